@@ -1,0 +1,1 @@
+"""Paired units in, a verdict out."""

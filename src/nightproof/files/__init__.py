@@ -1,0 +1,1 @@
+"""Strict JSON, users' tables, hashing and atomic publishing."""

@@ -1,0 +1,1 @@
+"""Per-task outcomes, with one small reader per format."""

@@ -1,0 +1,1 @@
+"""Results as text, Markdown, HTML and plots. Nothing here decides a number."""

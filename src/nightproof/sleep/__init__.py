@@ -1,0 +1,1 @@
+"""Recordings, annotations, frames, detectors and metrics."""

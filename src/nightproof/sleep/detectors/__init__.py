@@ -1,0 +1,1 @@
+"""The detector protocol and the built-in detectors."""

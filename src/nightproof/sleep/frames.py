@@ -1,0 +1,71 @@
+"""Frames and contexts: which parts of a labelled series can be scored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.sleep.series import FRAME, STRIDE, Series
+
+UNKNOWN = -1
+
+
+def valid_frames(series: Series) -> NDArray[np.bool_]:
+    """Whether all the sensor values of each frame are finite."""
+    valid = np.ones(len(series) // STRIDE + 1, bool)
+    halves = np.flatnonzero(~series.present) // STRIDE
+    valid[halves] = valid[np.maximum(halves - 1, 0)] = False
+    return valid[: max(len(series) // STRIDE - 1, 0)]
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A series with a label per sample (1, 0, or -1 for unknown), cut into frames and contexts.
+
+    A context is `context` frames in a row, counted from the start without overlap. The tail belongs to none.
+    """
+
+    series: Series
+    labels: NDArray[np.int8]
+    context: int
+
+    @property
+    def unknown(self) -> NDArray[np.bool_]:
+        """Whether each sample has no label."""
+        return self.labels < 0
+
+    @cached_property
+    def targets(self) -> NDArray[np.int8]:
+        """The label of each frame's last sample."""
+        return np.ascontiguousarray(self.labels[FRAME - 1 :: STRIDE])
+
+    @cached_property
+    def sensor_valid(self) -> NDArray[np.bool_]:
+        """Whether all the sensor values of each frame are finite."""
+        return valid_frames(self.series)
+
+    @cached_property
+    def valid_contexts(self) -> NDArray[np.bool_]:
+        """Whether every frame of each context is sensor-valid."""
+        return self._throughout(self.sensor_valid)
+
+    @cached_property
+    def known_contexts(self) -> NDArray[np.bool_]:
+        """Whether every frame of each context has a known target."""
+        return self._throughout(self.targets != UNKNOWN)
+
+    @cached_property
+    def eligible_contexts(self) -> NDArray[np.bool_]:
+        """Whether each context is scored."""
+        return self.valid_contexts & self.known_contexts
+
+    @cached_property
+    def eligible(self) -> NDArray[np.bool_]:
+        """Whether each frame is scored."""
+        inside = np.repeat(self.eligible_contexts, self.context)
+        return np.append(inside, np.zeros(len(self.targets) - len(inside), bool))
+
+    def _throughout(self, holds: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        complete = len(holds) // self.context
+        return np.asarray(holds[: complete * self.context].reshape(complete, self.context).all(axis=1))

@@ -1,0 +1,1 @@
+"""Per-series tallies, and the metrics that pool them."""

@@ -1,0 +1,1 @@
+"""From users' recordings to checked series."""

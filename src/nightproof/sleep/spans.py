@@ -1,0 +1,39 @@
+"""Half-open ranges of samples, held as integer arrays shaped [k, 2] and sorted by start."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Spans = NDArray[np.int64]
+
+
+def as_spans(pairs: ArrayLike) -> Spans:
+    """Shape any pairs, or none, as spans."""
+    return np.asarray(pairs, np.int64).reshape(-1, 2)
+
+
+def runs_of(mask: NDArray[np.bool_]) -> Spans:
+    """The spans over which a mask is true.
+
+    >>> runs_of(np.array([True, True, False, True])).tolist()
+    [[0, 2], [3, 4]]
+    """
+    return as_spans(np.flatnonzero(np.diff(mask, prepend=False, append=False)))
+
+
+def lengths(spans: Spans) -> NDArray[np.int64]:
+    """The number of samples in each span."""
+    return spans[:, 1] - spans[:, 0]
+
+
+def bridged(spans: Spans, gap: int) -> Spans:
+    """Join spans that overlap, or have at most `gap` samples between them."""
+    if not len(spans):
+        return spans
+    reach = np.maximum.accumulate(spans[:, 1])
+    apart = spans[1:, 0] - reach[:-1] > gap
+    return np.column_stack([spans[np.append(True, apart), 0], reach[np.append(apart, True)]])
+
+
+def covered(spans: Spans, steps: ArrayLike) -> NDArray[np.bool_]:
+    """Whether each step lies within some span."""
+    return np.asarray(np.searchsorted(bridged(spans, 0).ravel(), steps, side="right") % 2 == 1)
