@@ -25,5 +25,7 @@ def nightly_periods(positive: NDArray[np.bool_], clock: Clock) -> Spans:
 def events_at_ends(periods: Spans) -> list[Event]:
     """An onset and a wakeup of score 1 for each period."""
     return [
-        Event(step, name, 1.0) for ends in periods.tolist() for name, step in zip(("onset", "wakeup"), ends, strict=True)
+        Event(step, name, 1.0)
+        for ends in periods.tolist()
+        for name, step in zip(("onset", "wakeup"), ends, strict=True)
     ]

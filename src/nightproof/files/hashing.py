@@ -1,0 +1,64 @@
+"""SHA-256 of bytes and files, and seals that let a file vouch for itself."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from nightproof.errors import InputError
+
+UNSEALED = "0" * 64
+_SEAL = re.compile(rb'"self_sha256": "([0-9a-f]{64})"')
+
+
+class ChangedError(InputError):
+    """A stored file is not the one that the evidence names."""
+
+    def __init__(self, path: Path | str, fault: str = "has changed since it was written") -> None:
+        super().__init__(path, fault)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} {self.args[1]}. Restore it from a copy."
+
+
+def sha256(content: bytes) -> str:
+    """The hex digest of bytes."""
+    return hashlib.sha256(content).hexdigest()
+
+
+def sha256_of(path: Path) -> str:
+    """The hex digest of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_hash(path: Path, expected: str) -> None:
+    """Refuse a file that is missing or has another digest."""
+    if not path.is_file():
+        raise ChangedError(path, "is missing")
+    if sha256_of(path) != expected:
+        raise ChangedError(path)
+
+
+def read_checked(path: Path, expected: str) -> bytes:
+    """Read a file once, and refuse those very bytes if they have another digest."""
+    if not path.is_file():
+        raise ChangedError(path, "is missing")
+    content = path.read_bytes()
+    if sha256(content) != expected:
+        raise ChangedError(path)
+    return content
+
+
+def sealed(content: bytes) -> bytes:
+    """Set the last `"self_sha256"` in a document to the digest that the document has with zeros there."""
+    seals = list(_SEAL.finditer(content))
+    if not seals:
+        return b""
+    before, after = content[: seals[-1].start(1)], content[seals[-1].end(1) :]
+    return before + sha256(before + UNSEALED.encode() + after).encode() + after
+
+
+def check_seal(content: bytes, where: Path | str) -> None:
+    """Refuse a document whose seal is missing or broken."""
+    if not content or sealed(content) != content:
+        raise ChangedError(where)

@@ -1,0 +1,58 @@
+"""JSON that means one thing only: no repeated key, and no NaN or Infinity unless the format has them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from nightproof.errors import InputError, quoted
+from nightproof.files.text import encoding_of
+
+
+def parse_json(document: str | bytes, where: object, *, allow_nan: bool = False) -> Any:
+    """Parse a document, naming `where` in any refusal.
+
+    >>> parse_json('{"a": 1, "a": 0}', "a.json")
+    Traceback (most recent call last):
+    nightproof.errors.InputError: a.json: the key "a" occurs twice in one object. Keep one of them.
+    """
+    try:
+        text = document if isinstance(document, str) else document.decode(json.detect_encoding(document))
+        return (_WITH_NAN if allow_nan else _STRICT).decode(text)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{where}: the JSON is nested too deeply; the limit is about 900 levels.") from None
+    except ValueError as error:
+        fault = f"this is not valid JSON ({error}). Is it cut short?" if document.strip() else "the file is empty."
+        raise InputError(f"{where}: {fault}") from None
+
+
+def read_json(path: Path, *, allow_nan: bool = False) -> Any:
+    """Parse a file."""
+    return parse_json(path.read_bytes(), path, allow_nan=allow_nan)
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield the number and value of each line that is not blank, holding one line at a time."""
+    with path.open(encoding=encoding_of(path), errors="backslashreplace") as file:
+        for number, line in enumerate(file, 1):
+            if not line.isspace():
+                yield number, parse_json(line, f"{path}, line {number}", allow_nan=True)
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise InputError(f"the key {quoted(key)} occurs twice in one object. Keep one of them.")
+    return members
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise InputError(f"{name} is not a JSON number. Write a finite one.")
+
+
+_STRICT = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_no_constant)
+_WITH_NAN = json.JSONDecoder(object_pairs_hook=_unique)

@@ -1,0 +1,145 @@
+"""A batch of rows, and its cells as text or numbers."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NoReturn, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError, quoted
+
+_BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "-", "--", ".")
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)$"
+_GROUPED = r"^[1-9]\d{0,2}([,. '’\x{a0}\x{202f}]\d{3})+$"
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The `cells` of each role, the `names` of their columns, and the number of each row as its user would count."""
+
+    path: Path
+    names: Mapping[str, str]
+    cells: Mapping[str, pa.Array]
+    row_numbers: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.cells
+
+    def take(self, positions: NDArray[np.intp]) -> Self:
+        """The rows at these positions."""
+        cells = {role: column.take(positions) for role, column in self.cells.items()}
+        return replace(self, cells=cells, row_numbers=self.row_numbers[positions])
+
+    def without_empty(self) -> Self:
+        """The rows that hold something."""
+        empty = np.ones(len(self), bool)
+        for column in self.cells.values():
+            empty &= flags(pc.equal(pc.binary_length(column), 0) if is_text(column) else column.is_null(), blank=True)
+            if not empty.any():
+                return self
+        return self.take(np.flatnonzero(~empty))
+
+    def where(self, position: int) -> str:
+        """The file and row, for a message."""
+        return f"{self.path}, row {self.row_numbers[position]}"
+
+    def refuse(self, position: int, role: str, fault: str) -> NoReturn:
+        """Refuse one cell."""
+        cell = self.cells[role][position : position + 1]
+        shown = (self._as_text(role, cell)[0].as_py() or "") if cell.null_count == 0 else ""
+        raise InputError(f"{self.where(position)}: {self.names[role]} {quoted(shown)} {fault}")
+
+    def refuse_any(self, faulty: NDArray[np.bool_], role: str, fault: str) -> None:
+        """Refuse the first faulty cell, if there is one."""
+        if faulty.any():
+            self.refuse(int(faulty.argmax()), role, fault)
+
+    def text(self, role: str) -> pa.Array:
+        """The cells as trimmed text. Blanks, and the usual spellings of a missing value, are null."""
+        text = pc.utf8_trim_whitespace(self._as_text(role, self.cells[role]))
+        return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_BLANKS)), None, text)
+
+    def distinct(self, role: str) -> tuple[list[str], NDArray[np.int32]]:
+        """The distinct texts of a column in order of appearance, and each row's position among them.
+
+        Texts stay as they were typed, so `007` is not `7` and `NA` is a name. A blank is the empty text.
+        """
+        runs = pc.run_end_encode(self._as_text(role, self.cells[role]))
+        encoded = pc.dictionary_encode(pc.utf8_trim_whitespace(runs.values).fill_null(""))
+        texts: dict[str, int] = {}
+        merged = [
+            texts.setdefault(unicodedata.normalize("NFC", text), len(texts)) for text in encoded.dictionary.tolist()
+        ]
+        codes = np.array(merged, np.int32)[encoded.indices.to_numpy()]
+        return list(texts), np.repeat(codes, np.diff(runs.run_ends.to_numpy(), prepend=0))
+
+    def strings(self, role: str) -> list[str]:
+        """Each row's text, as `distinct` reads it."""
+        texts, codes = self.distinct(role)
+        return [texts[code] for code in codes.tolist()]
+
+    def numbers(self, role: str, *, whole: bool = False) -> NDArray[np.float64]:
+        """The cells as numbers, with NaN for a blank. True and false are 1 and 0, and 85% is 0.85.
+
+        A comma is a decimal mark. In a column meant for `whole` numbers, it may instead set off thousands.
+        """
+        try:
+            column = self.cells[role].cast(pa.float64(), safe=False)
+            if whole and is_text(self.cells[role]) and (np.modf(floats(column))[0] > 0).any():
+                raise pa.ArrowInvalid
+        except pa.ArrowException:
+            return self._spelled_numbers(role, whole)
+        return floats(column)
+
+    def _spelled_numbers(self, role: str, whole: bool) -> NDArray[np.float64]:
+        text = self.text(role)
+        marked = text.filter(pc.match_substring_regex(text, r"\d[^\d]" if whole else ","))
+        if len(marked) and matching(marked, _GROUPED).all():
+            if not whole or matching(marked, r"^\d+[.,]000$").all():
+                self.refuse_any(
+                    matching(text, ","), role, "may have a decimal comma or thousands. Write 1234 or 1.234."
+                )
+            text = pc.if_else(matching(text, _GROUPED), pc.replace_substring_regex(text, r"\D", ""), text)
+        text = pc.ascii_lower(text)
+        for spelled, plain in ((",", "."), ("−", "-"), ("true", "1"), ("false", "0")):
+            text = pc.replace_substring(text, spelled, plain)
+        if (percent := flags(pc.ends_with(text, "%"))).any():
+            text = pc.if_else(percent, pc.replace_substring_regex(text, r"\s*%$", "e-2"), text)
+        self.refuse_any(flags(text.is_valid()) & ~matching(text, _NUMBER), role, "is not a number.")
+        return floats(text.cast(pa.float64()))
+
+    def _as_text(self, role: str, cells: pa.Array) -> pa.Array:
+        try:
+            return cells if is_text(cells) else cells.cast(pa.string())
+        except pa.ArrowException:
+            raise InputError(
+                f"{self.path}: column {quoted(self.names[role])} holds {cells.type}, not values."
+            ) from None
+
+
+def is_text(cells: pa.Array) -> bool:
+    """Whether a column holds text rather than typed values."""
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def flags(cells: pa.Array, *, blank: bool = False) -> NDArray[np.bool_]:
+    """A boolean column as an array."""
+    return np.asarray(cells.fill_null(blank) if cells.null_count else cells)
+
+
+def floats(cells: pa.Array) -> NDArray[np.float64]:
+    """A float column as an array, with NaN for null."""
+    return np.asarray(cells)
+
+
+def matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Whether each text matches a regular expression."""
+    return flags(pc.match_substring_regex(text, pattern))
