@@ -1,0 +1,23 @@
+"""What makes a list of task ids valid."""
+
+from collections.abc import Collection
+from typing import Any
+
+from nightproof.errors import InputError, quoted
+
+MOST_TASKS = 10_000_000
+
+
+def check_ids(ids: Collection[Any], where: object) -> None:
+    """Refuse no ids, too many, and any that is not a non-blank string."""
+    if not ids:
+        raise InputError(f"{where}: there are no tasks.")
+    if len(ids) > MOST_TASKS:
+        raise InputError(f"{where}: there are {len(ids):,} tasks; the limit is {MOST_TASKS:,}.")
+    try:
+        if all(map(str.strip, ids)):
+            return
+    except TypeError:
+        odd = next(task for task in ids if not isinstance(task, str))
+        raise InputError(f"{where}: the id {quoted(odd)} is not a string. Write it in quotes.") from None
+    raise InputError(f"{where}: an id is blank. Give every task a name.")
