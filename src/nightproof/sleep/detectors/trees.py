@@ -1,0 +1,95 @@
+"""The `trees` detector: gradient-boosted trees on wrist movement, trained on the training partition."""
+
+from functools import partial
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError, counted
+from nightproof.sleep.detectors import tree_events, tree_model
+from nightproof.sleep.detectors.periods import nightly_periods
+from nightproof.sleep.detectors.protocol import Detection, Training
+from nightproof.sleep.detectors.tree_features import NAMES, Features
+from nightproof.sleep.detectors.tree_text import check_model
+from nightproof.sleep.frames import Labelled, valid_frames
+from nightproof.sleep.series import Series
+
+ROW_BUDGET = 300_000
+PREDICT_EVERY = 2
+SMOOTH_FRAMES = 9
+_BATCH_ROWS = 16_384
+
+
+class Trees:
+    """LightGBM on movement before, after and around each frame. It holds only the model's text, so it pickles."""
+
+    definition: ClassVar[dict[str, object]] = {
+        "kind": "nightproof.trees/v1",
+        "features": list(NAMES),
+        "settings": {
+            **tree_model.SETTINGS,
+            "l2_per_row": tree_model.L2_PER_ROW,
+            "max_l2": tree_model.MAX_L2,
+            "row_budget": ROW_BUDGET,
+            "predict_every": PREDICT_EVERY,
+            "smooth_frames": SMOOTH_FRAMES,
+        },
+    }
+
+    def __init__(self) -> None:
+        self._model: bytes | None = None
+
+    def fit(self, training: Training) -> None:
+        """Learn from evenly spaced eligible frames: at most `ROW_BUDGET`, and one more for each series."""
+        if not training.eligible_frames:
+            raise InputError("trees cannot be trained: the training partition has no eligible frame. Add labels.")
+        every = -(-training.eligible_frames // ROW_BUDGET)
+        samples = training.map(partial(_sample, every=every), "Training trees")
+        rows, targets = map(np.concatenate, zip(*samples, strict=True))
+        if targets.min() == targets.max():
+            raise InputError(
+                f"trees cannot be trained: it took {counted(len(targets), 'frame')} from the training partition, and "
+                f"found only class {targets[0]}. Add series that have both classes."
+            )
+        self._model = tree_model.train(rows, targets)
+
+    def detect(self, series: Series) -> Detection:
+        """Give probabilities, nightly periods and scored events. A frame with a missing sample has probability 0."""
+        probability = _probability(self.dumps(), series)
+        events = tree_events.scored_events(probability, series.frame_steps)
+        return Detection(probability, events, nightly_periods(probability >= 0.5, series.clock))
+
+    def dumps(self) -> bytes:
+        """The model as LightGBM text. The same training data gives the same bytes."""
+        if self._model is None:
+            raise InputError("trees has no model yet. Call fit, or Trees.loads, first.")
+        return self._model
+
+    @classmethod
+    def loads(cls, model: bytes) -> Self:
+        """Restore a detector from what `dumps` gave. The bytes need not be trusted."""
+        check_model(model)
+        trees = cls()
+        trees._model = model
+        return trees
+
+
+def _sample(labelled: Labelled, every: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+    frames = np.flatnonzero(labelled.eligible)[::every]
+    return Features(labelled.series).at(frames), labelled.targets[frames]
+
+
+def _probability(model: bytes, series: Series) -> NDArray[np.float32]:
+    """Predict some frames, in batches that bound the memory; then interpolate and smooth."""
+    valid = valid_frames(series)
+    frames = np.flatnonzero(valid)[::PREDICT_EVERY]
+    if not len(frames):
+        return np.zeros(len(valid), np.float32)
+    features = Features(series)
+    batches = np.split(frames, range(_BATCH_ROWS, len(frames), _BATCH_ROWS))
+    predicted = np.concatenate([tree_model.predict(model, features.at(batch)) for batch in batches])
+    reach = SMOOTH_FRAMES // 2
+    padded = np.interp(np.arange(-reach, len(valid) + reach), frames, predicted)
+    smooth = np.convolve(padded, np.ones(SMOOTH_FRAMES), "valid") / SMOOTH_FRAMES
+    return np.where(valid, smooth, 0).astype(np.float32)
