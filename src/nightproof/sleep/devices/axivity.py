@@ -1,0 +1,47 @@
+"""Read an Axivity .cwa file: a header, then sectors of 512 bytes that each carry a time and a checksum."""
+
+import struct
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from nightproof.errors import InputError
+from nightproof.sleep.devices.decoding import decode
+from nightproof.sleep.devices.raw import AGAIN, SECOND, Raw, wall_time
+from nightproof.sleep.series import SAMPLE_SECONDS
+
+_HEADER, _SECTOR = 1024, 512
+_STOP_AND_ZONE = struct.Struct("<17xI21xh")
+_NO_ZONE = -1
+
+
+def read_axivity(path: Path) -> Raw:
+    """Read the file. Damaged sectors are left out and counted."""
+    sectors, rest = divmod(path.stat().st_size - _HEADER, _SECTOR)
+    if sectors < 0 or rest:
+        raise InputError(f"is truncated: it ends part of the way through a sector or its header. {AGAIN}")
+    with path.open("rb") as file:
+        stop, minutes = _STOP_AND_ZONE.unpack(file.read(_STOP_AND_ZONE.size))
+    raw, damaged = decode(path, None if minutes == _NO_ZONE or abs(minutes) > 14 * 60 else 60 * minutes)
+    notes = (f"Damaged sectors were left out: {damaged:,} of {sectors:,}.",) if damaged else ()
+    return replace(raw, notes=notes + _note_end(int(raw.times[-1]), _unpack_time(stop)))
+
+
+def _note_end(last: int, planned: int | None) -> tuple[str, ...]:
+    """The format has no length, so a cut between two sectors shows only against the planned stop."""
+    ending = f"The readings end at {wall_time(last)}"
+    if planned is None:
+        return (f"{ending}. The device had no stop time, so a truncated file would look the same.",)
+    if planned - last > SAMPLE_SECONDS * SECOND:
+        causes = "Either it stopped early or the file is truncated."
+        return (f"{ending}, but the device was set to stop at {wall_time(planned)}. {causes}",)
+    return ()
+
+
+def _unpack_time(bits: int) -> int | None:
+    """Nanoseconds since 1970, or None for the values that mean "always" and "never", which are not dates."""
+    month, day, hour, minute, second = bits >> 22 & 15, bits >> 17 & 31, bits >> 12 & 31, bits >> 6 & 63, bits & 63
+    try:
+        return int(datetime(2000 + (bits >> 26), month, day, hour, minute, second, tzinfo=UTC).timestamp()) * SECOND
+    except ValueError:
+        return None
