@@ -15,9 +15,11 @@ def check_ids(ids: Collection[Any], where: object) -> None:
     if len(ids) > MOST_TASKS:
         raise InputError(f"{where}: there are {len(ids):,} tasks; the limit is {MOST_TASKS:,}.")
     try:
-        if all(map(str.strip, ids)):
-            return
+        "".join(ids).encode()
     except TypeError:
         odd = next(task for task in ids if not isinstance(task, str))
         raise InputError(f"{where}: the id {quoted(odd)} is not a string. Write it in quotes.") from None
-    raise InputError(f"{where}: an id is blank. Give every task a name.")
+    except UnicodeError:
+        raise InputError(f"{where}: an id holds half of a surrogate pair, which is not text. Rename it.") from None
+    if not all(map(str.strip, ids)):
+        raise InputError(f"{where}: an id is blank. Give every task a name.")

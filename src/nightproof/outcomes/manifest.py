@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 from nightproof.errors import InputError, some
 from nightproof.files.strict_json import read_json
 from nightproof.files.text import read_lines
+from nightproof.outcomes.file import reading
 from nightproof.outcomes.ids import check_ids
 
 
@@ -20,14 +21,18 @@ def read_manifest(source: str | os.PathLike[str] | Mapping[str, Any] | Iterable[
     """
     where: object = "the manifest"
     if isinstance(source, str | os.PathLike):
-        where = path = Path(source)
-        source = read_lines(path) if path.suffix.lower() == ".txt" else read_json(path)
+        where, source = source, _read(Path(source))
     ids = _ids(source, where)
     check_ids(ids, where)
     if len(set(ids)) < len(ids):
         repeated = [task for task, count in Counter(ids).items() if count > 1]
         raise InputError(f"{where}: it lists {some(repeated)} more than once. List each task once.")
     return ids
+
+
+def _read(path: Path) -> Any:
+    with reading(path):
+        return read_lines(path) if path.suffix.lower() == ".txt" else read_json(path)
 
 
 def _ids(document: object, where: object) -> list[Any]:
