@@ -44,3 +44,16 @@ def check_whole(option: str, value: object, low: int, high: int = 2**63 - 1) -> 
     """Refuse anything but a whole number from low to high, both included."""
     if type(value) is not int or not low <= value <= high:
         raise InputError(f"{option} must be a whole number from {low:,} to {high:,}; got {value!r}.")
+
+
+def printable(text: str) -> str:
+    r"""Spell out control characters, so that a user's text cannot move a terminal's cursor or start a line.
+
+    >>> print(printable("a\x1b[31m\nb"))
+    a\x1b[31m\nb
+    """
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() or c in "\u200c\u200d\xa0" else ascii(c)[1:-1] for c in text)
+    )

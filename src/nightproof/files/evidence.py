@@ -11,6 +11,10 @@ from nightproof.errors import InputError
 from nightproof.files.hashing import UNSEALED, ChangedError, check_seal, sealed
 
 
+class NewerFormatError(InputError):
+    """A whole file that a later release wrote."""
+
+
 class Record(msgspec.Struct, frozen=True, kw_only=True):
     """An immutable result."""
 
@@ -32,7 +36,7 @@ class Evidence(Record, frozen=True, kw_only=True):
     @classmethod
     def decode(cls, content: bytes, where: Path | str) -> Self:
         """Parse the bytes of a file, refusing another schema and any change."""
-        check_schema(schema_of(content), cls.schema, where)
+        check_schema(schema_of(content), cls.schema, where, intact=sealed(content) == content)
         check_seal(content, where)
         try:
             return msgspec.json.decode(content, type=cls)
@@ -55,12 +59,13 @@ def schema_of(content: bytes) -> str:
         return ""
 
 
-def check_schema(found: str, expected: str, where: Path | str) -> None:
+def check_schema(found: str, expected: str, where: Path | str, *, intact: bool = True) -> None:
     """Refuse a file of another kind, or of a version that this release does not know."""
     name, version = expected.split("/v")
     newer = re.fullmatch(rf"{re.escape(name)}/v(\d{{1,9}})", found)
     if newer and int(newer[1]) > int(version):
-        raise InputError(f"{where} has the newer format {found}; this release reads {expected}. Upgrade Nightproof.")
+        refusal = NewerFormatError if intact else InputError
+        raise refusal(f"{where} has the newer format {found}; this release reads {expected}. Upgrade Nightproof.")
     if found != expected:
         raise InputError(f"{where} is damaged or of another kind: its schema is {found or 'missing'}, not {expected}.")
 

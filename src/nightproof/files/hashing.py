@@ -20,7 +20,7 @@ class ChangedError(InputError):
         return f"{self.args[0]} {self.args[1]}. Restore it from a copy."
 
 
-def sha256(content: bytes) -> str:
+def sha256(content: bytes | memoryview) -> str:
     """The hex digest of bytes."""
     return hashlib.sha256(content).hexdigest()
 

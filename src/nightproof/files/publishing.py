@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import BinaryIO
 
 from nightproof.errors import InputError
 
@@ -16,6 +17,7 @@ def publishing(destination: Path, *, replace: bool = False) -> Iterator[Path]:
     """Yield a path at which to make a file or folder, and move that to `destination` if the block succeeds.
 
     The move fails if the destination exists by then, so of two writers one wins whole and the other is refused.
+    The draft's parent is scratch space, and is removed whatever happens.
     """
     if not replace:
         refuse_existing(destination)
@@ -47,6 +49,14 @@ def publish(destination: Path, content: bytes, *, replace: bool = False) -> None
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+@contextmanager
+def settling(scratch: Path, file: Path) -> Iterator[BinaryIO]:
+    """Write a file within a draft in one step, so that a task may be killed and run again on another worker."""
+    with (scratch / os.urandom(8).hex()).open("xb") as opened:
+        yield opened
+    Path(opened.name).replace(file)
 
 
 def refuse_existing(destination: Path) -> None:

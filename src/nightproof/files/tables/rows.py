@@ -86,20 +86,21 @@ class Rows:
         texts, codes = self.distinct(role)
         return [texts[code] for code in codes.tolist()]
 
-    def numbers(self, role: str, *, whole: bool = False) -> NDArray[np.float64]:
+    def numbers(self, role: str, *, whole: bool = False, junk: str | None = None) -> NDArray[np.float64]:
         """The cells as numbers, with NaN for a blank. True and false are 1 and 0, and 85% is 0.85.
 
         A comma is a decimal mark. In a column meant for `whole` numbers, it may instead set off thousands.
+        Any other text is refused, unless it is to be read as the number `junk`.
         """
         try:
             column = self.cells[role].cast(pa.float64(), safe=False)
             if whole and is_text(self.cells[role]) and (np.modf(floats(column))[0] > 0).any():
                 raise pa.ArrowInvalid
         except pa.ArrowException:
-            return self._spelled_numbers(role, whole)
+            return self._spelled_numbers(role, whole, junk)
         return floats(column)
 
-    def _spelled_numbers(self, role: str, whole: bool) -> NDArray[np.float64]:
+    def _spelled_numbers(self, role: str, whole: bool, junk: str | None) -> NDArray[np.float64]:
         text = self.text(role)
         marked = text.filter(pc.match_substring_regex(text, r"\d[^\d]" if whole else ","))
         if len(marked) and matching(marked, _GROUPED).all():
@@ -113,8 +114,10 @@ class Rows:
             text = pc.replace_substring(text, spelled, plain)
         if (percent := flags(pc.ends_with(text, "%"))).any():
             text = pc.if_else(percent, pc.replace_substring_regex(text, r"\s*%$", "e-2"), text)
-        self.refuse_any(flags(text.is_valid()) & ~matching(text, _NUMBER), role, "is not a number.")
-        return floats(text.cast(pa.float64()))
+        unreadable = flags(text.is_valid()) & ~matching(text, _NUMBER)
+        if junk is None:
+            self.refuse_any(unreadable, role, "is not a number.")
+        return floats(pc.if_else(unreadable, pa.scalar(junk, text.type), text).cast(pa.float64()))
 
     def _as_text(self, role: str, cells: pa.Array) -> pa.Array:
         try:

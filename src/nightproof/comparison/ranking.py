@@ -1,0 +1,57 @@
+"""Every pair of several conditions, adjusted for their number."""
+
+from itertools import combinations
+
+import numpy as np
+
+from nightproof.comparison.engine import defined, verdict_of
+from nightproof.comparison.results import Interval, Pair, Place, Ranking
+from nightproof.comparison.units import Units
+from nightproof.stats.holm import holm
+
+MAX_CONDITIONS = 100
+
+
+def rank(units: Units, alpha: float) -> Ranking:
+    """Order the conditions by their score, and test each pair."""
+    names = [condition.name for condition in units.conditions]
+    sign = 1 if units.scale.lower_is_better else -1
+    order = sorted(range(len(names)), key=lambda i: (sign * units.pooled(i).value, names[i]))
+    sides = [(a, b) for b, a in combinations(order, 2)]
+    tests = [units.test(a, b) for a, b in sides]
+    adjusted, levels = holm(np.array([test.p_value for test in tests]), alpha)
+    pairs = tuple(
+        Pair(
+            a=names[a],
+            b=names[b],
+            delta=units.delta(a, b),
+            interval=Interval(*test.interval(level)),
+            level=level,
+            p_value=test.p_value,
+            p_adjusted=p,
+            verdict=verdict_of(units, a, b, p < alpha),
+            method=units.method(test),
+        )
+        for (a, b), test, p, level in zip(sides, tests, adjusted.tolist(), levels.tolist(), strict=True)
+    )
+    tied = {frozenset((pair.a, pair.b)) for pair in pairs if pair.verdict == "inconclusive"}
+
+    def place(i: int) -> Place:
+        value, (low, high) = units.pooled(i).value, units.own_interval(i, alpha)
+        ahead = sum(pair.a == names[i] and pair.delta != 0 for pair in pairs)
+        ties = tuple(names[other] for other in order if frozenset((names[i], names[other])) in tied)
+        condition = units.conditions[i]
+        return Place(
+            ahead + 1, names[i], value, defined(low), defined(high), condition.exposure, ties, condition.sha256
+        )
+
+    return Ranking(
+        conditions=tuple(map(place, order)),
+        pairs=pairs,
+        alpha=alpha,
+        n_tasks=len(units.ids),
+        n_groups=None if units.group_names is None else len(units.group_names),
+        scale=units.scale,
+        hashes=units.hashes,
+        notes=units.notes,
+    )

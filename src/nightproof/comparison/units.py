@@ -1,0 +1,176 @@
+"""Several conditions' scores on the same units, and how two of them are tested."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from nightproof.comparison.results import Condition, Method, Scale
+from nightproof.stats import paired
+from nightproof.stats.jackknife import Bounds, Floats, Pooled, interval, mean_of
+
+
+class Resampling(NamedTuple):
+    """How many units there are of each kind, the difference as a function of those counts, and a resample's cost."""
+
+    counts: NDArray[np.int64]
+    statistic: Callable[[Floats], Floats]
+    draws: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Units(ABC):
+    """Conditions are referred to by position. `pooled` has each one's metric over the independent units."""
+
+    conditions: Sequence[Condition]
+    scale: Scale
+    span: float
+    ids: Sequence[str]
+    hashes: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    @abstractmethod
+    def group_names(self) -> Sequence[str] | None:
+        """The names of the independent units, unless those are single tasks."""
+
+    @abstractmethod
+    def pooled(self, condition: int) -> Pooled:
+        """A condition's metric over the independent units."""
+
+    @abstractmethod
+    def each(self, condition: int) -> Floats:
+        """A condition's score for each of `ids`."""
+
+    @abstractmethod
+    def test(self, a: int, b: int) -> paired.Test:
+        """The test of B minus A."""
+
+    @abstractmethod
+    def resampling(self, a: int, b: int) -> Resampling:
+        """What the bootstrap of B minus A draws from."""
+
+    @property
+    def binary(self) -> bool:
+        """Whether these are independent tasks with a single 0/1 score each."""
+        return False
+
+    def delta(self, a: int, b: int) -> float:
+        """The pooled difference, B minus A."""
+        return float(paired.differences(np.array(self.pooled(a).value), np.array(self.pooled(b).value)))
+
+    def method(self, test: paired.Test) -> Method:
+        """The name of a test."""
+        if isinstance(test, paired.ExactTest):
+            return "exact_mcnemar" if self.binary else "exact_sign"
+        return "paired_t" if self.group_names is None else "group_jackknife"
+
+    def own_interval(self, condition: int, alpha: float) -> Bounds:
+        """The interval of one condition's score: Clopper and Pearson's for 0/1 scores, else the jackknife's."""
+        if not self.binary:
+            high = math.inf if self.scale.high is None else self.scale.high
+            return interval(self.pooled(condition), (self.scale.low, high), alpha)
+        n, passed = len(self.ids), int(self.each(condition).sum())
+        low, high = (float(special.betaincinv(k, n - k + 1, alpha / 2)) if k else 0.0 for k in (passed, n - passed))
+        return low, 1 - high
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tasks(Units):
+    """Mean scores, with a row for each condition and a column for each task. `groups` has each task's group."""
+
+    scores: Floats
+    groups: Sequence[str] | None = None
+    repeated: bool = False
+
+    @cached_property
+    def group_names(self) -> Sequence[str] | None:
+        return None if self.groups is None else sorted(set(self.groups))
+
+    @cached_property
+    def binary(self) -> bool:
+        zero_one = (self.scale.low, self.scale.high) == (0, 1) and ((self.scores == 0) | (self.scores == 1)).all()
+        return bool(zero_one) and self.groups is None and not self.repeated
+
+    def pooled(self, condition: int) -> Pooled:
+        return self._pooled[condition]
+
+    def each(self, condition: int) -> Floats:
+        return np.asarray(self.scores[condition])
+
+    def delta(self, a: int, b: int) -> float:
+        totals = self._differences(a, b)
+        lost, gained = -np.minimum(totals, 0).sum(), np.maximum(totals, 0).sum()
+        return float(paired.differences(lost, gained)) / len(self.ids)
+
+    def test(self, a: int, b: int) -> paired.Test:
+        totals = self._differences(a, b)
+        if self.groups is None:
+            return paired.for_tasks(totals, self.span)
+        left_out = mean_of(totals, self._sizes).left_out
+        return paired.for_groups(totals, self.delta(a, b), left_out, self._sizes, self.span)
+
+    def resampling(self, a: int, b: int) -> Resampling:
+        # A complex number holds a unit's total difference and its size, so that one sort finds the distinct pairs.
+        mantissas, exponents = np.frexp(self._differences(a, b))
+        totals = np.ldexp(mantissas.round(11), exponents)  # 0.3 - 0.2 and 0.1 are one difference.
+        kinds, counts = np.unique(totals if self.groups is None else totals + 1j * self._sizes, return_counts=True)
+        sizes = np.ones(len(kinds)) if self.groups is None else kinds.imag
+        return Resampling(counts, mean_of(kinds.real, sizes).weighted, len(kinds))
+
+    def _differences(self, a: int, b: int) -> Floats:
+        return paired.differences(self._totals[a], self._totals[b])
+
+    @cached_property
+    def _codes(self) -> NDArray[np.intp]:
+        position = {name: number for number, name in enumerate(self.group_names or ())}
+        return np.fromiter(map(position.__getitem__, self.groups or ()), np.intp)
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return np.ones(len(self.ids)) if self.groups is None else np.bincount(self._codes).astype(float)
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return self.scores if self.groups is None else np.array([np.bincount(self._codes, row) for row in self.scores])
+
+    @cached_property
+    def _pooled(self) -> list[Pooled]:
+        return [mean_of(totals, self._sizes) for totals in self._totals]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Groups(Units):
+    """A metric for each condition that is pooled over the groups in `ids`. One resample costs `draws`."""
+
+    metrics: Sequence[Pooled]
+    draws: int
+
+    @property
+    def group_names(self) -> Sequence[str]:
+        return self.ids
+
+    def pooled(self, condition: int) -> Pooled:
+        return self.metrics[condition]
+
+    def each(self, condition: int) -> Floats:
+        return self.metrics[condition].alone
+
+    def test(self, a: int, b: int) -> paired.Test:
+        first, second = self.metrics[a], self.metrics[b]
+        undefined = np.isnan(first.left_out + second.left_out)
+        left_out = np.where(undefined, np.nan, paired.differences(first.left_out, second.left_out))
+        each = paired.differences(first.alone, second.alone)
+        return paired.for_groups(each, self.delta(a, b), left_out, first.sizes, self.span)
+
+    def resampling(self, a: int, b: int) -> Resampling:
+        first, second = self.metrics[a], self.metrics[b]
+        return Resampling(
+            np.ones(len(self.ids), np.int64), lambda w: second.weighted(w) - first.weighted(w), self.draws
+        )
