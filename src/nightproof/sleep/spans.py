@@ -34,6 +34,15 @@ def bridged(spans: Spans, gap: int) -> Spans:
     return np.column_stack([spans[np.append(True, apart), 0], reach[np.append(apart, True)]])
 
 
+def painted(size: int, *, inside: ArrayLike, outside: ArrayLike) -> NDArray[np.int8]:
+    """An array that is 1 over some spans, 0 over others, and -1 elsewhere."""
+    labels = np.full(size, -1, np.int8)
+    for label, spans in enumerate((outside, inside)):
+        for start, end in as_spans(spans).tolist():
+            labels[start:end] = label
+    return labels
+
+
 def covered(spans: Spans, steps: ArrayLike) -> NDArray[np.bool_]:
     """Whether each step lies within some span."""
     return np.asarray(np.searchsorted(bridged(spans, 0).ravel(), steps, side="right") % 2 == 1)

@@ -1,1 +1,36 @@
-"""From users' recordings to checked series."""
+"""From users' recordings to checked series, in memory that depends on the longest series and not on the cohort."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import call
+from pathlib import Path
+
+from nightproof.errors import InputError
+from nightproof.sleep.ids import check_names
+from nightproof.sleep.reading import Reading
+from nightproof.sleep.sources.assembling import Scanned
+from nightproof.sleep.sources.scanning import Pieces, Scan, open_recording
+from nightproof.workers import Workers
+
+
+def scan(
+    files: Sequence[Path], scratch: Path, reading: Reading, labels: str | None, workers: Workers
+) -> dict[str, Scanned]:
+    """Read tables and device files, and give each series in them ready to be assembled."""
+    # Only a Parquet file can be read from the middle. With many files there is no need to.
+    divisible = {file for file in files if file.suffix.lower() == ".parquet" and len(files) < 32}
+    parts = [
+        (file, part)
+        for file in files
+        for part in (open_recording(file, labels).parts() if file in divisible else [None])
+    ]
+    scans = [Scan(file, part, scratch / f"{number}.rows", reading, labels) for number, (file, part) in enumerate(parts)]
+    series: dict[str, list[Pieces]] = defaultdict(list)
+    for found in workers.map(call, scans, "Reading recordings"):
+        for id_, pieces in found.items():
+            series[id_].append(pieces)
+    read = {pieces.source for found in series.values() for pieces in found}
+    if empty := [file for file in files if file not in read]:
+        raise InputError(f"{empty[0]}: the table has no rows.")
+    check_names(series, "series id", files[0] if len(files) == 1 else files[0].parent)
+    return {id_: Scanned(id_, series[id_], reading) for id_ in sorted(series)}

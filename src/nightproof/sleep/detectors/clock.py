@@ -1,0 +1,57 @@
+"""The floor that any model must beat: the training partition's class rate by local time of day."""
+
+from typing import Annotated, ClassVar, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError
+from nightproof.sleep.detectors.periods import events_at_ends, nightly_periods
+from nightproof.sleep.detectors.protocol import Detection, Training
+from nightproof.sleep.frames import Labelled
+from nightproof.sleep.series import DAY_SECONDS, FRAME, STRIDE, Series
+
+_BIN_SECONDS = 600
+_BINS = DAY_SECONDS // _BIN_SECONDS
+_Rates = Annotated[list[Annotated[float, msgspec.Meta(ge=0, le=1)]], msgspec.Meta(min_length=_BINS, max_length=_BINS)]
+
+
+class TimeOfDay:
+    """Reads no sensor."""
+
+    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.clock/v1", "bin_seconds": _BIN_SECONDS}
+    rates: NDArray[np.float32]
+
+    def fit(self, training: Training) -> None:
+        if not training.eligible_frames:
+            raise InputError("clock cannot be trained: the training partition has no eligible frame. Check the labels.")
+        outside, inside = sum(training.map(_frames_by_bin, "Training clock"), np.zeros((2, _BINS)))
+        # One frame at the overall rate is added to each bin, which answers for times that training never saw.
+        self.rates = ((inside + inside.sum() / training.eligible_frames) / (inside + outside + 1)).astype(np.float32)
+
+    def detect(self, series: Series) -> Detection:
+        probability = self.rates[_bins(series)]
+        periods = nightly_periods(probability >= 0.5, series.clock)
+        return Detection(probability, events_at_ends(periods), periods)
+
+    def dumps(self) -> bytes:
+        return msgspec.json.encode(self.rates.tolist())
+
+    @classmethod
+    def loads(cls, model: bytes) -> Self:
+        detector = cls()
+        try:
+            detector.rates = np.array(msgspec.json.decode(model, type=_Rates), np.float32)
+        except ValueError as error:
+            raise InputError(f"the model is not a list of {_BINS} rates: {error}.") from None
+        return detector
+
+
+def _bins(series: Series) -> NDArray[np.intp]:
+    return series.seconds_of_day[FRAME - 1 :: STRIDE].astype(np.intp) // _BIN_SECONDS
+
+
+def _frames_by_bin(labelled: Labelled) -> NDArray[np.intp]:
+    cells = (_bins(labelled.series) + _BINS * labelled.targets.astype(np.intp))[labelled.eligible]
+    return np.bincount(cells, minlength=2 * _BINS).reshape(2, _BINS)

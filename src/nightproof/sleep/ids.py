@@ -1,0 +1,71 @@
+"""Series ids: what they may be, which columns hold them, and how a user's table is matched to a cohort."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError, quoted, some
+from nightproof.files.tables import Rows
+
+ID_COLUMNS = (
+    *("series_id", "series", "recording_id", "recording", "subject_id", "subject"),
+    *("participant_id", "participant", "patient_id", "patient", "person_id", "person", "pid", "id"),
+)
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
+
+
+def check_names(names: Iterable[str], what: str, where: object) -> None:
+    """Refuse names that cannot name a file on every system, or that would name the same one."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise InputError(
+                f"{where}: {quoted(name)} cannot be a {what}, which names a file. "
+                "Use up to 128 letters, digits, _ and -, and begin with a letter or digit."
+            )
+        if (other := seen.setdefault(name.lower(), name)) != name:
+            raise InputError(f"{where}: the {what}s {some([other, name])} differ only in letter case. Rename one.")
+
+
+def by_series(rows: Rows) -> Iterator[tuple[str, NDArray[np.intp]]]:
+    """Each series in a batch, with the positions of its rows."""
+    ids, codes = series_codes(rows)
+    return zip(ids, np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1]), strict=True)
+
+
+def series_codes(rows: Rows) -> tuple[list[str], NDArray[np.int32]]:
+    """The ids in a batch, and each row's position among them."""
+    ids, codes = rows.distinct("id")
+    if "" in ids:
+        rows.refuse_any(codes == ids.index(""), "id", "is blank. Every row needs its series.")
+    return ids, codes
+
+
+def refuse_misspelt(named: Collection[str], recorded: Collection[str], where: object) -> None:
+    """Refuse an id that has no recording, but closely resembles one that has."""
+    strangers = sorted(id_ for id_ in named if id_ not in recorded)
+    alike = {_loosely(id_): id_ for id_ in recorded} if strangers else {}
+    for id_ in strangers:
+        if suggestion := alike.get(_loosely(id_)):
+            raise InputError(
+                f"{where}: no recording is named {quoted(id_)}. Ids are text; did you mean {quoted(suggestion)}?"
+            )
+
+
+def unmatched(named: Collection[str], recorded: Collection[str], where: object) -> list[str]:
+    """The ids in a table that have no recording. They are refused wherever they may be misspellings."""
+    refuse_misspelt(named, recorded, where)
+    strangers = sorted(id_ for id_ in named if id_ not in recorded)
+    if strangers and (unnamed := [id_ for id_ in recorded if id_ not in named]):
+        raise InputError(
+            f"{where}: there is no recording for {some(strangers)}, and no row for {some(unnamed)}. "
+            "Correct the ids, or remove those rows."
+        )
+    return strangers
+
+
+def _loosely(id_: str) -> str:
+    """An id as it may come back from a spreadsheet: without case, punctuation, leading zeros or a final .0."""
+    return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", re.sub(r"[.,]0+$", "", id_.casefold()))

@@ -1,0 +1,130 @@
+"""Frame metrics: the confusion matrix, what follows from it, and the error near transitions."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.files.evidence import Record
+from nightproof.sleep.frames import Labelled
+from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate
+from nightproof.sleep.series import MINUTE
+from nightproof.stats.jackknife import Bounds, Floats, Sums, mean_of
+
+DISTANCES = (0, 1, 2, 5, 10, 20, 30, 60)
+"""The minutes from the nearest transition at which each band begins."""
+
+
+class FrameTally(msgspec.Struct, frozen=True):
+    """One series' eligible frames. `soft` counts probabilities other than 0 and 1; `near` and `wrong` are by band."""
+
+    confusion: tuple[tuple[int, int], tuple[int, int]]
+    log_loss_sum: float
+    soft: int
+    near: tuple[int, ...]
+    wrong: tuple[int, ...]
+
+
+class Rates(Record, frozen=True):
+    """Class 1 is the positive class."""
+
+    accuracy: Estimate
+    macro_f1: Estimate
+    kappa: Estimate
+    sensitivity: Estimate
+    specificity: Estimate
+    log_loss: Estimate | None
+
+
+class Band(Record, frozen=True):
+    """The error among frames at least `from_minutes`, and less than `to_minutes`, from a transition."""
+
+    from_minutes: int
+    to_minutes: int | None
+    n: int
+    error: Estimate
+
+
+class FrameMetrics(Rates, frozen=True):
+    """Pooled over all eligible frames. Rows of `confusion` are the reference. `group_mean` weighs groups equally."""
+
+    n: int
+    confusion: tuple[tuple[int, int], tuple[int, int]]
+    group_mean: Rates
+    error_by_distance: tuple[Band, ...]
+
+
+class Formula(NamedTuple):
+    """A metric from true negatives, false positives, false negatives, true positives and the summed log loss."""
+
+    of: Callable[[Floats, Floats, Floats, Floats, Floats], Floats]
+    bounds: Bounds = SHARE
+
+
+FORMULAS = {
+    "accuracy": Formula(lambda tn, fp, fn, tp, _: (tn + tp) / (tn + fp + fn + tp)),
+    "macro_f1": Formula(lambda tn, fp, fn, tp, _: tn / (2 * tn + fp + fn) + tp / (2 * tp + fp + fn)),
+    "kappa": Formula(
+        lambda tn, fp, fn, tp, _: 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)), (-1.0, 1.0)
+    ),
+    "sensitivity": Formula(lambda tn, fp, fn, tp, _: tp / (tp + fn)),
+    "specificity": Formula(lambda tn, fp, fn, tp, _: tn / (tn + fp)),
+    "log_loss": Formula(lambda tn, fp, fn, tp, loss: loss / (tn + fp + fn + tp), (0.0, math.inf)),
+}
+_EPSILON = float(np.finfo(float).eps)
+WORST_LOG_LOSS = -math.log(_EPSILON)
+
+
+def tally_frames(labelled: Labelled, probability: Floats, transitions: NDArray[np.int64]) -> FrameTally:
+    """Count one series. Class 1 is a probability of 0.5 or more, and the log loss clips as scikit-learn's does."""
+    eligible = labelled.eligible
+    truth, chance, steps = labelled.targets[eligible] == 1, probability[eligible], labelled.series.frame_steps[eligible]
+    predicted = chance >= 0.5
+    tn, fp, fn, tp = np.bincount(2 * truth + predicted, minlength=4).tolist()
+    loss = -np.log(np.where(truth, chance, 1 - chance).clip(_EPSILON, 1 - _EPSILON)).sum()
+    edges = np.concatenate([[-np.inf], transitions, [np.inf]])
+    following = np.searchsorted(edges, steps)
+    distance = np.minimum(edges[following] - steps, steps - edges[following - 1])
+    band = np.searchsorted(MINUTE * np.array(DISTANCES[1:]), distance, side="right")
+    near, wrong = (np.bincount(bands, minlength=len(DISTANCES)).tolist() for bands in (band, band[truth != predicted]))
+    soft = int(((chance > 0) & (chance < 1)).sum())
+    return FrameTally(((tn, fp), (fn, tp)), round(float(loss), 9), soft, tuple(near), tuple(wrong))
+
+
+def pooled_frames(groups: Sequence[Sequence[FrameTally]], name: str) -> Sums | None:
+    """One frame metric over groups. The log loss of 0/1 output is None."""
+    if name == "log_loss" and not any(tally.soft for tallies in groups for tally in tallies):
+        return None
+    counts = _summed(groups, lambda tally: (*tally.confusion[0], *tally.confusion[1], tally.log_loss_sum))
+    return Sums(counts, counts[:, :4].sum(axis=1), lambda totals: FORMULAS[name].of(*totals))
+
+
+def frame_metrics(groups: Sequence[Sequence[FrameTally]]) -> FrameMetrics:
+    """All the frame metrics, from the tallies of each group's series."""
+    pooled = {name: metric for name in FORMULAS if (metric := pooled_frames(groups, name))}
+    overall = {name: estimate(metric, FORMULAS[name].bounds) for name, metric in pooled.items()}
+    means = {name: estimate(_mean_over_groups(metric), FORMULAS[name].bounds) for name, metric in pooled.items()}
+    tn, fp, fn, tp = pooled["accuracy"].counts[:, :4].sum(axis=0).astype(int).tolist()
+    near, wrong = _summed(groups, lambda tally: tally.near).T, _summed(groups, lambda tally: tally.wrong).T
+    bands = zip(DISTANCES, [*DISTANCES[1:], None], near, wrong, strict=True)
+    return FrameMetrics(
+        log_loss=overall.pop("log_loss", None),
+        **overall,
+        n=tn + fp + fn + tp,
+        confusion=((tn, fp), (fn, tp)),
+        group_mean=Rates(log_loss=means.pop("log_loss", None), **means),
+        error_by_distance=tuple(
+            Band(a, b, int(n.sum()), estimate(mean_of(errors, n), SHARE)) for a, b, n, errors in bands
+        ),
+    )
+
+
+def _summed(groups: Sequence[Sequence[FrameTally]], counts: Callable[[FrameTally], Sequence[float]]) -> Floats:
+    return np.array([np.sum(list(map(counts, tallies)), axis=0) for tallies in groups], float)
+
+
+def _mean_over_groups(metric: Sums) -> Sums:
+    return mean_of(np.nan_to_num(metric.alone), 1.0 - np.isnan(metric.alone))

@@ -1,0 +1,119 @@
+"""What is kept of each series, and the `metrics.json` that pools it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import ClassVar, TypeVar
+
+import msgspec
+import numpy as np
+
+from nightproof.files.evidence import Evidence
+from nightproof.sleep.annotations.policy import Reference
+from nightproof.sleep.detectors.answers import Answer
+from nightproof.sleep.frames import Labelled
+from nightproof.sleep.metrics.agreement import Agreement, AgreementTally, agreement, tally_nights, tally_sleep
+from nightproof.sleep.metrics.estimates import Estimate
+from nightproof.sleep.metrics.events import EventAP, EventMetrics, EventTally, Precisions, event_metrics, tally_events
+from nightproof.sleep.metrics.frames import (
+    FORMULAS,
+    FrameMetrics,
+    FrameTally,
+    frame_metrics,
+    pooled_frames,
+    tally_frames,
+)
+from nightproof.sleep.spans import as_spans
+from nightproof.sleep.targets import Target
+from nightproof.stats.jackknife import Pooled
+
+T = TypeVar("T")
+HEADLINES = (*FORMULAS, "event_ap")
+
+
+class Tally(msgspec.Struct, frozen=True):
+    """One series in one run. A part is None where the detector or the target does not give it."""
+
+    group: str
+    eligible_frames: int
+    frames: FrameTally | None
+    events: EventTally | None
+    agreement: AgreementTally | None
+
+
+class Metrics(Evidence, frozen=True):
+    """Every interval is a 95% jackknife interval over groups. `series` is all that a comparison of runs needs."""
+
+    schema: ClassVar[str] = "nightproof.metrics/v1"
+    target: Target
+    partition: str
+    exposure: str
+    index_sha256: str
+    simulated: bool
+    n_series: int
+    n_groups: int
+    frames: FrameMetrics | None
+    events: EventMetrics | None
+    agreement: Agreement | None
+    series: dict[str, Tally]
+
+    def headline(self, name: str) -> Estimate | None:
+        """One of the metrics by which runs are compared, if this run has it."""
+        found = self.events and self.events.ap if name == "event_ap" else getattr(self.frames, name, None)
+        return found if found and found.value is not None else None
+
+
+def tally_of(labelled: Labelled, reference: Reference | None, answer: Answer, group: str, *, everywhere: bool) -> Tally:
+    """Score one series. Recorded labels have no `reference`. Answers are given `everywhere`, or where eligible."""
+    frames, events, agreed = None, None, None
+    if reference is not None and answer.events is not None:
+        events = tally_events(reference, answer.events)
+    if answer.probability is not None and answer.periods is not None:
+        if reference is None:
+            labels = labelled.labels
+            transitions = np.flatnonzero(labels[:-1] + labels[1:] == 1) + 1
+            agreed = tally_sleep(labelled, answer.probability)
+        else:
+            nights = as_spans(reference.inside)
+            transitions = nights.ravel()
+            agreed = tally_nights(labelled, nights, answer.periods, None if everywhere else labelled.eligible)
+        frames = tally_frames(labelled, answer.probability, transitions)
+    return Tally(group, int(labelled.eligible.sum()), frames, events, agreed)
+
+
+class Grouped:
+    """The tallies of a run by group. A part exists only where every series has it."""
+
+    def __init__(self, series: Mapping[str, Tally]) -> None:
+        groups: dict[str, list[Tally]] = defaultdict(list)
+        for tally in series.values():
+            groups[tally.group].append(tally)
+        self.names = sorted(groups)
+        members = [groups[name] for name in self.names]
+        self._frames = _complete([[tally.frames for tally in tallies] for tallies in members])
+        self._agreement = _complete([[tally.agreement for tally in tallies] for tallies in members])
+        events = _complete([[tally.events for tally in tallies] for tallies in members])
+        sizes = np.array([sum(tally.eligible_frames for tally in tallies) for tallies in members], float)
+        self.precisions = Precisions(events, sizes) if events else None
+
+    def pooled(self, name: str) -> Pooled | None:
+        """A headline metric, if the run has it."""
+        metric: Pooled | None
+        if name == "event_ap":
+            metric = EventAP(self.precisions) if self.precisions else None
+        else:
+            metric = pooled_frames(self._frames, name) if self._frames else None
+        return None if metric is None or math.isnan(metric.value) else metric
+
+    def sections(self) -> tuple[FrameMetrics | None, EventMetrics | None, Agreement | None]:
+        """The frame, event and agreement metrics."""
+        return (
+            frame_metrics(self._frames) if self._frames else None,
+            event_metrics(self.precisions) if self.precisions else None,
+            agreement(self._agreement) if self._agreement else None,
+        )
+
+
+def _complete(groups: list[list[T | None]]) -> list[list[T]] | None:
+    present = [[part for part in parts if part is not None] for parts in groups]
+    return present if list(map(len, present)) == list(map(len, groups)) else None

@@ -1,0 +1,158 @@
+"""Others' predictions: a table of probabilities, periods or events, replayed series by series."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError, some
+from nightproof.files.tables import Rows, Table, open_table
+from nightproof.sleep.annotations.diary import DIARY_ROLES, PeriodRows, read_periods
+from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
+from nightproof.sleep.annotations.moments import STEP_COLUMNS
+from nightproof.sleep.detectors.periods import events_at_ends
+from nightproof.sleep.detectors.protocol import Detection, Event
+from nightproof.sleep.ids import ID_COLUMNS, by_series, refuse_misspelt
+from nightproof.sleep.reading import Reading
+from nightproof.sleep.series import FRAME, STRIDE, Series
+from nightproof.sleep.spans import as_spans, covered
+
+_ROLES = {
+    "id": ID_COLUMNS,
+    "step": (*STEP_COLUMNS, "feature_end_sample"),
+    "probability": ("probability", "prob", "proba"),
+    "prediction": ("prediction", "predicted", "pred"),
+    "event": EVENT_COLUMNS,
+    "score": ("score", "confidence"),
+    **DIARY_ROLES,
+}
+_ROW = np.dtype([("frame", "i8"), ("probability", "f8")])
+
+
+class UncoveredError(InputError):
+    """The number and first steps of one series' eligible frames that have no row, then of those with several."""
+
+
+class Replay(Protocol):
+    """One series' part of a table."""
+
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+        """The answer that the table gives."""
+
+
+@dataclass(frozen=True, eq=False)
+class Probabilities:
+    """Rows that were set aside in a scratch file."""
+
+    scratch: Path
+
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+        rows = np.fromfile(self.scratch, _ROW) if self.scratch.exists() else np.empty(0, _ROW)
+        rows = rows[rows["frame"] < len(eligible)]
+        probability, seen = np.full(len(eligible), np.nan), np.bincount(rows["frame"], minlength=len(eligible))
+        probability[rows["frame"]] = rows["probability"]
+        missing, doubled = eligible & np.isnan(probability) & (seen < 2), eligible & (seen > 1)
+        if missing.any() or doubled.any():
+            raise UncoveredError(
+                *((int(bad.sum()), series.frame_steps[bad][:3].tolist()) for bad in (missing, doubled))
+            )
+        return Detection(np.where(eligible, probability, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class _Periods:
+    rows: PeriodRows
+
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+        steps = self.rows.steps(series.clock)
+        blank = np.isnan(steps)
+        for at in np.flatnonzero(blank[:, 0] != blank[:, 1])[:1]:
+            (self.rows.onsets if blank[at, 1] else self.rows.wakeups).refuse(
+                at, "has no other end. Give both, or neither."
+            )
+        for at in np.flatnonzero(steps[:, 1] <= steps[:, 0])[:1]:
+            self.rows.wakeups.refuse(at, "is not after its onset.")
+        for at in np.flatnonzero((steps[:, 1] <= 0) | (steps[:, 0] >= len(series)))[:1]:
+            self.rows.onsets.refuse(
+                at, f"begins a period outside the recording, which starts at {series.clock.isoformat(0)}."
+            )
+        periods = as_spans(np.unique(steps[~blank[:, 0]].clip(0, len(series)), axis=0))
+        return Detection(covered(periods, series.frame_steps), events_at_ends(periods), periods)
+
+
+@dataclass(frozen=True, eq=False)
+class _Submission:
+    events: list[Event]
+
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+        return Detection(None, self.events)
+
+
+def read_predictions(
+    path: Path, ids: Collection[str], cohort: Collection[str], scratch: Path, reading: Reading
+) -> Mapping[str, Replay]:
+    """Read a table in any of the three shapes, for the series that are scored."""
+    table = open_table(path, _ROLES)
+    table.require("id")
+    if "probability" in table or "prediction" in table:
+        return _probabilities(table, ids, cohort, scratch)
+    if "onset" in table or "wakeup" in table:
+        periods = read_periods(table, reading, allow_steps=True)
+        refuse_misspelt(periods, cohort, path)
+        if absent := [id_ for id_ in ids if id_ not in periods]:
+            raise InputError(
+                f"{path}: there is no row for {some(absent)}. A row with a blank onset and wakeup says none was found."
+            )
+        return {id_: _Periods(periods[id_]) for id_ in ids}
+    if "event" in table:
+        return _submission(table, ids, cohort)
+    raise InputError(
+        f"{path}: its columns are {some(table.header, 12)}. Beside series_id, predictions need "
+        "step and probability; or onset and wakeup; or step, event and score."
+    )
+
+
+def _probabilities(table: Table, ids: Collection[str], cohort: Collection[str], scratch: Path) -> Mapping[str, Replay]:
+    role = "probability" if "probability" in table else "prediction"
+    table.require("step")
+    replays, named = {id_: Probabilities(scratch / f"{id_}.rows") for id_ in ids}, set()
+    for rows in table.batches("id", "step", role):
+        steps, values = _steps(rows), rows.numbers(role)
+        frames, between = np.divmod(steps - (FRAME - 1), STRIDE)
+        for id_, positions in by_series(rows):
+            named.add(id_)
+            if id_ in replays:
+                at = positions[(between[positions] == 0) & (frames[positions] >= 0)]
+                faulty = ~np.isin(values[at], (0, 1)) if role == "prediction" else (values[at] < 0) | (values[at] > 1)
+                for first in at[faulty & ~np.isnan(values[at])][:1]:
+                    rows.refuse(first, role, "must be 0 or 1." if role == "prediction" else "must be from 0 to 1.")
+                with replays[id_].scratch.open("ab") as file:
+                    file.write(np.rec.fromarrays([frames[at], values[at]], _ROW).tobytes())
+    refuse_misspelt(named, cohort, table.path)
+    return replays
+
+
+def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> Mapping[str, Replay]:
+    table.require("step", "score")
+    rows = table.read("id", "step", "event", "score")
+    steps, names, scores = _steps(rows), event_names(rows), rows.numbers("score")
+    rows.refuse_any(~np.isfinite(scores), "score", "must be a finite number.")
+    events: dict[str, list[Event]] = defaultdict(list)
+    for id_, at in by_series(rows):
+        events[id_] = list(map(Event, steps[at].tolist(), names[at].tolist(), scores[at].tolist()))
+    refuse_misspelt(events, cohort, table.path)
+    if events.keys().isdisjoint(ids):
+        raise InputError(
+            f"{table.path}: none of its series is in this partition, which has {some(ids)}. Check --partition."
+        )
+    return {id_: _Submission(events[id_]) for id_ in ids}
+
+
+def _steps(rows: Rows) -> NDArray[np.int64]:
+    steps = rows.numbers("step", whole=True)
+    rows.refuse_any(~((np.abs(steps) < 2**31) & (steps == np.floor(steps))), "step", "must be a whole number.")
+    return steps.astype(np.int64)

@@ -1,0 +1,25 @@
+"""What a user may have to say about their files before those can be read."""
+
+from nightproof.errors import check_choice
+from nightproof.files.evidence import Record
+from nightproof.files.tables.spellings import date_order
+from nightproof.sleep.zones import zone_named
+
+
+class Reading(Record, frozen=True, kw_only=True):
+    """Each field is the flag of that name. None leaves it to the file, which is refused if it is ambiguous."""
+
+    timezone: str | None = None
+    date_format: str | None = None
+    diary_date: str | None = None
+    enmo_unit: str | None = None
+    angle_unit: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.timezone is not None:
+            zone_named(self.timezone)
+        if self.date_format is not None:
+            date_order(self.date_format)
+        check_choice("--diary-date", self.diary_date or "night", ("night", "onset", "wakeup"))
+        check_choice("--enmo-unit", self.enmo_unit or "g", ("g", "mg"))
+        check_choice("--angle-unit", self.angle_unit or "deg", ("deg", "rad"))

@@ -1,0 +1,155 @@
+"""The second pass over users' recordings: put one series' rows on its 5 s clock."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError, quoted, some
+from nightproof.files.tables.times import NO_OFFSET
+from nightproof.sleep.reading import Reading
+from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
+from nightproof.sleep.sources.scanning import COLUMNS, NO_STEP, Pieces
+from nightproof.sleep.sources.units import check_units
+from nightproof.sleep.store import Recording
+from nightproof.sleep.zones import offsets_at_instants, offsets_at_wall_times, zone_named
+
+Stretches = NDArray[np.void]
+_MAX_OFFSET_CHANGES = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scanned:
+    """A series whose rows lie in scratch files."""
+
+    id: str
+    pieces: list[Pieces]
+    reading: Reading
+
+    def assemble(self) -> Recording:
+        """Order the rows, leave gaps as NaN, drop repeated rows, and refuse any that contradict the rest."""
+        stretches, enmo, anglez, labels = self._gather()
+        stretches, zoned = self._in_utc(stretches)
+        utc = stretches["wall"] - stretches["offset"]
+        order = np.argsort(utc, kind="stable")
+        self._check_spacing(utc[order], stretches["count"][order])
+        start = self._start(utc, stretches, order[0])
+        firsts, counts = (utc - start) // SAMPLE_SECONDS, stretches["count"]
+        if (samples := int((firsts + counts).max())) > MAX_SAMPLES:
+            raise InputError(
+                f"{self._where} runs from {_shown(stretches[order[0]])} to {_shown(stretches[order[-1]])}; "
+                "the limit is two years. Correct the timestamps, or split the series."
+            )
+        clock = Clock(start, self._offsets(firsts[order], stretches["offset"][order]), zoned)
+        repeated = 0
+        if (firsts != counts.cumsum() - counts).any():
+            steps = _counting(firsts, counts)
+            repeated = len(steps) - int(np.count_nonzero(np.bincount(steps)))
+            enmo, anglez = (self._placed(values, steps, samples, np.nan, clock) for values in (enmo, anglez))
+            labels = self._placed(labels, steps, samples, -1, clock) if len(labels) else labels
+        series = Series(self.id, clock, anglez, enmo)
+        if not series.present.all():  # NaN has many bit patterns, and the store must have one.
+            enmo[np.isnan(enmo)], anglez[np.isnan(anglez)] = np.nan, np.nan
+        check_units(series, self.reading, self._where)
+        notes = tuple(dict.fromkeys(note for pieces in self.pieces for note in pieces.notes))
+        return Recording(
+            series, labels if len(labels) else None, {"repeated_rows": repeated} if repeated else {}, notes
+        )
+
+    @property
+    def _where(self) -> str:
+        first, *others = dict.fromkeys(pieces.source for pieces in self.pieces)
+        return (
+            f"{first}{f' and {some([other.name for other in others], 2)}' if others else ''}: series {quoted(self.id)}"
+        )
+
+    def _gather(self) -> list[NDArray[Any]]:
+        sizes = sum(pieces.places[:, :, 1].sum(axis=0) for pieces in self.pieces)
+        columns = [np.empty(size, dtype) for size, dtype in zip(np.asarray(sizes), COLUMNS, strict=True)]
+        unfilled = [column.view(np.uint8).data for column in columns]
+        for pieces in self.pieces:
+            with pieces.scratch.open("rb", buffering=0) as file:
+                for place in pieces.places.tolist():
+                    for column, (first, items) in enumerate(place):
+                        size = items * COLUMNS[column].itemsize
+                        file.seek(first)
+                        if file.readinto(unfilled[column][:size]) != size:
+                            raise OSError(f"{pieces.scratch} was cut short")
+                        unfilled[column] = unfilled[column][size:]
+        return columns
+
+    def _in_utc(self, stretches: Stretches) -> tuple[Stretches, bool]:
+        """Give every stretch an offset, and say whether those are real."""
+        bare = stretches["offset"] == NO_OFFSET
+        if bare.any() and not bare.all():
+            row = stretches["row"][(bare != bare[0]).argmax()]
+            raise InputError(
+                f"{self._where}, row {row}: only some of its timestamps have a UTC offset. Give all or none."
+            )
+        stretches["offset"][bare] = 0
+        if self.reading.timezone is None or stretches["offset"].any():
+            return stretches, not bare.any()
+        zone, single = zone_named(self.reading.timezone), np.repeat(stretches, stretches["count"])
+        within = _counting(np.zeros(len(stretches), np.int64), stretches["count"])
+        single["wall"] += SAMPLE_SECONDS * within
+        single["step"] += within * (single["step"] != NO_STEP)
+        single["count"] = 1
+        if bare.any():
+            single["offset"] = offsets_at_wall_times(single["wall"], zone, self._where)
+        else:
+            single["offset"] = offsets_at_instants(single["wall"], zone)
+            single["wall"] += single["offset"]
+        return single, True
+
+    def _check_spacing(self, utc: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
+        gaps = np.abs(np.diff(utc) - SAMPLE_SECONDS * (counts[:-1] - 1))
+        other = gaps[(gaps != SAMPLE_SECONDS) & (gaps != 0)]
+        if len(other) > (counts - 1).sum() + (gaps == SAMPLE_SECONDS).sum() and np.median(other) < 86_400:
+            raise InputError(
+                f"{self._where} has a row every {np.median(other):g} s, and detectors need 5 s samples. "
+                "Export 5 s epochs, or give the raw device file."
+            )
+
+    def _start(self, utc: NDArray[np.int64], stretches: Stretches, earliest: int) -> int:
+        """The instant of step 0, on which every row must agree."""
+        stepped = stretches["step"] != NO_STEP
+        origins = utc - SAMPLE_SECONDS * stretches["step"] * stepped
+        candidates, inverse = np.unique(origins[stepped], return_inverse=True)
+        start = (
+            candidates[np.bincount(inverse, stretches["count"][stepped]).argmax()] if stepped.any() else utc[earliest]
+        )
+        faulty = np.where(stepped, origins != start, (utc < start) | ((utc - start) % SAMPLE_SECONDS != 0))
+        if faulty.any():
+            first = stretches[faulty.argmax()]
+            fault = f"is not the time of step {first['step']}" if first["step"] != NO_STEP else "is off the 5 s grid"
+            began = np.datetime64(int(start + first["offset"]), "s")
+            raise InputError(f"{self._where}, row {first['row']}: {_shown(first)} {fault}; step 0 is at {began}.")
+        return int(start)
+
+    def _offsets(self, firsts: NDArray[np.int64], offsets: NDArray[np.int64]) -> tuple[tuple[int, int], ...]:
+        changes = np.flatnonzero(np.diff(offsets)) + 1
+        if len(changes) > _MAX_OFFSET_CHANGES or (firsts[changes] == firsts[changes - 1]).any():
+            raise InputError(f"{self._where}: its UTC offset keeps changing. Write every timestamp in local time.")
+        return ((0, int(offsets[0])), *zip(firsts[changes].tolist(), offsets[changes].tolist(), strict=True))
+
+    def _placed(
+        self, values: NDArray[Any], steps: NDArray[np.int64], samples: int, gap: float, clock: Clock
+    ) -> NDArray[Any]:
+        placed = np.full(samples, gap, values.dtype)
+        placed[steps] = values
+        kept = placed[steps]
+        if (differing := (kept != values) & ~(np.isnan(kept) & np.isnan(values))).any():
+            hint = "" if clock.zoned else " If the clocks went back then, add --timezone."
+            time = clock.isoformat(int(steps[differing].min()))
+            raise InputError(f"{self._where} has two different rows for {time}. Remove one.{hint}")
+        return placed
+
+
+def _counting(firsts: NDArray[np.int64], counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Count up from each first value, for so many items."""
+    return np.asarray(np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum()))
+
+
+def _shown(stretch: np.void) -> str:
+    return str(np.datetime64(int(stretch["wall"]), "s"))

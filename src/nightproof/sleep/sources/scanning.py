@@ -1,0 +1,158 @@
+"""The first pass over users' recordings: check each row, and sort the rows by series into scratch files.
+
+Rows that follow each other by 5 s form a stretch, and only its first time is kept.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError
+from nightproof.files.publishing import settling
+from nightproof.files.tables import Rows, Table, open_table
+from nightproof.files.tables.times import NO_OFFSET, TimeReader
+from nightproof.sleep import devices
+from nightproof.sleep.annotations.hypnogram import stage_labels
+from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, timestamps
+from nightproof.sleep.ids import ID_COLUMNS, check_names, series_codes
+from nightproof.sleep.reading import Reading
+from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS
+
+ROLES = {
+    "id": ID_COLUMNS,
+    "time": (*TIME_COLUMNS, "timenum"),
+    "date": ("date",),
+    "step": STEP_COLUMNS,
+    "enmo": ("enmo", "enmo_g", "enmo_mg"),
+    "anglez": ("anglez", "z_angle", "angle", "anglez_deg", "anglez_rad"),
+}
+NO_STEP = -1
+STRETCH = np.dtype([("wall", "i8"), ("offset", "i8"), ("step", "i8"), ("row", "i8"), ("count", "i8")])
+COLUMNS = (STRETCH, np.dtype("f4"), np.dtype("f4"), np.dtype("i1"))
+"""What a scratch file holds for each batch: its stretches, then its ENMO, anglez and labels."""
+
+
+class Pieces(NamedTuple):
+    """Where a series' rows from one `source` lie in a scratch file: [piece, column, (first byte, items)]."""
+
+    source: Path
+    scratch: Path
+    places: NDArray[np.int64]
+    notes: tuple[str, ...]
+
+
+class _Batch(NamedTuple):
+    ids: list[str]
+    series: NDArray[np.int32]
+    """The position in `ids` of each stretch's series, rising."""
+    stretches: NDArray[np.void]
+    values: tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.int8]]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The work of reading one part of one file."""
+
+    source: Path
+    part: range | None
+    scratch: Path
+    reading: Reading
+    labels: str | None
+
+    def __call__(self) -> dict[str, Pieces]:
+        places: dict[str, list[NDArray[np.int64]]] = defaultdict(list)
+        notes: tuple[str, ...] = ()
+        with settling(self.scratch.parent, self.scratch) as file:
+            for batch in self._device() if self.source.suffix.lower() in devices.SUFFIXES else self._table():
+                notes += batch.notes
+                for id_, place in zip(batch.ids, _write(batch, file), strict=True):
+                    places[id_].append(place)
+        check_names(places, "series id", self.source)
+        return {id_: Pieces(self.source, self.scratch, np.array(found), notes) for id_, found in places.items()}
+
+    def _device(self) -> Iterator[_Batch]:
+        if self.labels is not None:
+            raise InputError(f"{self.source}: a device file holds no labels. Give --labels a hypnogram file.")
+        epochs = devices.read_device(self.source)
+        offset = NO_OFFSET if epochs.offset is None else epochs.offset
+        stretch = np.array([(epochs.start, offset, NO_STEP, 1, len(epochs.enmo))], STRETCH)
+        values = (epochs.enmo, epochs.anglez, np.empty(0, np.int8))
+        yield _Batch([self.source.stem], np.zeros(1, np.int32), stretch, values, epochs.notes)
+
+    def _table(self) -> Iterator[_Batch]:
+        table = open_recording(self.source, self.labels)
+        reader = TimeReader(table, ("time", "date"), self.reading.date_format)
+        for rows in table.batches(part=self.part):
+            ids, codes = series_codes(rows) if "id" in rows else ([self.source.stem], np.zeros(len(rows), np.int32))
+            if len(ids) > 1 and (codes[1:] < codes[:-1]).any():
+                order = np.argsort(codes.astype(np.min_scalar_type(len(ids))), kind="stable")
+                rows, codes = rows.take(order), codes[order]
+            heads, stretches = self._stretches(rows, reader, codes)
+            labels = stage_labels(rows, "labels") if self.labels is not None else np.empty(0, np.int8)
+            enmo = _sensor(rows, "enmo", 0.001 if self.reading.enmo_unit == "mg" else 1)
+            anglez = _sensor(rows, "anglez", 180 / np.pi if self.reading.angle_unit == "rad" else 1)
+            yield _Batch(ids, codes[heads], stretches, (enmo, anglez, labels))
+
+    def _stretches(
+        self, rows: Rows, reader: TimeReader, codes: NDArray[np.int32]
+    ) -> tuple[NDArray[np.intp], NDArray[np.void]]:
+        times = timestamps(rows, reader)
+        rows.refuse_any(~times.dated, "time", "is blank. Every sample needs its time.")
+        if times.unix and self.reading.timezone is None:
+            rows.refuse(0, "time", "is a Unix time, which has no local clock. Say where it was made with --timezone.")
+        breaks = (
+            (np.diff(times.wall) != SAMPLE_SECONDS)
+            | (times.offset[1:] != times.offset[:-1])
+            | (codes[1:] != codes[:-1])
+        )
+        if "step" in rows:
+            steps = rows.numbers("step", whole=True)
+            with np.errstate(invalid="ignore"):
+                breaks |= np.diff(steps) != 1
+        heads = np.append(0, np.flatnonzero(breaks) + 1)
+        stretches = np.empty(len(heads), STRETCH)
+        stretches["wall"], stretches["offset"] = times.wall[heads], times.offset[heads]
+        stretches["row"], stretches["count"] = rows.row_numbers[heads], np.diff(heads, append=len(rows))
+        stretches["step"] = _checked_steps(rows, heads, steps[heads]) if "step" in rows else NO_STEP
+        return heads, stretches
+
+
+def open_recording(path: Path, labels: str | None) -> Table:
+    """Open a table of samples, and refuse it if a column is missing."""
+    table = open_table(path, ROLES if labels is None else {**ROLES, "labels": (labels,)})
+    if "time" not in table and "date" in table:
+        table.matches["time"] = table.matches.pop("date")
+    table.require("time", "enmo", "anglez", *(() if labels is None else ("labels",)))
+    return table
+
+
+def _checked_steps(rows: Rows, heads: NDArray[np.intp], steps: NDArray[np.float64]) -> NDArray[np.float64]:
+    faulty = ~((steps >= 0) & (steps < MAX_SAMPLES) & (steps == np.floor(steps)))
+    if faulty.any():
+        rows.refuse(heads[faulty.argmax()], "step", f"must be a whole number from 0 to {MAX_SAMPLES - 1:,}.")
+    return steps
+
+
+def _sensor(rows: Rows, role: str, factor: float) -> NDArray[np.float32]:
+    if factor == 1 and rows.cells[role].type == "float32":
+        return np.asarray(rows.cells[role])
+    with np.errstate(over="ignore"):
+        return (rows.numbers(role) * factor).astype(np.float32)
+
+
+def _write(batch: _Batch, file: BinaryIO) -> NDArray[np.int64]:
+    """Append a batch, and say where each of its series lies."""
+    stretch_bounds = np.searchsorted(batch.series, np.arange(len(batch.ids) + 1))
+    row_bounds = np.append(0, batch.stretches["count"].cumsum())[stretch_bounds]
+    places = []
+    for column in (batch.stretches, *batch.values):
+        bounds = stretch_bounds if column is batch.stretches else np.minimum(row_bounds, len(column))
+        places.append(np.column_stack([file.tell() + column.itemsize * bounds[:-1], np.diff(bounds)]))
+        file.write(np.ascontiguousarray(column).view(np.uint8).data)
+    return np.stack(places, axis=1)

@@ -1,0 +1,57 @@
+"""UTC offsets from a named time zone, for recordings that came without their own."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.errors import InputError, quoted
+from nightproof.files.tables.spellings import utc_offset
+from nightproof.sleep.spans import runs_of
+
+Seconds = NDArray[np.int64]
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_QUARTER = 900  # Zones change their offset on a quarter of an hour.
+
+
+def zone_named(name: str) -> tzinfo:
+    """A zone such as `Europe/Berlin`, or a fixed offset such as `-05:00`."""
+    if (offset := utc_offset(name)) is not None:
+        return timezone(timedelta(seconds=offset))
+    try:
+        if name != "localtime":  # That would be the machine's zone.
+            return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        pass
+    raise InputError(
+        f"--timezone must be a name such as America/New_York or an offset such as -05:00; got {quoted(name)}."
+    )
+
+
+def offsets_at_instants(utc: Seconds, zone: tzinfo) -> Seconds:
+    """The zone's offset at each instant."""
+    return _offsets(utc, lambda moment: moment.astimezone(zone))
+
+
+def offsets_at_wall_times(wall: Seconds, zone: tzinfo, where: str) -> Seconds:
+    """The zone's offset for each wall-clock time. The order of the rows tells a repeated hour from the first."""
+    early = _offsets(wall, lambda moment: moment.replace(tzinfo=zone))
+    late = _offsets(wall, lambda moment: moment.replace(tzinfo=zone, fold=1))
+    for start, end in runs_of(early != late).tolist():
+        steps_back = np.flatnonzero(np.diff(wall[start:end]) < -60)
+        if early[start] < late[start] or len(steps_back) != 1:
+            fault = "does not exist" if early[start] < late[start] else "occurs twice"
+            raise InputError(
+                f"{where}: {np.datetime64(int(wall[start]), 's')} {fault} in {zone}. If the device kept one offset "
+                "through the clock change, give that instead, as in --timezone -05:00."
+            )
+        early[start + steps_back[0] + 1 : end] = late[start]
+    return early
+
+
+def _offsets(seconds: Seconds, localise: Callable[[datetime], datetime]) -> Seconds:
+    quarters, inverse = np.unique(seconds // _QUARTER, return_inverse=True)
+    moments = (localise(_EPOCH + timedelta(seconds=_QUARTER * quarter)) for quarter in quarters.tolist())
+    return np.array([(moment.utcoffset() or timedelta()).total_seconds() for moment in moments], np.int64)[inverse]
