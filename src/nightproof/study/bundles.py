@@ -1,0 +1,149 @@
+"""A bundle: the public part of a run, as a zip that is only ever read in memory."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from nightproof.errors import InputError, some
+from nightproof.files.evidence import Evidence
+from nightproof.files.hashing import ChangedError, sha256
+from nightproof.files.publishing import publish
+from nightproof.sleep.detectors.builtin import restored
+from nightproof.sleep.detectors.protocol import Detector
+from nightproof.sleep.metrics.agreement import Agreement
+from nightproof.sleep.metrics.events import EventMetrics
+from nightproof.sleep.metrics.frames import FrameMetrics
+from nightproof.sleep.targets import ANNOTATED, RECORDED, Target
+from nightproof.study.folder import Folder
+from nightproof.study.runs import MODEL, Origin, StoredRun
+from nightproof.workers import Workers
+
+MAX_BYTES = 64 << 20
+_MANIFEST, _CARD = "bundle.json", "MODEL_CARD.md"
+
+
+class Public(Evidence, frozen=True):
+    """`bundle.json`. It is built field by field, from nothing that names a series, a group, a date or a path."""
+
+    schema: ClassVar[str] = "nightproof.bundle/v1"
+    name: str
+    target: Target
+    origin: Origin
+    partition: str
+    exposure: str
+    simulated: bool
+    n_series: int
+    n_groups: int
+    frames: FrameMetrics | None
+    events: EventMetrics | None
+    agreement: Agreement | None
+    frozen: dict[str, str]
+    index_sha256: str
+    files: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A bundle whose every byte was checked."""
+
+    path: Path
+    public: Public
+    members: dict[str, bytes]
+
+    def detector(self) -> Detector:
+        """The bundled detector, ready to apply."""
+        try:
+            if self.public.target.kind not in (ANNOTATED.kind, RECORDED.kind):
+                raise InputError("its target is unknown to this release.")
+            return restored(self.public.origin.detector.get("kind"), self.members.get(MODEL, b""), self.public.target)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
+
+
+def write_bundle(path: Path, output: Path, card: Callable[[Public], str]) -> Public:
+    """Bundle a run that lies in its study."""
+    run = StoredRun.open(path)
+    study, metrics = Folder.open(path.resolve().parent.parent.parent, Workers()).manifest, run.metrics
+    if study.files["frozen/protocol.json"] != run.record.protocol_sha256:
+        raise InputError(f"{path} was scored in another study. Bundle it there.")
+    members = {MODEL: run.content(MODEL)} if MODEL in run.record.files else {}
+
+    def public() -> Public:
+        return Public(
+            name=run.record.name,
+            target=metrics.target,
+            origin=run.record.origin.public(),
+            partition=metrics.partition,
+            exposure=metrics.exposure,
+            simulated=metrics.simulated,
+            n_series=metrics.n_series,
+            n_groups=metrics.n_groups,
+            frames=metrics.frames,
+            events=metrics.events,
+            agreement=metrics.agreement,
+            frozen={
+                name.removeprefix("frozen/"): digest
+                for name, digest in study.files.items()
+                if name.startswith("frozen/")
+            },
+            index_sha256=metrics.index_sha256,
+            files={name: sha256(content) for name, content in sorted(members.items())},
+        )
+
+    members[_CARD] = card(public()).encode()
+    publish(output, _zipped({_MANIFEST: public().encode(), **members}))
+    return public()
+
+
+def read_bundle(path: Path) -> Opened:
+    """Read a bundle, from anyone. Nothing is unpacked to disk, and nothing in it is run."""
+    members = _unzipped(path)
+    public = Public.decode(members[_MANIFEST], f"{path}: {_MANIFEST}")
+    for name in sorted((public.files.keys() | members.keys()) - {_MANIFEST}):
+        if name not in members or sha256(members[name]) != public.files.get(name):
+            raise ChangedError(f"{path}: {name}")
+    return Opened(path, public, members)
+
+
+def check_packing(bundle: Opened) -> None:
+    """Refuse a bundle whose members are whole, but whose zip is not the one that was written."""
+    if bundle.path.read_bytes() != _zipped(bundle.members):
+        raise ChangedError(bundle.path, "has whole members, but its zip structure has changed")
+
+
+def _zipped(members: dict[str, bytes]) -> bytes:
+    """Uncompressed and undated, so that the same members give the same bytes on any system."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name in sorted(members):
+            member = zipfile.ZipInfo(name)
+            member.create_system, member.external_attr = 3, 0o100644 << 16
+            archive.writestr(member, members[name])
+    return content.getvalue()
+
+
+def _unzipped(path: Path) -> dict[str, bytes]:
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                names = archive.namelist()
+                if _MANIFEST not in names or len(set(names) & {_MANIFEST, _CARD, MODEL}) != len(names):
+                    raise InputError(
+                        f"{path}: a bundle holds {_MANIFEST}, {_CARD} and {MODEL}; this holds {some(names)}."
+                    )
+                if max(path.stat().st_size, sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
+                    raise InputError(f"{path} is too large for a bundle; the limit is {MAX_BYTES >> 20} MiB unpacked.")
+                if any(
+                    member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+                    for member in archive.infolist()
+                ):
+                    raise zipfile.BadZipFile("unknown compression")
+                return {name: archive.open(name).read(MAX_BYTES) for name in names}
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+            raise InputError(f"{path} is not a whole bundle ({error}).") from None

@@ -1,0 +1,63 @@
+"""Runs as the units of a comparison: one pooled metric, with the group as the unit."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from nightproof.comparison.ranking import rank
+from nightproof.comparison.results import Condition, Ranking, Scale
+from nightproof.comparison.units import Groups
+from nightproof.errors import InputError, check_choice, some
+from nightproof.files.hashing import sha256_of
+from nightproof.sleep.metrics.estimates import SHARE
+from nightproof.sleep.metrics.frames import FORMULAS, WORST_LOG_LOSS
+from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
+from nightproof.study.folder import Folder, Manifest
+from nightproof.study.runs import StoredRun
+
+DEFAULT_METRIC = "macro_f1"
+
+
+def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = ()) -> Groups:
+    """Line up runs that were scored on one index. The default metric is the one chosen when their study was frozen."""
+    metric = "event_ap" if metric == "ap" else metric or _frozen_metric(runs[0].path)
+    check_choice("--metric", metric, HEADLINES)
+    first = runs[0].record
+    for run in runs:
+        if (run.record.index_sha256, run.record.target.kind) != (first.index_sha256, first.target.kind):
+            raise InputError(
+                f"{runs[0].path} and {run.path} were scored on different indexes. Use one partition of one study."
+            )
+        if run.metrics.headline(metric) is None:
+            has = [name for name in HEADLINES if run.metrics.headline(name)]
+            raise InputError(f"{run.path} has no {metric}. Choose another with --metric: {', '.join(has)}.")
+    grouped = [Grouped(run.metrics.series) for run in runs]
+    pooled = [found for groups in grouped if (found := groups.pooled(metric))]
+    low, high = FORMULAS[metric].bounds if metric in FORMULAS else SHARE
+    costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
+    return Groups(
+        conditions=[
+            Condition(run.record.name, "run", (sha256_of(run.path / "run.json"),), run.record.exposure) for run in runs
+        ],
+        scale=Scale(low, None if math.isinf(high) else high, metric == "log_loss", metric),
+        span=min(high - low, WORST_LOG_LOSS),
+        ids=grouped[0].names,
+        hashes={"index": first.index_sha256},
+        notes=(*notes, *(["The data is simulated."] if runs[0].metrics.simulated else []), first.target.interpretation),
+        metrics=pooled,
+        draws=max(len(grouped[0].names), sum(costs)),
+    )
+
+
+def ranking_of(folder: Folder, runs: Sequence[StoredRun]) -> Ranking | None:
+    """Rank the runs on a partition by the study's metric. It is None if no run has that metric."""
+    metric = folder.manifest.request.metric
+    ranked = [run for run in runs if run.metrics.headline(metric)]
+    others = [run.record.name for run in runs if run not in ranked]
+    notes = (f"Not ranked, for lack of {metric}: {some(others)}.",) if others else ()
+    return rank(units_of(ranked, metric, notes), 0.05) if ranked else None
+
+
+def _frozen_metric(run: Path) -> str:
+    manifest = run.resolve().parent.parent.parent / "study.json"
+    return Manifest.read(manifest).request.metric if manifest.is_file() else DEFAULT_METRIC

@@ -1,0 +1,108 @@
+"""`coverage.json`: the audit of a cohort, and what a split needs to know of ours or of sleepkit's."""
+
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+import msgspec
+
+from nightproof.errors import InputError, quoted
+from nightproof.files.evidence import Evidence, Record, schema_of
+from nightproof.files.strict_json import parse_json
+from nightproof.sleep.annotations.policy import Reference
+from nightproof.sleep.counts import Counts, total
+from nightproof.sleep.ids import check_names
+from nightproof.sleep.reading import Reading
+from nightproof.sleep.series import Clock
+from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, ContextPolicy, Policy, Target, context_policy
+
+_SLEEPKIT_SCHEMA = "sleepkit.candidate_label_audit/v1"
+Digest = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+
+
+class Counted(Record, frozen=True):
+    """What every audit says of a series."""
+
+    source_h5_sha256: Digest
+    counts: Counts
+
+
+class Subject(Counted, frozen=True):
+    """One audited series. `reference` is None where its labels are in its own file."""
+
+    first_utc_seconds: int | None
+    valid_nights: tuple[int, ...]
+    issues: dict[str, int]
+    notes: tuple[str, ...]
+    clock: Clock
+    reference: Reference | None
+
+
+class Coverage(Evidence, frozen=True):
+    """Labels come from the table with hash `events_sha256`, or else from the column or dataset named `labels`."""
+
+    schema: ClassVar[str] = "nightproof.coverage/v1"
+    target: Target
+    policy: Policy
+    context_policy: ContextPolicy
+    events_sha256: str | None
+    labels: str | None
+    reading: Reading
+    counts: Counts
+    issues: dict[str, int]
+    notes: tuple[str, ...]
+    subjects: dict[str, Subject]
+
+    @property
+    def context(self) -> int:
+        """The frames in a context."""
+        return self.context_policy.features_per_context
+
+
+class _SleepkitAudit(Record, frozen=True):
+    policy: Policy
+    context_policy: ContextPolicy
+    counts: Counts
+    subjects: dict[str, Counted]
+    source_subjects: int
+
+    @property
+    def target(self) -> Target:
+        return ANNOTATED
+
+
+Audit = Coverage | _SleepkitAudit
+
+
+def decode_audit(content: bytes, path: Path) -> Audit:
+    """Read our audit or sleepkit's, and refuse one whose rules are unknown or whose arithmetic is off."""
+    audit: Audit
+    if schema_of(content) != _SLEEPKIT_SCHEMA:
+        audit = Coverage.decode(content, path)
+    else:
+        try:
+            audit = msgspec.convert(parse_json(content, path), _SleepkitAudit)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{path} does not follow {_SLEEPKIT_SCHEMA}: {error}.") from None
+        if audit.source_subjects != len(audit.subjects):
+            raise InputError(f"{path}: source_subjects is not the number of subjects. Audit again.")
+    check_rules(audit.target.kind, audit.policy, audit.context_policy, path)
+    check_names(audit.subjects, "series id", path)
+    for id_, subject in audit.subjects.items():
+        if fault := subject.counts.fault(audit.context_policy.features_per_context):
+            raise InputError(f"{path}: in series {quoted(id_)}, {fault}. Audit again.")
+    if total(subject.counts for subject in audit.subjects.values()) != audit.counts:
+        raise InputError(f"{path}: its counts are not the sum of its series' counts. Audit again.")
+    return audit
+
+
+def check_rules(target: str, policy: Policy, contexts: ContextPolicy, path: Path) -> None:
+    """Refuse a target, label policy or frame rule other than those that this release implements."""
+    known, frames = POLICIES.get(target), context_policy(contexts.features_per_context)
+    if (
+        target not in (ANNOTATED.kind, RECORDED.kind)
+        or not known
+        or (policy.kind, policy.labels) != (known.kind, known.labels)
+    ):
+        raise InputError(f"{path}: the target {quoted(target)} with the policy {quoted(policy.kind)} is unknown here.")
+    if msgspec.structs.replace(contexts, description=frames.description) != frames or frames.features_per_context < 1:
+        raise InputError(f"{path}: its context policy is unknown. Frames must be 12 samples long and 6 apart.")

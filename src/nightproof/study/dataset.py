@@ -1,0 +1,125 @@
+"""A partition as a read-only, lazily loaded sequence of labelled series."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self, TypeVar, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.files.hashing import read_checked
+from nightproof.sleep import store
+from nightproof.sleep.annotations.policy import Reference
+from nightproof.sleep.features import five_features
+from nightproof.sleep.frames import Labelled
+from nightproof.sleep.targets import Target
+from nightproof.study.auditing import labelled
+from nightproof.study.coverage import Coverage, Subject
+from nightproof.workers import Workers
+
+T = TypeVar("T")
+_OF_SERIES = ("id", "anglez", "enmo", "seconds_of_day", "frame_steps")
+_OWN = ("labels", "unknown", "features", "targets", "sensor_valid", "eligible", "eligible_contexts")
+
+
+class Example(Labelled, Mapping[str, Any]):
+    """One labelled series. As a mapping it gives copies of its arrays, which is what PyTorch's loader collates."""
+
+    @cached_property
+    def features(self) -> NDArray[np.float32]:
+        """sleepkit's five features for each frame."""
+        return five_features(self.series)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in _OF_SERIES + _OWN:
+            raise KeyError(key)
+        value = getattr(self.series if key in _OF_SERIES else self, key)
+        return value if isinstance(value, str) else value.copy()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_OF_SERIES + _OWN)
+
+    def __len__(self) -> int:
+        return len(_OF_SERIES + _OWN)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """All that a worker needs to load one audited series."""
+
+    path: Path
+    subject: Subject
+    target: Target
+    labels: str | None
+    context: int
+
+    @property
+    def nights(self) -> Reference | None:
+        """The annotated nights; None where the target is recorded labels."""
+        return self.subject.reference if self.target.nightly else None
+
+    def recording(self) -> store.Recording:
+        """Read the file once, and refuse it if it has changed."""
+        content = read_checked(self.path, self.subject.source_h5_sha256)
+        return store.decode(content, self.path, self.labels, self.subject.clock)
+
+    def load(self) -> Example:
+        """The series with its labels."""
+        joined = labelled(self.recording(), self.subject.reference, self.context)
+        return Example(joined.series, joined.labels, joined.context)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset(Sequence[Example]):
+    """The series of a partition, in the order of `split.json`. Each is read from disk when it is asked for."""
+
+    entries: Sequence[Entry]
+    target: Target
+    workers: Workers
+
+    @classmethod
+    def of(cls, ids: Sequence[str], cohort: Path, coverage: Coverage, workers: Workers) -> Self:
+        """Some series of an audited cohort."""
+        entries = [
+            Entry(cohort / f"{id_}.h5", coverage.subjects[id_], coverage.target, coverage.labels, coverage.context)
+            for id_ in ids
+        ]
+        return cls(entries, coverage.target, workers)
+
+    @property
+    def ids(self) -> list[str]:
+        """The id of each series."""
+        return [entry.path.stem for entry in self.entries]
+
+    @cached_property
+    def eligible_frames(self) -> int:
+        """The number of frames that are scored, in all the series."""
+        return sum(entry.subject.counts.eligible_frames for entry in self.entries)
+
+    def map(self, work: Callable[[Example], T], title: str = "Reading series") -> Iterator[T]:
+        """Apply a function to every series on the study's workers, and yield the results in order."""
+        return self.workers.map(partial(_apply, work), self.entries, title)
+
+    @overload
+    def __getitem__(self, position: int) -> Example: ...
+    @overload
+    def __getitem__(self, position: slice) -> "Dataset": ...
+    def __getitem__(self, position: int | slice) -> "Example | Dataset":
+        if isinstance(position, slice):
+            return Dataset(self.entries[position], self.target, self.workers)
+        return self.entries[position].load()
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self)} series, {self.eligible_frames:,} eligible frames>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dataset, (self.entries, self.target, Workers())  # An executor cannot go to a loader's processes.
+
+
+def _apply(work: Callable[[Example], T], entry: Entry) -> T:
+    return work(entry.load())

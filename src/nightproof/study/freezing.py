@@ -1,0 +1,176 @@
+"""Freeze a study in one step: ingest, audit, split and index, all published together."""
+
+import contextvars
+import os
+import shutil
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from nightproof.errors import InputError, check_choice, check_whole
+from nightproof.files.evidence import plain_json
+from nightproof.files.hashing import check_hash, sha256, sha256_of
+from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
+from nightproof.sleep.metrics.tallies import HEADLINES
+from nightproof.sleep.reading import Reading
+from nightproof.sleep.sources.finding import Source
+from nightproof.study.auditing import Labelling, audit
+from nightproof.study.coverage import Audit, Coverage
+from nightproof.study.dataset import Dataset
+from nightproof.study.folder import Folder, Manifest, Request, read_manifest
+from nightproof.study.frozen import Frozen, adopt, freeze_split
+from nightproof.study.grouping import GroupsSource, groups_content, read_grouping
+from nightproof.study.index import IndexFile, write_index
+from nightproof.workers import Workers
+
+_INDEXED = ("validation", "test")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What to freeze, and how. `earlier` is a frozen folder to adopt, with its contents."""
+
+    source: Source
+    labelling: Labelling
+    reading: Reading
+    groups: GroupsSource
+    earlier: tuple[Path, Frozen] | None
+    seed: int
+    metric: str
+    simulated: bool
+
+    def __post_init__(self) -> None:
+        check_whole("--seed", self.seed, 0)
+        check_choice("--metric", self.metric, HEADLINES)
+        if self.metric == "event_ap" and not self.labelling.target.nightly:
+            raise InputError("--metric event_ap needs annotated events, and recorded labels have none.")
+        if self.earlier and (self.groups is not None or self.seed != self.earlier[1].protocol.seed):
+            raise InputError("--frozen brings its own seed and groups. Leave out --seed and --groups.")
+
+    @property
+    def source_files(self) -> list[Path]:
+        """The files that the recordings are read from."""
+        return [*self.source.raw, *self.source.stored.values()]
+
+    def request(self, workers: Workers) -> Request:
+        """Identify the input by its content. A file's name counts only where there are several."""
+        hashes = list(workers.map(sha256_of, self.source_files, "Hashing the source"))
+        named = plain_json(dict(zip((file.name for file in self.source_files), hashes, strict=True)))
+        return Request(
+            source_sha256=hashes[0] if len(hashes) == 1 else sha256(named),
+            events_sha256=self.labelling.sha256(),
+            groups_sha256=None if self.groups is None else sha256(groups_content(self.groups)),
+            frozen_sha256=self.earlier and sha256(self.earlier[1].files["protocol.json"]),
+            target=self.labelling.target.kind,
+            labels=self.labelling.column,
+            context=self.labelling.context,
+            seed=self.seed,
+            metric=self.metric,
+            reading=self.reading,
+            simulated=self.simulated,
+        )
+
+
+def freeze(order: Order, output: Path, workers: Workers) -> Folder:
+    """Make a study, or open the one that the same order made before."""
+    if (output / "study.json").exists():
+        _check_same(read_manifest(output).request, order.request(workers), output)
+        clear_drafts(output)
+        folder = Folder.open(output, workers, order.source.path if order.source.stored else None)
+        check_sources(folder.cohort, folder.coverage, folder.coverage.subjects, workers)
+        return folder
+    refuse_existing(output)
+    refuse_within_store(output, order.source)
+    with publishing(output) as draft:
+        draft.mkdir()
+        manifest, coverage, frozen = _fill(draft, order, output, workers)
+    return Folder(output, (output / manifest.cohort).resolve(), manifest, coverage, frozen, workers)
+
+
+def check_sources(cohort: Path, audited: Audit, ids: Iterable[str], workers: Workers) -> None:
+    """Refuse any of these stored series that is not as it was audited."""
+    expected = [(cohort / f"{id_}.h5", audited.subjects[id_].source_h5_sha256) for id_ in ids]
+    workers.each(_check_source, expected, "Rehashing series")
+
+
+def refuse_within_store(output: Path, source: Source) -> None:
+    """A folder that is read in place is never changed."""
+    if source.stored and output.resolve().is_relative_to(source.path.resolve()):
+        raise InputError(f"{source.path} is read in place and never changed. Choose an --output outside it.")
+
+
+def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Manifest, Coverage, Frozen]:
+    stamps = _stamps(order.source_files)
+    with ThreadPoolExecutor(1) as aside:  # One large file hashes on one core, so the others go on meanwhile.
+        requesting = aside.submit(order.request, workers)
+        coverage = audit(order.source, order.labelling, order.reading, draft.parent, draft / "cohort", workers)
+    request = requesting.result()
+    files = {"coverage.json": _written(draft / "coverage.json", coverage.encode())}
+    annotations = None
+    if order.labelling.file and coverage.events_sha256:
+        annotations = f"annotations{order.labelling.file.suffix.lower()}"
+        files[annotations] = coverage.events_sha256
+        check_hash(shutil.copyfile(order.labelling.file, draft / annotations), coverage.events_sha256)
+    if order.earlier:
+        frozen = adopt(order.earlier[1], order.earlier[0], coverage, files["coverage.json"])
+    else:
+        frozen = freeze_split(
+            read_grouping(order.groups, coverage.subjects), order.seed, coverage, files["coverage.json"]
+        )
+    frozen.write(draft / "frozen")
+    index = _index_and_rehash(
+        draft, order.source.path if order.source.stored else draft / "cohort", coverage, frozen, workers
+    )
+    files |= {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}
+    files |= {f"index/{partition}.parquet": written.sha256 for partition, written in index.items()}
+    if _stamps(order.source_files) != stamps or request.events_sha256 != coverage.events_sha256:
+        raise InputError(
+            f"{order.source.path} or its annotations changed while they were being read. Run the command again."
+        )
+    cohort = os.path.relpath(order.source.path.resolve(), output.resolve()) if order.source.stored else "cohort"
+    manifest = Manifest(Path(cohort).as_posix(), annotations, request, dict(sorted(files.items())), index)
+    _written(draft / "study.json", manifest.encode())
+    return manifest, coverage, frozen
+
+
+def _index_and_rehash(
+    draft: Path, cohort: Path, coverage: Coverage, frozen: Frozen, workers: Workers
+) -> dict[str, IndexFile]:
+    """Every series is hashed a second time before publishing: by the index that reads it, or else on its own."""
+    (draft / "index").mkdir()
+
+    def indexed(partition: str) -> IndexFile:
+        dataset = Dataset.of(frozen.ids(partition), cohort, coverage, workers)
+        return write_index(draft / "index" / f"{partition}.parquet", partition, dataset, frozen)
+
+    with ThreadPoolExecutor(len(_INDEXED)) as aside:
+        writing = {
+            partition: aside.submit(contextvars.copy_context().run, indexed, partition) for partition in _INDEXED
+        }
+        check_sources(cohort, coverage, frozen.ids("train"), workers)
+    return {partition: future.result() for partition, future in writing.items()}
+
+
+def _check_same(frozen: Request, asked: Request, output: Path) -> None:
+    before, now = ({**msgspec.structs.asdict(request), **request.reading.to_dict()} for request in (frozen, asked))
+    if differing := [name.removesuffix("_sha256") for name in now if name != "reading" and now[name] != before[name]]:
+        raise InputError(
+            f"{output} already exists, and was frozen with other input or options ({', '.join(differing)}). "
+            "Nothing is overwritten; choose another --output."
+        )
+
+
+def _check_source(expected: tuple[Path, str]) -> None:
+    check_hash(*expected)
+
+
+def _stamps(files: list[Path]) -> list[tuple[int, int]]:
+    return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+
+
+def _written(path: Path, content: bytes) -> str:
+    path.write_bytes(content)
+    return sha256(content)

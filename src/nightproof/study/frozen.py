@@ -1,0 +1,162 @@
+"""A frozen split: the files that say which ids are in which partition, and what that was derived from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import msgspec
+
+from nightproof.errors import InputError, some
+from nightproof.files.evidence import Evidence, Record, plain_json, schema_of
+from nightproof.files.hashing import ChangedError, read_checked, sha256
+from nightproof.files.strict_json import parse_json
+from nightproof.sleep.counts import Counts, total
+from nightproof.sleep.targets import POLICIES, ContextPolicy, Policy, Target, context_policy
+from nightproof.splitting import ASSIGNMENT, assign, checked_groups
+from nightproof.study.coverage import Audit, check_rules
+from nightproof.study.grouping import Grouping
+
+_SLEEPKIT_SCHEMA = "sleepkit.frozen_split/v1"
+_FILES = {"split.json", "groups.json", "sources.json"}
+
+
+class Partition(Record, frozen=True):
+    """The number of ids and groups in a partition; for series, also their summed counts."""
+
+    subjects: int
+    groups: int
+    counts: Counts | None = None
+    both_candidate_classes_retained: bool | None = None
+
+
+class Protocol(Evidence, frozen=True, kw_only=True):
+    """`protocol.json`. A split of tasks has no coverage, target or policies."""
+
+    schema: ClassVar[str] = "nightproof.frozen_split/v1"
+    seed: int
+    assignment: str
+    grouping: str
+    files: dict[str, str]
+    supplied_groups_sha256: str | None
+    coverage_sha256: str | None = None
+    adopted_protocol_sha256: str | None = None
+    target: Target | None = None
+    policy: Policy | None = None
+    context_policy: ContextPolicy | None = None
+    partitions: dict[str, Partition]
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """The contents of a frozen folder. `files` has the bytes of each file."""
+
+    protocol: Protocol
+    split: dict[str, list[str]]
+    groups: dict[str, str]
+    files: dict[str, bytes]
+
+    def write(self, folder: Path) -> None:
+        """Write the files into a new folder within a draft."""
+        folder.mkdir()
+        for name, content in self.files.items():
+            (folder / name).write_bytes(content)
+
+    def ids(self, partition: str) -> list[str]:
+        """The ids of one partition, or of `all` of them."""
+        return sorted(self.groups) if partition == "all" else self.split[partition]
+
+
+def freeze_split(
+    grouping: Grouping,
+    seed: int,
+    audit: Audit | None = None,
+    coverage_sha256: str | None = None,
+    adopted: str | None = None,
+) -> Frozen:
+    """Split audited series, or any ids."""
+    groups, split = grouping.groups, assign(grouping.groups, seed)
+    files = {"groups.json": plain_json(groups), "split.json": plain_json(split)}
+    if audit:
+        files["sources.json"] = plain_json({id_: subject.source_h5_sha256 for id_, subject in audit.subjects.items()})
+    protocol = Protocol(
+        seed=seed,
+        assignment=ASSIGNMENT,
+        grouping="supplied_not_verified" if grouping.supplied_sha256 else "series_id_only" if audit else "task_id_only",
+        files={name: sha256(content) for name, content in sorted(files.items())},
+        supplied_groups_sha256=grouping.supplied_sha256,
+        coverage_sha256=coverage_sha256,
+        adopted_protocol_sha256=adopted,
+        target=audit.target if audit else None,
+        policy=POLICIES[audit.target.kind] if audit else None,
+        context_policy=context_policy(audit.context_policy.features_per_context) if audit else None,
+        partitions={name: _partition(ids, groups, audit) for name, ids in split.items()},
+    )
+    return Frozen(protocol, split, groups, files | {"protocol.json": protocol.encode()})
+
+
+def read_protocol(folder: Path) -> tuple[Protocol, bytes]:
+    """Read our protocol or sleepkit's."""
+    path = folder / "protocol.json"
+    if not path.is_file():
+        raise InputError(f"{folder} is not a frozen split: it has no protocol.json.")
+    content = path.read_bytes()
+    if schema_of(content) != _SLEEPKIT_SCHEMA:
+        protocol = Protocol.decode(content, path)
+    else:
+        try:
+            protocol = msgspec.convert(parse_json(content, path), Protocol)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{path} does not follow {_SLEEPKIT_SCHEMA}: {error}.") from None
+    if set(protocol.files) != (_FILES if protocol.target else _FILES - {"sources.json"}):
+        raise InputError(f"{path}: it must name the hashes of {some(sorted(_FILES))}, and no others.")
+    if protocol.target and protocol.policy and protocol.context_policy:
+        check_rules(protocol.target.kind, protocol.policy, protocol.context_policy, path)
+    return protocol, content
+
+
+def read_frozen(folder: Path) -> Frozen:
+    """Read a frozen folder, checking its hashes and that its split is the one that its groups and seed give."""
+    protocol, content = read_protocol(folder)
+    files = {name: read_checked(folder / name, digest) for name, digest in protocol.files.items()}
+    groups = parse_json(files["groups.json"], folder / "groups.json")
+    groups = checked_groups(groups, list(groups) if isinstance(groups, dict) else (), folder / "groups.json")
+    split = assign(groups, protocol.seed)
+    if parse_json(files["split.json"], folder / "split.json") != split:
+        raise ChangedError(folder / "split.json", f"is not the split that seed {protocol.seed} in protocol.json gives")
+    sizes = {name: (partition.subjects, partition.groups) for name, partition in protocol.partitions.items()}
+    if sizes != {name: (len(ids), len(set(map(groups.get, ids)))) for name, ids in split.items()}:
+        raise ChangedError(folder / "protocol.json", "does not give the sizes of the partitions in split.json")
+    return Frozen(protocol, split, groups, files | {"protocol.json": content})
+
+
+def adopt(earlier: Frozen, folder: Path, audit: Audit, coverage_sha256: str) -> Frozen:
+    """Freeze an earlier split again, provided that this audit gives the same sources, target and counts."""
+    if earlier.protocol.target is None or earlier.protocol.target.kind != audit.target.kind:
+        raise InputError(
+            f"{folder} was frozen for another target than {audit.target.kind}. Give the labels that it used."
+        )
+    sources = parse_json(earlier.files["sources.json"], folder / "sources.json")
+    ours = {id_: subject.source_h5_sha256 for id_, subject in audit.subjects.items()}
+    if differing := sorted(
+        id_
+        for id_ in ours.keys() | earlier.groups
+        if not isinstance(sources, dict) or sources.get(id_) != ours.get(id_)
+    ):
+        raise InputError(
+            f"{folder} was frozen on other HDF5 files: {some(differing)} differ. Give the folder that it was frozen on."
+        )
+    grouping = Grouping(checked_groups(earlier.groups, ours, folder), earlier.protocol.supplied_groups_sha256)
+    frozen = freeze_split(
+        grouping, earlier.protocol.seed, audit, coverage_sha256, sha256(earlier.files["protocol.json"])
+    )
+    if frozen.protocol.partitions != earlier.protocol.partitions:
+        raise InputError(f"{folder} has other counts than this audit. Give the annotations and --context that it used.")
+    return frozen
+
+
+def _partition(ids: list[str], groups: dict[str, str], audit: Audit | None) -> Partition:
+    sizes = len(ids), len(set(map(groups.get, ids)))
+    if audit is None:
+        return Partition(*sizes)
+    counts = total(audit.subjects[id_].counts for id_ in ids)
+    return Partition(*sizes, counts, counts.retained_sleep_targets > 0 and counts.retained_wake_targets > 0)

@@ -1,0 +1,126 @@
+"""The scoring index: a row for every frame of every complete context, which says whether it is scored."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nightproof.files.evidence import Record
+from nightproof.files.hashing import sha256, sha256_of
+from nightproof.sleep.frames import UNKNOWN, Labelled
+from nightproof.sleep.series import FRAME, STRIDE
+from nightproof.sleep.spans import Spans, painted, runs_of
+from nightproof.study.dataset import Dataset
+from nightproof.study.frozen import Frozen
+
+SCHEMA = "nightproof.scoring_index/v1"
+_REASONS = ("nonfinite_sensor", "unknown_target", "nonfinite_sensor_and_unknown_target")
+NAMES = pa.dictionary(pa.int32(), pa.string())
+_COUNTERS = (
+    "output_index",
+    "eligible_output_index",
+    "context_start_sample",
+    "context_end_sample",
+    "feature_end_sample",
+)
+COLUMNS = pa.schema(
+    [
+        pa.field("subject", NAMES, nullable=False),
+        *(pa.field(name, pa.int64(), nullable=name == "eligible_output_index") for name in _COUNTERS),
+        pa.field("target", pa.int8(), nullable=False),
+        *(pa.field(name, pa.bool_(), nullable=False) for name in ("sensor_valid", "target_known", "context_eligible")),
+        pa.field("exclusion", NAMES),
+    ]
+)
+
+
+class IndexFile(Record, frozen=True):
+    """The hash and size of one partition's index."""
+
+    sha256: str
+    rows: int
+    eligible_rows: int
+
+
+class Outline(NamedTuple):
+    """A series' indexed frames as spans, which are small enough to travel from a worker."""
+
+    id: str
+    frames: int
+    context: int
+    inside: Spans
+    outside: Spans
+    invalid: Spans
+
+
+def outline_of(labelled: Labelled) -> Outline:
+    """Summarise the complete contexts of one series."""
+    frames = len(labelled.eligible_contexts) * labelled.context
+    targets, invalid = labelled.targets[:frames], ~labelled.sensor_valid[:frames]
+    return Outline(
+        labelled.series.id, frames, labelled.context, runs_of(targets == 1), runs_of(targets == 0), runs_of(invalid)
+    )
+
+
+def rows_of(outline: Outline, rows_before: int, eligible_before: int) -> pa.Table:
+    """The rows of one series. Both indexes count through the whole partition."""
+    n, context = outline.frames, outline.context
+    targets = painted(n, inside=outline.inside, outside=outline.outside)
+    valid, known = painted(n, inside=outline.invalid, outside=()) != 1, targets != UNKNOWN
+    faults = (~valid.reshape(-1, context).all(axis=1) + 2 * ~known.reshape(-1, context).all(axis=1)).astype(np.int32)
+    faults, starts = faults.repeat(context), np.arange(0, n * STRIDE, context * STRIDE).repeat(context)
+    eligible = faults == 0
+    columns = [
+        pa.DictionaryArray.from_arrays(np.zeros(n, np.int32), [outline.id], safe=False),
+        np.arange(rows_before, rows_before + n),
+        pa.array(eligible.cumsum() + (eligible_before - 1), mask=~eligible),
+        starts,
+        starts + ((context - 1) * STRIDE + FRAME - 1),
+        np.arange(FRAME - 1, FRAME - 1 + n * STRIDE, STRIDE),
+        targets,
+        valid,
+        known,
+        eligible,
+        pa.DictionaryArray.from_arrays(pa.array(faults - 1, mask=eligible), _REASONS, safe=False),
+    ]
+    return pa.table(columns, schema=COLUMNS)
+
+
+def write_index(path: Path, partition: str, dataset: Dataset, frozen: Frozen) -> IndexFile:
+    """Write a row group for each series that has a complete context."""
+    metadata = {
+        "schema": SCHEMA,
+        "partition": partition,
+        "protocol_sha256": sha256(frozen.files["protocol.json"]),
+        "sources_sha256": frozen.protocol.files["sources.json"],
+        "target": json.dumps(dataset.target.to_dict()),
+    }
+    rows = eligible = 0
+    outlines: Iterable[Outline] = dataset.map(outline_of, f"Indexing {partition}")
+    with parquet_writer(path, COLUMNS, metadata) as writer:
+        for outline in outlines:
+            if outline.frames:
+                table = rows_of(outline, rows, eligible)
+                writer.write_table(table, len(table))
+                rows, eligible = rows + len(table), eligible + table["exclusion"].null_count
+    return IndexFile(sha256_of(path), rows, eligible)
+
+
+def parquet_writer(path: Path, columns: pa.Schema, metadata: dict[str, str]) -> pq.ParquetWriter:
+    """A writer for long, regular tables. Names are stored once, and read back as plain text."""
+    encodings = {pa.int64(): "DELTA_BINARY_PACKED", pa.int8(): "DELTA_BINARY_PACKED", pa.float64(): "BYTE_STREAM_SPLIT"}
+    writer = pq.ParquetWriter(
+        path,
+        columns,
+        compression="zstd",
+        use_dictionary=[field.name for field in columns if field.type == NAMES],
+        column_encoding={field.name: encodings[field.type] for field in columns if field.type in encodings},
+        write_statistics=[columns[0].name],
+        store_schema=False,
+    )
+    writer.add_key_value_metadata(metadata)
+    return writer

@@ -1,0 +1,145 @@
+"""A run's folder: what was scored, its answers, and its metrics."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nightproof.errors import InputError
+from nightproof.files.evidence import Evidence, Record
+from nightproof.files.hashing import check_hash, read_checked
+from nightproof.sleep.detectors.protocol import Event
+from nightproof.sleep.metrics.tallies import Metrics
+from nightproof.sleep.spans import Spans, as_spans
+from nightproof.sleep.targets import Target
+from nightproof.study.folder import SCORABLE, Folder
+from nightproof.study.index import NAMES, parquet_writer
+
+PREDICTIONS = pa.schema([("series_id", NAMES), ("step", pa.int64()), ("probability", pa.float64())])
+TABLES = {
+    "predictions": PREDICTIONS,
+    "periods": pa.schema([("series_id", NAMES), ("onset", pa.int64()), ("wakeup", pa.int64())]),
+    "events": pa.schema([("series_id", NAMES), ("step", pa.int64()), ("event", NAMES), ("score", pa.float64())]),
+}
+MODEL = "model.txt"
+
+
+class Origin(Record, frozen=True):
+    """What gave the answers: a built-in detector's definition, a Python class, or the hash of a table.
+
+    `trained_on` is `train`, `none`, `listed` (ids with hash `trained_on_sha256`) or `unknown`. Where the user
+    `declared` it, it is recorded and not verified.
+    """
+
+    detector: dict[str, Any]
+    trained_on: str
+    declared: bool = False
+    trained_on_sha256: str | None = None
+
+    def public(self) -> "Origin":
+        """Without the options that a table was read with, and without a hash from which few ids could be guessed."""
+        return Origin(
+            {key: value for key, value in self.detector.items() if key != "reading"}, self.trained_on, self.declared
+        )
+
+
+class RunRecord(Evidence, frozen=True):
+    """`run.json`. Unless answers were given `everywhere`, they were given for eligible frames only."""
+
+    schema: ClassVar[str] = "nightproof.run/v1"
+    name: str
+    partition: str
+    target: Target
+    origin: Origin
+    exposure: str
+    everywhere: bool
+    index_sha256: str
+    protocol_sha256: str
+    files: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    """A run whose files were unchanged when it was opened."""
+
+    path: Path
+    record: RunRecord
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Open a run's folder."""
+        if not is_run(path):
+            raise InputError(f"{path} is not a run: it has no run.json. Runs are in STUDY/runs/PARTITION/NAME.")
+        record = RunRecord.read(path / "run.json")
+        for name, digest in record.files.items():
+            check_hash(path / name, digest)
+        return cls(path, record)
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        """The contents of `metrics.json`."""
+        return Metrics.decode(self.content("metrics.json"), self.path / "metrics.json")
+
+    def content(self, name: str) -> bytes:
+        """The checked bytes of one of its files."""
+        return read_checked(self.path / name, self.record.files[name])
+
+    def periods(self) -> dict[str, Spans] | None:
+        """The periods of each series that has any; None for a run of events alone."""
+        rows = self._rows("periods")
+        return None if rows is None else {id_: as_spans(found) for id_, found in rows.items()}
+
+    def events(self) -> dict[str, list[Event]] | None:
+        """The events of each series that has any; None for a run without events."""
+        rows = self._rows("events")
+        return None if rows is None else {id_: list(map(Event._make, found)) for id_, found in rows.items()}
+
+    def _rows(self, table: str) -> dict[str, list[list[Any]]] | None:
+        if f"{table}.parquet" not in self.record.files:
+            return None
+        rows = defaultdict(list)
+        columns = pq.ParquetFile(pa.BufferReader(self.content(f"{table}.parquet"))).read(use_threads=False).to_pydict()
+        for id_, *values in zip(*columns.values(), strict=True):
+            rows[id_].append(values)
+        return rows
+
+
+def is_run(path: Path) -> bool:
+    """Whether a folder is a run's, even a damaged one."""
+    return (path / "run.json").is_file() or all(
+        (path / name).is_file() for name in ("metrics.json", "predictions.parquet")
+    )
+
+
+def run_paths(study: Path, partition: str) -> list[Path]:
+    """The folders of the runs on a partition."""
+    return sorted(path for path in (study / "runs" / partition).glob("[!.]*") if path.is_dir())
+
+
+def runs_of(folder: Folder) -> dict[str, list[StoredRun]]:
+    """The runs on each partition that has any. One that was scored on another index is refused."""
+    runs = {name: list(map(StoredRun.open, paths)) for name in SCORABLE if (paths := run_paths(folder.path, name))}
+    for partition, scored in runs.items():
+        for run in scored:
+            if (run.record.name, run.record.index_sha256) != (run.path.name, folder.index(partition).sha256):
+                raise InputError(f"{run.path} was renamed, or scored on another index. Move it out of the study.")
+    return runs
+
+
+def table_writer(folder: Path, table: str, metadata: Mapping[str, str]) -> pq.ParquetWriter:
+    """Start one of a run's tables."""
+    return parquet_writer(folder / f"{table}.parquet", TABLES[table], {"schema": f"nightproof.{table}/v1", **metadata})
+
+
+def write_rows(
+    folder: Path, table: str, rows: Mapping[str, Iterable[Iterable[object]]], metadata: Mapping[str, str]
+) -> None:
+    """Write the periods or events of every series."""
+    records = [dict(zip(TABLES[table].names, (id_, *row), strict=True)) for id_, found in rows.items() for row in found]
+    with table_writer(folder, table, metadata) as writer:
+        writer.write_table(pa.Table.from_pylist(records, TABLES[table]))

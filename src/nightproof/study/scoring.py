@@ -1,0 +1,237 @@
+"""Score a detector or a table of predictions on a partition's eligible frames, and publish the run."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from nightproof.errors import InputError, check_choice, counted
+from nightproof.files.hashing import check_hash, sha256_of
+from nightproof.files.publishing import clear_drafts, publishing, settling
+from nightproof.sleep.detectors.answers import Answer, checked
+from nightproof.sleep.detectors.builtin import built_in, model_of
+from nightproof.sleep.detectors.protocol import Detector, Trainable
+from nightproof.sleep.frames import Labelled
+from nightproof.sleep.ids import check_names
+from nightproof.sleep.metrics.tallies import Grouped, Metrics, Tally, tally_of
+from nightproof.sleep.predictions import Probabilities, Replay, UncoveredError, read_predictions
+from nightproof.sleep.reading import Reading
+from nightproof.study.dataset import Entry
+from nightproof.study.exposure import TrainedOn, learned_from
+from nightproof.study.folder import SCORABLE, Folder
+from nightproof.study.runs import MODEL, PREDICTIONS, Origin, RunRecord, StoredRun, run_paths, table_writer, write_rows
+
+Answering = Callable[[Labelled], object]
+_ROW = np.dtype([("step", "i8"), ("probability", "f8")])
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """A run that is yet to be scored."""
+
+    folder: Folder
+    partition: str
+    name: str
+    origin: Origin
+    exposure: str
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path / "runs" / self.partition / self.name
+
+
+class _Scored(NamedTuple):
+    """What comes back from a worker. The probabilities stay in a scratch file."""
+
+    tally: Tally
+    answer: Answer
+
+
+def score_detector(
+    folder: Folder, detector: str | Detector, partition: str, name: str | None, trained_on: TrainedOn
+) -> StoredRun:
+    """Fit a detector on the training partition if it learns, and score it."""
+    if isinstance(detector, str):
+        if trained_on is not None:
+            raise InputError("--trained-on is for others' predictions. What a built-in detector learns from is known.")
+        chosen = built_in(detector, folder.coverage.target)
+        job = _job(folder, partition, name or detector, chosen.definition, "none", isinstance(chosen, Trainable), False)
+        return _finished(job, repeatable=True) or _score_detector(job, chosen)
+    if isinstance(detector, type) or not isinstance(detector, Detector):
+        raise InputError(
+            f"a detector is a built-in's name, or an object with a detect(series) method; got {detector!r}."
+        )
+    definition = {"kind": "python", "class": type(detector).__name__}
+    name = name or getattr(detector, "name", type(detector).__name__)
+    job = _job(folder, partition, name, definition, trained_on, isinstance(detector, Trainable), trained_on is not None)
+    return _finished(job, repeatable=False) or _score_detector(job, detector)
+
+
+def score_predictions(
+    folder: Folder, table: Path, partition: str, name: str, trained_on: TrainedOn, reading: Reading
+) -> StoredRun:
+    """Score a table of probabilities, periods or events."""
+    digest = sha256_of(table)
+    definition = {"kind": "predictions", "sha256": digest, "reading": reading.to_dict()}
+    job = _job(folder, partition, name, definition, trained_on, False, trained_on is not None)
+    if finished := _finished(job, repeatable=True):
+        return finished
+    with _drafted(job) as draft:
+        replays = read_predictions(table, folder.frozen.ids(partition), folder.frozen.groups, draft.parent, reading)
+        everywhere = not any(isinstance(replay, Probabilities) for replay in replays.values())
+        _write_run(job, draft, {id_: partial(_replay, replay) for id_, replay in replays.items()}, everywhere, table)
+        check_hash(table, digest)
+    return StoredRun.open(job.path)
+
+
+def metrics_of(folder: Folder, partition: str, exposure: str, tallies: dict[str, Tally]) -> Metrics:
+    """Pool the tallies of a partition's series."""
+    grouped, groups = Grouped(tallies), len({tally.group for tally in tallies.values()})
+    target, index, simulated = folder.coverage.target, folder.index(partition).sha256, folder.manifest.request.simulated
+    return Metrics(target, partition, exposure, index, simulated, len(tallies), groups, *grouped.sections(), tallies)
+
+
+def _job(
+    folder: Folder,
+    partition: str,
+    name: str,
+    definition: Mapping[str, Any],
+    trained_on: TrainedOn,
+    fitted: bool,
+    declared: bool,
+) -> _Job:
+    check_choice("--partition", partition, SCORABLE)
+    check_names([*(path.name for path in run_paths(folder.path, partition)), name], "run name", "--name")
+    learned = learned_from(folder.frozen, trained_on, fitted=fitted)
+    origin = Origin(json.loads(json.dumps(definition)), learned.trained_on, declared, learned.sha256)
+    return _Job(folder, partition, name, origin, learned.exposure(folder.frozen, partition))
+
+
+def _finished(job: _Job, *, repeatable: bool) -> StoredRun | None:
+    """The run that the very same request made before, if there is one."""
+    if not job.path.exists():
+        return None
+    run = StoredRun.open(job.path)
+    if not repeatable or (run.record.origin, run.record.index_sha256) != (
+        job.origin,
+        job.folder.index(job.partition).sha256,
+    ):
+        raise InputError(f"{job.path} already exists, and nothing is overwritten. Choose another --name.")
+    clear_drafts(job.path)
+    return run
+
+
+@contextmanager
+def _drafted(job: _Job) -> Iterator[Path]:
+    if not job.folder.dataset(job.partition).eligible_frames:
+        raise InputError(
+            f"the {job.partition} partition has no eligible frame to score. See its counts in coverage.json."
+        )
+    with publishing(job.path) as draft:
+        draft.mkdir()
+        yield draft
+
+
+def _score_detector(job: _Job, detector: Detector) -> StoredRun:
+    with _drafted(job) as draft:
+        if isinstance(detector, Trainable):
+            detector.fit(job.folder.dataset("train"))
+        if (model := model_of(detector)) is not None:
+            (draft / MODEL).write_bytes(model)
+        _write_run(
+            job, draft, dict.fromkeys(job.folder.frozen.ids(job.partition), partial(_detect, detector)), True, None
+        )
+    return StoredRun.open(job.path)
+
+
+def _write_run(
+    job: _Job, draft: Path, answering: Mapping[str, Answering], everywhere: bool, table: Path | None
+) -> None:
+    folder, entries = job.folder, job.folder.dataset(job.partition).entries
+    work = [(entry, answering[entry.path.stem], folder.frozen.groups[entry.path.stem]) for entry in entries]
+    results = list(folder.workers.map(partial(_score_series, draft.parent, everywhere), work, f"Scoring {job.name}"))
+    scored = _covered(dict(zip(answering, results, strict=True)), table)
+    metrics = metrics_of(folder, job.partition, job.exposure, {id_: result.tally for id_, result in scored.items()})
+    if metrics.frames is None and metrics.events is None:
+        raise InputError("there is nothing to score: these are events alone, and the partition has no annotated event.")
+    (draft / "metrics.json").write_bytes(metrics.encode())
+    _write_answers(draft, {id_: result.answer for id_, result in scored.items()}, metrics)
+    files = {file.name: sha256_of(file) for file in sorted(draft.iterdir())}
+    protocol = folder.manifest.files["frozen/protocol.json"]
+    record = RunRecord(
+        job.name,
+        job.partition,
+        metrics.target,
+        job.origin,
+        job.exposure,
+        everywhere,
+        metrics.index_sha256,
+        protocol,
+        files,
+    )
+    (draft / "run.json").write_bytes(record.encode())
+
+
+def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics) -> None:
+    metadata = {"index_sha256": metrics.index_sha256, "target": json.dumps(metrics.target.to_dict())}
+    with table_writer(draft, "predictions", metadata) as writer:
+        for id_ in answers if metrics.frames else ():
+            if len(rows := np.fromfile(draft.parent / f"{id_}.answer", _ROW)):
+                ids = pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [id_], safe=False)
+                writer.write_table(pa.table([ids, rows["step"], rows["probability"]], schema=PREDICTIONS), len(rows))
+    periods = {id_: answer.periods.tolist() for id_, answer in answers.items() if answer.periods is not None}
+    events = {id_: answer.events for id_, answer in answers.items() if answer.events is not None}
+    for table, found in (("periods", periods), ("events", events)):
+        if 0 < len(found) < len(answers):
+            raise InputError(
+                f"the detector gave {table} for only some series. Give an empty list where there are none."
+            )
+        if found:
+            write_rows(draft, table, found, metadata)
+
+
+def _score_series(scratch: Path, everywhere: bool, work: tuple[Entry, Answering, str]) -> _Scored | UncoveredError:
+    entry, answering, group = work
+    labelled = entry.load()
+    series, eligible = labelled.series, labelled.eligible
+    try:
+        answer = checked(answering(labelled), series, eligible)
+    except UncoveredError as uncovered:
+        return uncovered
+    if answer.probability is not None:
+        with settling(scratch, scratch / f"{series.id}.answer") as file:
+            file.write(np.rec.fromarrays([series.frame_steps[eligible], answer.probability[eligible]], _ROW).tobytes())
+    return _Scored(
+        tally_of(labelled, entry.nights, answer, group, everywhere=everywhere),
+        Answer(None, answer.periods, answer.events),
+    )
+
+
+def _covered(results: Mapping[str, _Scored | UncoveredError], table: Path | None) -> dict[str, _Scored]:
+    """Refuse a table that does not have exactly one row for every eligible frame."""
+    gaps = {id_: result for id_, result in results.items() if isinstance(result, UncoveredError)}
+    faults = []
+    for position, fault in enumerate(("missing", "doubled")):
+        if count := sum(gap.args[position][0] for gap in gaps.values()):
+            first = [f"{id_} step {step}" for id_, gap in gaps.items() for step in gap.args[position][1]][:3]
+            faults.append(f"{counted(count, 'row is', 'rows are')} {fault} (first {', '.join(first)})")
+    if faults:
+        raise InputError(
+            f"{table}: {'; '.join(faults)}. Give one row for each eligible frame: "
+            "its step is feature_end_sample in the partition's index. Check --partition too."
+        )
+    return {id_: result for id_, result in results.items() if isinstance(result, _Scored)}
+
+
+def _detect(detector: Detector, labelled: Labelled) -> object:
+    return detector.detect(labelled.series)
+
+
+def _replay(replay: Replay, labelled: Labelled) -> object:
+    return replay.replay(labelled.series, labelled.eligible)

@@ -1,0 +1,78 @@
+"""The steps of freezing, one at a time, each with an output of its own."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from nightproof.errors import InputError, some
+from nightproof.files.hashing import check_hash, sha256
+from nightproof.files.publishing import publishing
+from nightproof.sleep.reading import Reading
+from nightproof.sleep.sources.finding import Source, stored_series
+from nightproof.study.auditing import Labelling, audit, issues_of, summed
+from nightproof.study.cohort import Member, members
+from nightproof.study.coverage import decode_audit
+from nightproof.study.freezing import check_sources, refuse_within_store
+from nightproof.study.frozen import freeze_split
+from nightproof.study.grouping import GroupsSource, read_grouping
+from nightproof.study.summary import Summary, noted, summarise
+from nightproof.workers import Workers
+
+
+def ingest_cohort(source: Source, output: Path, reading: Reading, labels: str | None, workers: Workers) -> Summary:
+    """Check every row of a source, and store each series."""
+    if not source.raw:
+        raise InputError(f"{source.path} holds stored series already. Give it to audit or freeze as it is.")
+    refuse_within_store(output, source)
+    with publishing(output) as draft:
+        series = members(Source(source.path, source.raw, {}), draft.parent, draft, reading, labels, workers)
+        samples, issues, notes = zip(*workers.map(_ingest, list(series.values()), "Storing series"), strict=True)
+    return Summary(
+        series=len(series), samples=sum(samples), issues=summed(issues), notes=noted(zip(series, notes, strict=True))
+    )
+
+
+def audit_cohort(source: Source, labelling: Labelling, output: Path, reading: Reading, workers: Workers) -> Summary:
+    """Write the `coverage.json` of stored series."""
+    if not source.stored:
+        raise InputError(f"{source.path} holds no .h5 files. Run nightproof ingest on it first, or use freeze.")
+    with publishing(output) as draft:
+        coverage = audit(source, labelling, reading, draft.parent, None, workers)
+        draft.write_bytes(coverage.encode())
+    return summarise(coverage, None)
+
+
+def split_cohort(
+    cohort: Path, coverage: Path, output: Path, seed: int, groups: GroupsSource, workers: Workers
+) -> Summary:
+    """Freeze a split of audited series. They and the audit are hashed before the work, and again before publishing."""
+    with publishing(output) as draft:
+        content = coverage.read_bytes()
+        audited = decode_audit(content, coverage)
+        _check_members(stored_series(cohort), audited.subjects, cohort)
+        check_sources(cohort, audited, audited.subjects, workers)
+        frozen = freeze_split(read_grouping(groups, audited.subjects), seed, audited, sha256(content))
+        frozen.write(draft)
+        _check_members(stored_series(cohort), audited.subjects, cohort)
+        check_sources(cohort, audited, audited.subjects, workers)
+        check_hash(coverage, sha256(content))
+    return summarise(audited, frozen)
+
+
+def split_tasks(ids: Collection[str], output: Path, seed: int, groups: GroupsSource) -> Summary:
+    """Freeze a split of any list of tasks."""
+    with publishing(output) as draft:
+        frozen = freeze_split(read_grouping(groups, ids), seed)
+        frozen.write(draft)
+    return summarise(None, frozen)
+
+
+def _ingest(member: Member) -> tuple[int, dict[str, int], tuple[str, ...]]:
+    recording, _ = member.load()
+    return len(recording.series), issues_of(recording), recording.notes
+
+
+def _check_members(stored: Collection[str], audited: Collection[str], cohort: Path) -> None:
+    if missing := [id_ for id_ in audited if id_ not in stored]:
+        raise InputError(f"{cohort} lacks the audited series {some(missing)}. Restore them, or audit again.")
+    if extra := [id_ for id_ in stored if id_ not in audited]:
+        raise InputError(f"{cohort} has series that were not audited: {some(extra)}. Audit again.")

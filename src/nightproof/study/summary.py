@@ -1,0 +1,79 @@
+"""What a step of freezing found, without the per-series detail."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from nightproof.errors import counted, some
+from nightproof.files.evidence import Record
+from nightproof.sleep.counts import Counts
+from nightproof.sleep.targets import Target
+from nightproof.study.coverage import Audit, Coverage
+from nightproof.study.folder import Manifest
+from nightproof.study.frozen import Frozen, Partition
+from nightproof.study.index import IndexFile
+
+_GROUPS_FOR_A_VERDICT = 6
+
+
+class Summary(Record, frozen=True, kw_only=True):
+    """A field is None, or empty, until the step that gives it has run."""
+
+    target: Target | None = None
+    simulated: bool = False
+    series: int | None = None
+    samples: int | None = None
+    counts: Counts | None = None
+    issues: dict[str, int] = {}  # noqa: RUF012 (msgspec copies it)
+    seed: int | None = None
+    partitions: dict[str, Partition] = {}  # noqa: RUF012
+    split_sha256: str | None = None
+    metric: str | None = None
+    index: dict[str, IndexFile] = {}  # noqa: RUF012
+    notes: tuple[str, ...] = ()
+
+
+def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | None = None) -> Summary:
+    """Gather what the steps so far have found."""
+    notes: tuple[str, ...] = ()
+    if isinstance(audit, Coverage):
+        notes = audit.notes + noted((id_, subject.notes) for id_, subject in audit.subjects.items())
+    return Summary(
+        target=audit.target if audit else None,
+        simulated=manifest.request.simulated if manifest else False,
+        series=len(audit.subjects) if audit else None,
+        samples=audit.counts.samples if audit else None,
+        counts=audit.counts if audit else None,
+        issues=audit.issues if isinstance(audit, Coverage) else {},
+        seed=frozen.protocol.seed if frozen else None,
+        partitions=frozen.protocol.partitions if frozen else {},
+        split_sha256=frozen.protocol.files["split.json"] if frozen else None,
+        metric=manifest.request.metric if manifest else None,
+        index=manifest.index if manifest else {},
+        notes=notes + (tuple(_weaknesses(frozen, audit)) if frozen else ()),
+    )
+
+
+def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
+    """Say each note once, with the series that it is about."""
+    about = defaultdict(list)
+    for id_, texts in notes:
+        for text in texts:
+            about[text].append(id_)
+    lines = [f"Series {some(ids, 3)}: {text}" for text, ids in about.items()]
+    return (
+        (*lines[:10], f"There are {len(lines) - 10:,} more notes on single series.")
+        if len(lines) > 10
+        else tuple(lines)
+    )
+
+
+def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
+    for name, partition in frozen.protocol.partitions.items():
+        if partition.both_candidate_classes_retained is False:
+            yield f"The {name} partition lacks a class among its eligible frames."
+        scored = {
+            frozen.groups[id_] for id_ in frozen.ids(name) if not audit or audit.subjects[id_].counts.eligible_frames
+        }
+        if name != "train" and len(scored) < _GROUPS_FOR_A_VERDICT:
+            groups = counted(len(scored), "group")
+            yield f"The {name} partition has {groups} to score; any verdict needs {_GROUPS_FOR_A_VERDICT}."
