@@ -1,1 +1,53 @@
-"""Arguments in, exit status out."""
+"""Arguments in, exit status out: 0 done, 1 a check that was asked for failed, 2 refused."""
+
+import os
+import signal
+import sys
+
+import click
+
+from nightproof import __version__
+from nightproof.cli import comparing, studies
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class _Unneeded:
+    """Arrow and LightGBM import these wherever they are installed, which takes seconds and serves no command."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name in ("pandas", "sklearn"):
+            raise ModuleNotFoundError(name, name=name)
+
+
+@click.group(
+    cls=_InOrder,
+    commands=[*comparing.COMMANDS, *studies.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="\b\nExamples:\n  nightproof demo\n  nightproof compare --a before.json --b after.json",
+)
+@click.version_option(__version__, prog_name="nightproof")
+def nightproof() -> None:
+    """Freeze the test, then prove that B beats A: for sleep detectors, models and agents."""
+
+
+@nightproof.command(epilog='\b\nExample, for ~/.bashrc:\n  eval "$(nightproof completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands and flags."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(nightproof, {}, "nightproof", "_NIGHTPROOF_COMPLETE", f"{shell}_source")
+
+
+def main() -> None:
+    """Run the command as a process of its own."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A batch system's stop cleans up as Ctrl-C does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are shared out by series instead.
+    sys.meta_path.insert(0, _Unneeded())
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    nightproof(prog_name="nightproof")

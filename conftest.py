@@ -1,0 +1,68 @@
+"""Fixtures for the tests, and for the examples in docstrings."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+import nightproof
+from nightproof.cli import nightproof as command
+from nightproof.sleep.simulation import write_cohort
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The real data, which may not be redistributed and so is read in place."""
+    folder = Path(__file__).resolve().parents[1] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real data is not at ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cohort(tmp_path_factory):
+    """Twelve simulated people, in a folder as Kaggle ships it. Read only."""
+    folder = tmp_path_factory.mktemp("cohort")
+    write_cohort(folder, people=12, nights=3, seed=1)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def frozen_once(cohort, tmp_path_factory):
+    return nightproof.freeze(cohort, tmp_path_factory.mktemp("frozen") / "study")
+
+
+@pytest.fixture
+def study(frozen_once, tmp_path):
+    """A study of that cohort without any run, for one test to change."""
+    return nightproof.Study(shutil.copytree(frozen_once.path, tmp_path / "own-study"))
+
+
+@pytest.fixture(scope="session")
+def evaluated(tmp_path_factory):
+    """The result of `run` on 42 simulated people, enough for a verdict. Read only."""
+    folder = tmp_path_factory.mktemp("evaluated")
+    write_cohort(folder, people=42, nights=3, seed=2)
+    return nightproof.run(folder, folder / "study")
+
+
+@pytest.fixture
+def cli():
+    """Run a command in this process. An exception that would be a traceback fails the test."""
+    return lambda *arguments: CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def _names_in_docstrings(request, doctest_namespace):
+    if isinstance(request.node, pytest.DoctestItem):
+        source = "".join(example.source for example in request.node.dtest.examples)
+        for name, fixture in (("tmp", "tmp_path"), ("cohort", "cohort"), ("study", "study")):
+            if name in source:
+                doctest_namespace[name] = request.getfixturevalue(fixture)

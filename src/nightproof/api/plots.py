@@ -1,0 +1,1 @@
+"""Each plot as a function that returns a Matplotlib figure."""

@@ -1,0 +1,80 @@
+"""The results of the verbs that work on recordings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nightproof.api.shown import Shown
+from nightproof.reporting import studies
+from nightproof.reporting.blocks import Block
+from nightproof.sleep.metrics.tallies import Metrics
+from nightproof.study import bundles, detecting, summary, verifying
+from nightproof.study.runs import StoredRun
+
+
+class Summary(summary.Summary, Shown, frozen=True):
+    """What `ingest`, `audit` or `split` found."""
+
+    def _blocks(self) -> Iterable[Block]:
+        return studies.summary_blocks(self)
+
+
+class Verification(verifying.Verification, Shown, frozen=True):
+    """Whether everything is `ok`, and otherwise the `problems`."""
+
+    def _blocks(self) -> Iterable[Block]:
+        return studies.verification_blocks(self)
+
+
+class Bundle(bundles.Public, Shown, frozen=True):
+    """What a bundle says of its run."""
+
+    def _blocks(self) -> Iterable[Block]:
+        return studies.metrics_blocks(self.name, self)
+
+
+class Nights(detecting.Nights, Shown, frozen=True):
+    """The `nights` that a detector found."""
+
+    def _blocks(self) -> Iterable[Block]:
+        return studies.nights_blocks(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Run(Shown):
+    """A scored detector. It stands for its folder wherever a path is taken, as in `compare`."""
+
+    stored: StoredRun
+
+    @property
+    def path(self) -> Path:
+        """Its folder."""
+        return self.stored.path
+
+    @property
+    def name(self) -> str:
+        """Its name."""
+        return self.stored.record.name
+
+    @property
+    def exposure(self) -> str:
+        """`held_out` or `descriptive`."""
+        return self.stored.record.exposure
+
+    @property
+    def metrics(self) -> Metrics:
+        """The contents of its `metrics.json`."""
+        return self.stored.metrics
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, **self.metrics.to_dict()}
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name} on {self.stored.record.partition}>"
+
+    def _blocks(self) -> Iterable[Block]:
+        return studies.metrics_blocks(self.name, self.metrics)

@@ -1,0 +1,64 @@
+"""The commands that compare."""
+
+import sys
+from typing import Any
+
+import click
+
+from nightproof.cli import flags
+from nightproof.cli.terminal import perform, wrote
+
+
+@flags.command(
+    "compare --a before.json --b after.json",
+    "compare --a main.eval --b branch.eval --require no-worse --margin 0.02 --markdown",
+    "compare --a study/runs/test/hdcza --b study/runs/test/trees --metric kappa",
+)
+@flags.path("--a", multiple=True, required=True, help="The baseline: a file, FILE::NAME, a folder of shards, or a run.")
+@flags.path("--b", multiple=True, help="The candidate. Repeat --a or --b to join shards.")
+@flags.switch("--aa", help="Compare A with itself, as a smoke check.")
+@flags.choice("--require", "better", "no-worse", help="Exit 1 unless B is better, or no worse within --margin.")
+@click.option("--margin", type=float, help="A difference too small to matter; 0.02 is 2 points.")
+@flags.alpha
+@flags.outcomes
+@click.option("--boot", type=int, help="Bootstrap resamples, which never decide.  [default: 10000]")
+@click.option("--seed", type=int, help="The seed of the bootstrap.  [default: 42]")
+@flags.html
+@flags.markdown
+def compare(**given: Any) -> None:
+    """Say whether B beats A, on the same tasks or frames."""
+    result = perform("compare", given)
+    if given["html"]:
+        wrote(given, given["html"])
+    sys.exit(0 if result.passed else 1)
+
+
+@flags.command("rank small.json medium.json large.json", "rank study/runs/test/* --metric event_ap")
+@click.argument("conditions", nargs=-1, required=True, type=flags.PATH)
+@flags.alpha
+@flags.outcomes
+@flags.html
+@flags.markdown
+def rank(conditions: tuple[str, ...], **given: Any) -> None:
+    """Order 2 to 100 conditions, and say which can't be told apart."""
+    perform("rank", given, *conditions)
+    if given["html"]:
+        wrote(given, given["html"])
+
+
+@flags.command("power --disagreement 0.15 --delta 0.03", "power --a before.json --b after.json --tasks 2000")
+@flags.path("--a", multiple=True, help="A pilot's baseline.")
+@flags.path("--b", multiple=True, help="A pilot's candidate.")
+@click.option("--disagreement", type=float, help="Without a pilot: the share of tasks that only one side passes.")
+@click.option("--delta", type=float, help="The difference to detect; 0.03 is 3 points.  [default: the pilot's]")
+@click.option("--tasks", type=int, help="The number of tasks that you have.  [default: the pilot's]")
+@click.option("--power", type=float, help="The chance of detecting it.  [default: 0.8]")
+@flags.alpha
+@flags.outcomes
+@flags.markdown
+def power(**given: Any) -> None:
+    """Say how many tasks you need, or what yours can detect."""
+    perform("power", given)
+
+
+COMMANDS = (compare, rank, power)

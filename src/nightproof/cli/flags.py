@@ -1,0 +1,107 @@
+"""Flags that several commands share. Defaults live in the API, so a flag that is not given is not passed."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+PATH = click.Path(readable=False)
+METRICS = "macro_f1, accuracy, kappa, sensitivity, specificity, log_loss or event_ap"
+
+path = partial(click.option, type=PATH, metavar="FILE")
+switch = partial(click.option, is_flag=True)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several flags as one decorator, listed in this order."""
+    return lambda function: reduce(lambda decorated, decorator: decorator(decorated), reversed(decorators), function)
+
+
+def command(*examples: str) -> Callable[[Callable[..., None]], click.Command]:
+    """A command whose help ends with examples, and which takes `--json`."""
+    lines = "\n".join(f"  nightproof {example}" for example in examples)
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        made = click.command(epilog=f"\b\nExample{'s' * (len(examples) > 1)}:\n{lines}")(function)
+        return switch("--json", help="Print the result as JSON.")(made)
+
+    return decorate
+
+
+def choice(name: str, *choices: str, help: str) -> Decorator:
+    """A flag with a few values, which the shell can complete."""
+    return click.option(name, type=click.Choice(choices), help=help)
+
+
+def output(metavar: str, help: str) -> Decorator:
+    """The destination, which must not exist."""
+    return path("--output", required=True, metavar=metavar, help=help)
+
+
+alpha = click.option("--alpha", type=float, help="The error rate that you accept.  [default: 0.05]")
+markdown = switch("--markdown", help="Print Markdown, for a pull request.")
+html = path("--html", help="Also write a page with plots.")
+groups = path("--groups", help="A JSON object from id to group (a person, a repository). Groups stay whole.")
+seed = click.option("--seed", type=int, help="The seed of the split.  [default: 0]")
+data = path("--data", metavar="FOLDER", help="Where the recordings are, if they were read in place and have moved.")
+parquet = path("--parquet", help="The source of sleepkit's HDF5 files.  [default: train_series.parquet beside them]")
+
+outcomes = together(
+    path("--manifest", help="The ids of the tasks that each condition must have."),
+    click.option("--metric", metavar="NAME", help=f"Which score, where a file has several. For runs: {METRICS}."),
+    switch("--allow-graded", help="Admit native scores between 0 and 1."),
+    click.option("--range", type=(float, float), metavar="LOW HIGH", help="Admit graded scores on this scale."),
+    switch("--lower-is-better", help="For costs and error rates."),
+    groups,
+    click.option("--group-by", metavar="FIELD", help="Group tasks by a column or metadata field; repo for SWE-bench."),
+    choice("--unscored", "fail", "drop", help="Count an errored or absent task as failed, or leave it out."),
+    path("--frozen", metavar="FOLDER", help="Compare on one partition of this frozen split."),
+    choice("--partition", "train", "validation", "test", help="Which one.  [default: validation]"),
+    click.option(
+        "--format", metavar="NAME", help="native, table, inspect, lm-eval, swebench, promptfoo, evalplus or junit."
+    ),
+    click.option("--task", metavar="NAME", help="Which benchmark, where a folder has several."),
+    click.option("--filter", metavar="NAME", help="Which of lm-eval's filters."),
+    *(
+        click.option(
+            f"--{role}-column", metavar="NAME", help=f"A table's column for the {role}, if it has an unusual name."
+        )
+        for role in ("id", "repeat", "condition")
+    ),
+)
+labels = together(
+    path("--events", help="Annotated nights: a table of events, or a diary."),
+    path("--labels", metavar="NAME", help="Recorded sleep and wake instead: a column of SOURCE, or a hypnogram file."),
+    click.option("--context", type=int, help="Frames per context.  [default: 240; 1 with --labels]"),
+    parquet,
+)
+date_format = click.option(
+    "--date-format", metavar="FORMAT", help="dmy, mdy, ymd or like %d/%m/%Y, where dates are ambiguous."
+)
+diary_date = choice("--diary-date", "night", "onset", "wakeup", help="Whose date stands beside a diary's clock times.")
+recordings = together(
+    click.option(
+        "--timezone", metavar="ZONE", help="For recordings without local offsets: America/New_York, or -05:00."
+    ),
+    date_format,
+    choice("--enmo-unit", "g", "mg", help="The unit of ENMO in tables.  [default: g]"),
+    choice("--angle-unit", "deg", "rad", help="The unit of anglez in tables.  [default: deg]"),
+)
+workers = together(
+    click.option("--workers", type=int, help="Local threads.  [default: one per core, up to 8]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster that shares this filesystem."),
+)
+freezing = together(
+    click.argument("source", type=PATH),
+    output("STUDY", "The study's folder."),
+    labels,
+    groups,
+    seed,
+    click.option("--metric", metavar="NAME", help=f"What runs are ranked by: {METRICS}.  [default: macro_f1]"),
+    path("--frozen", metavar="FOLDER", help="Adopt a split that sleepkit or Nightproof froze, after checking it."),
+    recordings,
+    diary_date,
+    workers,
+)

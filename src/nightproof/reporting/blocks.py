@@ -1,0 +1,89 @@
+"""One wording for three media: paragraphs and tables as plain text, Markdown or HTML. Users' text stays text."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from nightproof.errors import printable
+
+
+class Table(NamedTuple):
+    """`align` has `<` or `>` for each column."""
+
+    align: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Block = str | Table
+"""A paragraph is a list of lines joined by `paragraph`."""
+
+_BREAK = "\x1e"
+
+
+def paragraph(*lines: str | None) -> str:
+    """Join the lines that there are. A line break within one is shown, and does not break it."""
+    return _BREAK.join(printable(line) for line in lines if line)
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    """Plain text with aligned tables."""
+    return "\n\n".join(
+        _aligned(block) if isinstance(block, Table) else "\n".join(_lines(block)) for block in blocks if block
+    )
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    """GitHub's Markdown, with the first line in bold."""
+    parts = []
+    for number, block in enumerate(filter(None, blocks)):
+        if isinstance(block, Table):
+            rule = [":--" if side == "<" else "--:" for side in block.align]
+            rows = [map(_escaped, block.header), rule, *(map(_escaped, row) for row in block.rows)]
+            parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        else:
+            first, *rest = map(_escaped, _lines(block))
+            parts.append("  \n".join([first if number else f"**{first}**", *rest]))
+    return "\n\n".join(parts)
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    """A fragment that takes the look of the notebook around it."""
+    parts = []
+    for block in filter(None, blocks):
+        if isinstance(block, Table):
+            rows = [
+                _html_row("th", block.header, block.align),
+                *(_html_row("td", row, block.align) for row in block.rows),
+            ]
+            parts.append(f"<table>{''.join(rows)}</table>")
+        else:
+            parts.append(f"<p>{'<br>'.join(map(html.escape, _lines(block)))}</p>")
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _lines(block: str) -> list[str]:
+    return list(map(printable, block.split(_BREAK)))
+
+
+def _aligned(table: Table) -> str:
+    rows = [list(map(printable, row)) for row in (table.header, *table.rows) if any(row)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(table.align, widths, strict=True)]
+    return "\n".join("  " + "  ".join(map(format, row, formats)).rstrip() for row in rows)
+
+
+def _escaped(text: str) -> str:
+    plain = re.sub(r"[\\`*_\[\]|~$#!]|^[-+=]|(?<=^\d)[.)](?=\s)", r"\\\g<0>", html.escape(printable(text), quote=False))
+    # No backslash stops GitHub from making a mention, a link or an emoji. An invisible word joiner does.
+    return re.sub(r"@|:(?=[/\w])|(?i:www)(?=\.)|#(?=\d)", r"\g<0>&#8288;", plain)
+
+
+def _html_row(tag: str, cells: Sequence[str], align: str) -> str:
+    sides = ("left" if side == "<" else "right" for side in align)
+    each = (
+        f'<{tag} style="text-align:{side}">{html.escape(printable(cell))}</{tag}>'
+        for cell, side in zip(cells, sides, strict=True)
+    )
+    return f"<tr>{''.join(each)}</tr>"

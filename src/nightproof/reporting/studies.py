@@ -1,0 +1,150 @@
+"""A study's steps, runs, checks and bundles, in words."""
+
+from collections.abc import Iterator, Mapping
+
+from nightproof.errors import counted
+from nightproof.reporting.blocks import Block, Table, as_markdown, paragraph
+from nightproof.reporting.words import MEASURES, METRICS, OBSERVATIONS, REJECTIONS, SIMULATED
+from nightproof.sleep.metrics.estimates import Estimate
+from nightproof.sleep.metrics.frames import FORMULAS
+from nightproof.sleep.metrics.tallies import Metrics
+from nightproof.study.bundles import Public
+from nightproof.study.detecting import Nights
+from nightproof.study.summary import Summary
+from nightproof.study.verifying import Verification
+
+_NIGHTS_SHOWN = 10
+
+
+def summary_blocks(summary: Summary) -> Iterator[Block]:
+    """What was read, what was rejected, and how it was split."""
+    if summary.series is not None:
+        line = f"{counted(summary.series, 'series', 'series')}, {summary.samples:,} samples"
+        if counts := summary.counts:
+            known = 1 - counts.unknown_samples / counts.samples
+            line += f", {known:.0%} of them labelled. "
+            line += f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible"
+        yield paragraph(f"{line}.", SIMULATED if summary.simulated else None)
+    yield from _issues(summary.issues)
+    if summary.partitions:
+        yield _partitions(summary)
+    yield paragraph(summary.target.interpretation if summary.target else None, *summary.notes)
+
+
+def metrics_blocks(name: str, metrics: Metrics | Public) -> Iterator[Block]:
+    """One run's headline metrics and agreement."""
+    scored = f"{counted(metrics.n_series, 'series', 'series')} in {counted(metrics.n_groups, 'group')}"
+    frames = f", {counted(metrics.frames.n, 'frame')}" if metrics.frames else ""
+    exposure = "Held out: it learned nothing from these groups."
+    if metrics.exposure != "held_out":
+        exposure = "Descriptive: it is not known to be held out from these groups, so no comparison names it a winner."
+    yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure)
+    found = {key: getattr(metrics.frames, key, None) for key in FORMULAS} | {
+        "event_ap": metrics.events and metrics.events.ap
+    }
+    yield Table(
+        "<>>",
+        ("metric", "value", "95% interval"),
+        [(METRICS[key], *cells(value)) for key, value in found.items() if value],
+    )
+    if agreement := metrics.agreement:
+        rows = [
+            (
+                f"{MEASURES[key]} ({limits.unit})",
+                f"{limits.n:,}",
+                *cells(limits.bias, 1),
+                _between(limits.loa_low.value, limits.loa_high.value, 1),
+            )
+            for key, limits in agreement.measures.items()
+        ]
+        yield Table("<>>>>", ("observed minus reference", "n", "bias", "95% interval", "limits of agreement"), rows)
+        if agreement.nights is not None:
+            unjudged = f"{agreement.nights_unanswered:,} lie too near frames without a prediction to judge."
+            missed = f"It missed {agreement.nights_missed:,} of {counted(agreement.nights, 'night')}."
+            yield paragraph(missed, unjudged if agreement.nights_unanswered else None)
+    yield paragraph(SIMULATED if metrics.simulated else None, metrics.target.interpretation)
+
+
+def cells(estimate: Estimate, digits: int = 3) -> tuple[str, str]:
+    """A value and its interval."""
+    return "n/a" if estimate.value is None else f"{estimate.value:z.{digits}f}", _between(
+        estimate.low, estimate.high, digits
+    )
+
+
+def verification_blocks(result: Verification) -> Iterator[Block]:
+    """Whether everything is as it was written."""
+    if result.ok:
+        recomputed = " Its counts, split, indexes and metrics recompute." if result.kind == "study" else ""
+        yield f"This {result.kind} is unchanged ({counted(result.checked, 'file')}).{recomputed}"
+    else:
+        yield paragraph(f"This {result.kind} fails verification:", *(f"  {problem}" for problem in result.problems))
+
+
+def nights_blocks(result: Nights) -> Iterator[Block]:
+    """The first nights that a detector found."""
+    found = [night for night in result.nights if night.minutes is not None]
+    yield f"{result.detector} found {counted(len(found), 'night')} in {counted(result.series, 'series', 'series')}."
+    rows = [
+        (n.series_id, f"{n.night}", f"{n.onset}", f"{n.wakeup}", f"{(n.minutes or 0) / 60:.1f}")
+        for n in found[:_NIGHTS_SHOWN]
+    ]
+    if rows:
+        more = [(f"and {len(found) - len(rows):,} more", "", "", "", "")] if len(found) > len(rows) else []
+        yield Table("<><<>", ("series", "night", "onset", "wakeup", "hours"), rows + more)
+    yield from _issues(result.issues)
+    yield paragraph(
+        "A period is a night's main stretch of rest. It is not clinical sleep, and nonwear can pass for one.",
+        *result.notes,
+    )
+
+
+def model_card(public: Public) -> str:
+    """The page that a bundle opens with."""
+    origin = public.origin
+    learned = {"train": "the training partition", "none": "nothing in this cohort", "listed": "a list of ids"}
+    declared = ", as declared and not verified" if origin.declared else ""
+    said = f"It learned from {learned.get(origin.trained_on, 'data that is unknown')}{declared}."
+    runnable = str(origin.detector.get("kind")).startswith("nightproof.")
+    use = (
+        "Apply it with: nightproof detect SOURCE --bundle BUNDLE.zip --output nights.csv"
+        if runnable
+        else "The model itself is not in this bundle."
+    )
+    hashes = [*public.frozen.items(), (f"index of {public.partition}", public.index_sha256)]
+    blocks: list[Block] = [
+        *metrics_blocks(public.name, public),
+        paragraph(
+            f"Detector: {origin.detector.get('kind')}. {said}",
+            use,
+            "Its accuracy on other people or devices is unknown.",
+        ),
+        f"Target: {public.target.kind}, with classes {' and '.join(public.target.classes)}. Intervals are over groups.",
+        Table("<<", ("frozen file", "SHA-256"), hashes),
+    ]
+    return f"# Model card\n\n{as_markdown(blocks)}\n"
+
+
+def _between(low: float | None, high: float | None, digits: int) -> str:
+    return "n/a" if low is None or high is None else f"{low:z.{digits}f} to {high:z.{digits}f}"
+
+
+def _issues(issues: Mapping[str, int]) -> Iterator[Block]:
+    rows = [(f"{issues[cause]:,}", f"rejected: {text}") for cause, text in REJECTIONS.items() if cause in issues]
+    rows += [(f"{issues[cause]:,}", text) for cause, text in OBSERVATIONS.items() if cause in issues]
+    if rows:
+        yield Table("><", ("", ""), rows)
+
+
+def _partitions(summary: Summary) -> Table:
+    header = ["partition", "series" if summary.target else "tasks", "groups"]
+    if summary.target:
+        header += ["eligible contexts", *(("inside", "outside") if summary.target.nightly else ("sleep", "wake"))]
+    rows = []
+    for name, partition in summary.partitions.items():
+        counts = partition.counts
+        frames = (
+            (counts.retained_contexts, counts.retained_sleep_targets, counts.retained_wake_targets) if counts else ()
+        )
+        rows.append((name, *(f"{n:,}" for n in (partition.subjects, partition.groups, *frames))))
+    return Table("<".ljust(len(header), ">"), header, rows)

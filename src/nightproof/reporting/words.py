@@ -1,0 +1,108 @@
+"""Numbers and names as a reader expects them."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from nightproof.comparison.results import Scale
+
+METHODS = {
+    "exact_mcnemar": "exact McNemar",
+    "exact_sign": "exact sign test",
+    "paired_t": "paired t",
+    "group_jackknife": "jackknife over groups",
+}
+METRICS = {
+    "accuracy": "accuracy",
+    "macro_f1": "macro-F1",
+    "kappa": "kappa",
+    "sensitivity": "sensitivity",
+    "specificity": "specificity",
+    "log_loss": "log loss",
+    "event_ap": "event AP",
+}
+REJECTIONS = {
+    "missing_step_or_timestamp": "nights without both times",
+    "missing_or_repeated_event": "nights without exactly one onset and one wakeup",
+    "wakeup_not_after_onset": "nights whose wakeup is not after their onset",
+    "conflicts_with_another_night": "nights that overlap another or are out of order",
+    "outside_the_recording": "nights outside their recording",
+    "series_with_step_outside_it": "series with a step that is no whole number within them",
+    "series_with_timestamp_but_no_step": "series with a timestamp that has no step",
+    "series_with_timestamp_off_its_step": "series with a timestamp that is not its step's",
+    "series_without_annotations": "series without annotations",
+    "epochs_outside_the_recording": "epochs outside their recording",
+}
+OBSERVATIONS = {
+    "missing_samples": "missing samples",
+    "repeated_rows": "repeated rows, dropped",
+    "offset_changes": "changes of UTC offset",
+}
+MEASURES = {
+    "onset": "onset",
+    "wakeup": "wakeup",
+    "period_length": "period length",
+    "total_sleep_time": "total sleep time",
+    "wake_after_sleep_onset": "wake after sleep onset",
+    "sleep_efficiency": "sleep efficiency",
+}
+SIMULATED = "The data is simulated: these numbers say nothing about accuracy on people."
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Writes the scores on one scale. Those from 0 to 1 that are no named metric are percentages and points."""
+
+    percent: bool
+    digits: int
+
+    @classmethod
+    def on(cls, scale: Scale, *limits: float) -> Self:
+        """Use enough digits that none of these limits passes for zero."""
+        percent = scale.metric is None and (scale.low, scale.high) == (0, 1)
+        width = 1 if scale.high is None or scale.metric else scale.high - scale.low
+        usual = 1 if percent else max(0, 3 - math.floor(math.log10(width) + 0.1))
+        smallest = min((abs(limit) * (100 if percent else 1) for limit in limits if limit), default=1)
+        return cls(percent, max(usual, min(usual + 6, -math.floor(math.log10(2 * smallest)))))
+
+    def bare(self, value: float | None, sign: str = "") -> str:
+        """A score or difference without its unit."""
+        return "n/a" if value is None else f"{round(value * (100 if self.percent else 1), 12):{sign}z,.{self.digits}f}"
+
+    def score(self, value: float | None) -> str:
+        """A score, such as 70.6%."""
+        return self.bare(value) + ("%" if self.percent and value is not None else "")
+
+    def difference(self, value: float, sign: str = "") -> str:
+        """A difference, such as 3.8 points."""
+        return self.bare(value, sign) + (" points" if self.percent else "")
+
+    def between(self, low: float | None, high: float | None) -> str:
+        """The limits of an interval."""
+        return "n/a" if low is None else f"{self.bare(low)} to {self.bare(high)}"
+
+
+def p_text(p: float, alpha: float) -> str:
+    """A p-value to two digits, or to as many as keep it on its side of alpha.
+
+    >>> p_text(0.0248, 0.05), p_text(0.04996, 0.05), p_text(0.0, 0.05)
+    ('= 0.025', '= 0.04996', '< 1e-300')
+    """
+    if p < 1e-300:
+        return "< 1e-300"
+    return "= " + next(text for digits in range(2, 18) if (float(text := f"{p:.{digits}g}") < alpha) == (p < alpha))
+
+
+def confidence(alpha: float) -> str:
+    """A confidence level, such as 95%."""
+    return f"{100 - 100 * alpha:.12g}%"
+
+
+def listed(names: list[str] | tuple[str, ...], most: int = 3) -> str:
+    """A few names in a phrase.
+
+    >>> listed(["a", "b", "c"]), listed(["a", "b", "c"], 2)
+    ('a, b and c', 'a, b and 1 more')
+    """
+    shown = [*names[:most], *([f"{len(names) - most:,} more"] if len(names) > most else [])]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
