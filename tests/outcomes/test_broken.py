@@ -64,6 +64,12 @@ def test_nesting_and_expansion_are_refused_with_the_limit(tmp_path, name, text):
         read(write(tmp_path / name, text))
 
 
+def test_a_cell_nested_almost_too_deeply_is_read_or_refused(tmp_path):
+    for depth in range(880, 1000, 2):
+        with suppress(InputError):
+            read(write(tmp_path / "t.json", f'[{{"id": 1, "score": {"[" * depth}{"]" * depth}}}]'))
+
+
 @contextmanager
 def _within_bytes(most):
     tracemalloc.start()

@@ -1,6 +1,5 @@
 """What the cells of a table of outcomes mean: scores, verdicts, errors and totals."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +14,8 @@ _PASSED = "pass|passed|true|yes|y|correct|success|succeeded|successful|resolved|
 _FAILED = "fail|failed|failure|false|no|n|incorrect|wrong|unresolved|unsolved|✗|✘|❌"
 _UNSCORED = "error|errored|exception|crash|crashed|timeout|timed.out|skip|skipped|cancell?ed|aborted|pending|unscored"
 _NO_ERROR = r"false|no|ok|\[\]|\{\}|0|-?\d*[.,]\d+(e-?\d+)?"  # A fraction is a measured error, not a fault.
-_TOTAL = re.compile(r"(grand |sub-?)?totals?|overall|summary")
-_STATISTIC = re.compile(r"mean|average|avg|sum|all|median|std|sd|stdev|stderr|count|min|max|accuracy|pass rate")
+_TOTAL = "(grand |sub-?)?totals?|overall|summary"
+_STATISTIC = "mean|average|avg|sum|all|median|std|sd|stdev|stderr|count|min|max|accuracy|pass rate"
 
 
 def scores_in(rows: Rows, role: str) -> NDArray[np.float64]:
@@ -40,22 +39,19 @@ def errored(rows: Rows, score_role: str) -> NDArray[np.bool_]:
     return marked
 
 
-def totals(labels: list[str], scores: pa.Array) -> list[int]:
-    """The positions of the rows that sum up the others, given each row's label and the text of its score.
+def totals(labels: list[str], scores: pa.Array) -> NDArray[np.bool_]:
+    """Which rows sum up the others, given each row's label and the text of its score.
 
     A task may be named `sum` or `mean`, so such a row stays if it is a pass or a fail and other tasks follow it.
     """
-    plain = {label: label.casefold().strip(" :*") for label in set(labels) if len(label) < 20}
-    named = {label for label, word in plain.items() if _TOTAL.fullmatch(word) or _STATISTIC.fullmatch(word)}
-    if not named:
-        return []
-    last_task = max((row for row, label in enumerate(labels) if label and label not in named), default=len(labels))
-    verdicts = _is(scores, rf"[01]([.,]0+)?|{_PASSED}|{_FAILED}|{_UNSCORED}")
-    return [
-        row
-        for row, label in enumerate(labels)
-        if label in named and (row > last_task or not verdicts[row] or _TOTAL.fullmatch(plain[label]))
-    ]
+    text = pc.utf8_trim(pa.array(labels), " :*")
+    total, statistic = _is(text, _TOTAL), _is(text, _STATISTIC)
+    if not statistic.any():
+        return total
+    tasks = np.flatnonzero(matching(text, ".") & ~total & ~statistic)
+    is_followed = np.arange(len(labels)) < (tasks[-1] if len(tasks) else len(labels))
+    is_verdict = _is(scores, rf"[01]([.,]0+)?|{_PASSED}|{_FAILED}|{_UNSCORED}")
+    return total | (statistic & ~(is_followed & is_verdict))
 
 
 def _is(text: pa.Array, words: str) -> NDArray[np.bool_]:

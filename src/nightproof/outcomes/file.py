@@ -74,13 +74,15 @@ class File:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turn a failure to read a path, or to decode its text, into a refusal that names it."""
+    """Turn a failure to read a path, or to decode what it holds, into a refusal that names it."""
     try:
         yield
     except OSError as error:
         raise InputError(f"{error.filename or path}: it cannot be read ({error.strerror or error}).") from None
     except UnicodeError as error:
         raise InputError(f"{path}: this is not readable text ({error}). Save it as UTF-8.") from None
+    except RecursionError:  # A value that the parser just managed can still be too deep to write out again.
+        raise InputError(f"{path}: the JSON is nested too deeply; the limit is about 900 levels.") from None
 
 
 def flag(option: str) -> str:

@@ -70,8 +70,9 @@ def _scores(tasks: dict[str, Any], where: object) -> dict[str, Any]:
         raise InputError(
             f"{where}: task {quoted(task)} has {kind} for a score. Native outcomes take only finite numbers."
         )
-    check_lengths(tasks, where)
-    return tasks if len(next(iter(tasks.values()))) > 1 else {task: only for task, (only,) in tasks.items()}
+    if len(lengths := set(map(len, tasks.values()))) > 1 or 0 in lengths:
+        check_lengths(tasks, where)
+    return tasks if lengths != {1} else {task: only for task, (only,) in tasks.items()}
 
 
 def _repeats(value: object) -> list[Any]:

@@ -22,8 +22,7 @@ def read(file: File) -> Outcomes:
     tasks = _joined(rows, roles_of(table, "id"))
     repeats = _repeats(file, table, rows, tasks)
     tally = Tally(file)
-    for row, (task, value) in enumerate(zip(tasks, _scores(file, rows, score), strict=True)):
-        tally.add(task, value, repeats[row] if repeats else None)
+    tally.add_all(tasks, _scores(file, rows, score), repeats)
     if (field := file.choices.group_by) is None and "scope group" in rows:
         file.note(f"its column {quoted(rows.names['scope group'])} is not used. Add --group-by to compare by groups.")
     if field is not None and "group" in rows:
@@ -40,10 +39,9 @@ def _task_rows(file: File, table: Table, rows: Rows, score: str) -> Rows:
     if blank.any():
         for role in (*roles_of(table, "condition"), *roles_of(table, "scope"), *roles_of(table, "repeat")):
             labels = [label or other for label, other in zip(labels, rows.strings(role), strict=True)]
-    kept = np.ones(len(rows), bool)
-    if summing := totals(labels, rows.text(score)):
-        kept[summing] = False
-        file.note(f"{some(dict.fromkeys(labels[row] for row in summing))} is read as a total, not as a task.")
+    kept = ~totals(labels, rows.text(score))
+    if summing := dict.fromkeys(labels[row] for row in np.flatnonzero(~kept)):
+        file.note(f"totals are not tasks, and were left out: {some(summing)}.")
     rows.refuse_any(blank & kept, first_id, "is blank. Give the task an id, or remove the row if it is a total.")
     if not kept.any():
         file.refuse("there are no tasks.")

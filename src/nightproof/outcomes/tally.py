@@ -1,7 +1,7 @@
 """Gather a file's scores, one repeat at a time, into each task's outcome."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nightproof.errors import quoted
@@ -32,6 +32,7 @@ class Tally:
 
     def __init__(self, file: File) -> None:
         self._file = file
+        self._singles: dict[str, float | list[float]] = {}
         self._repeats: dict[str, dict[Any, float]] = {}
         self._groups: dict[str, str] = {}
 
@@ -44,19 +45,28 @@ class Tally:
             self._file.refuse(f"task {quoted(task)} occurs twice as the same repeat. Keep one of them.")
         repeats[len(repeats) if repeat is None else repeat] = score
 
+    def add_all(self, tasks: list[str], scores: list[float], repeats: Sequence[object] | None) -> None:
+        """Add all of a file's scores at once, which is quick when no task has two."""
+        self._singles = dict(zip(tasks, scores, strict=True))
+        if len(self._singles) < len(tasks):
+            self._singles = {}
+            for row, task in enumerate(tasks):
+                self.add(task, scores[row], repeats[row] if repeats else None)
+
     def group(self, task: str, fields: Mapping[str, object]) -> None:
         """Put a task in the group that the chosen one of its fields names, if it has that field."""
         field = self._file.choices.group_by
         value = None if field is None else fields.get(field, fields.get(field.removeprefix("metadata.")))
-        group = str(value).strip() if isinstance(value, str | int | float) else ""
+        text = str(value) if isinstance(value, str | int | float) else ""
+        group = text.strip().encode(errors="backslashreplace").decode()
         if group and (known := self._groups.setdefault(task, group)) != group:
             self._file.refuse(f"task {quoted(task)} is in two groups, {quoted(known)} and {quoted(group)}.")
 
     def outcomes(self, format: str, *, numbered: bool = False, **more: Any) -> Outcomes:
         """The record. Where repeats are `numbered` alike for all tasks, one that a task lacks is unscored."""
-        check_ids(self._repeats, self._file.path)
+        check_ids(self._singles or self._repeats, self._file.path)
         numbers = self._shared_numbers() if numbered else None
-        scores: dict[str, float | list[float]] = {}
+        scores = self._singles
         for task, repeats in self._repeats.items():
             ordered = [repeats.get(number, math.nan) for number in numbers or sorted(repeats)]
             scores[task] = ordered if len(ordered) > 1 else ordered[0]
