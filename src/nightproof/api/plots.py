@@ -1,1 +1,196 @@
-"""Each plot as a function that returns a Matplotlib figure."""
+"""Each plot of the reports, as a function that returns a Matplotlib figure. Save one with its `savefig`."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from nightproof.api.results import Run
+from nightproof.api.study import Report, Study
+from nightproof.comparison.results import Comparison, Ranking
+from nightproof.errors import InputError, check_whole, quoted
+from nightproof.reporting.charts import actograms, comparisons, rankings
+from nightproof.reporting.charts import runs as run_charts
+from nightproof.reporting.charts.coverage import coverage_chart
+from nightproof.reporting.charts.figures import figure_of
+from nightproof.reporting.charts.model import RUN_TONES, Chart
+from nightproof.reporting.pages.rendering import is_simulated
+from nightproof.study import overview
+from nightproof.study.runs import StoredRun
+
+__all__ = [
+    "actogram",
+    "bland_altman",
+    "confusion",
+    "coverage",
+    "differences",
+    "error_by_distance",
+    "event_ap",
+    "groups",
+    "interval",
+    "pairs",
+    "ranking",
+    "verdicts",
+]
+
+
+def interval(result: Comparison) -> Figure:
+    """The difference and its interval, against zero and any margin.
+
+    >>> import nightproof
+    >>> result = nightproof.compare({"t1": 0, "t2": 1}, {"t1": 1, "t2": 1}, margin=0.1)
+    >>> interval(result).savefig(tmp / "interval.png")
+    """
+    _expect(result, Comparison, "compare")
+    return figure_of([comparisons.interval_chart(result)], simulated=is_simulated(result))
+
+
+def differences(result: Comparison) -> Figure:
+    """The 2×2 table of single 0/1 scores; for any others, a histogram of the differences.
+
+    >>> import nightproof
+    >>> differences(nightproof.compare({"t1": 0, "t2": 1}, {"t1": 1, "t2": 1})).savefig(tmp / "table.png")
+    """
+    _expect(result, Comparison, "compare")
+    return figure_of([comparisons.differences_chart(result)], simulated=is_simulated(result))
+
+
+def groups(result: Comparison) -> Figure:
+    """Who gained and who lost: the difference in each group, or in the 12 at each end.
+
+    >>> import nightproof
+    >>> runs = [study.score(name, partition="all") for name in ("inactivity", "hdcza")]
+    >>> groups(nightproof.compare(*runs)).savefig(tmp / "groups.png")
+    """
+    _expect(result, Comparison, "compare")
+    if not result.groups:
+        raise InputError("this comparison has no groups. Compare two runs, or give groups or group_by.")
+    return figure_of([comparisons.groups_chart(result)], simulated=is_simulated(result))
+
+
+def ranking(result: Ranking) -> Figure:
+    """Each condition's own score and interval. A study's rankings are in `Report.rankings`.
+
+    >>> import nightproof
+    >>> ranking(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "ranking.png")
+    """
+    _expect(result, Ranking, "rank")
+    return figure_of([rankings.ranking_chart(result)], simulated=is_simulated(result))
+
+
+def pairs(result: Ranking) -> Figure:
+    """The forest plot of every pair; with over six conditions, of the best against each other one.
+
+    >>> import nightproof
+    >>> pairs(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "pairs.png")
+    """
+    return figure_of([rankings.pairs_chart(_paired(result))], simulated=is_simulated(result))
+
+
+def verdicts(result: Ranking) -> Figure:
+    """Who beats whom, as a grid of all the pairs.
+
+    >>> import nightproof
+    >>> verdicts(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "grid.png")
+    """
+    return figure_of([rankings.verdicts_chart(_paired(result))], simulated=is_simulated(result))
+
+
+def coverage(study: Study | Report) -> Figure:
+    """The share of a study's samples that is labelled, and of its frames that is scored.
+
+    >>> coverage(study).savefig(tmp / "coverage.png")
+    """
+    folder = _study(study).folder
+    chart = coverage_chart(folder.coverage.counts, folder.coverage.target, folder.coverage.context)
+    return figure_of([chart], simulated=folder.manifest.request.simulated)
+
+
+def confusion(*runs: Run) -> Figure:
+    """The confusion matrix of each of up to six runs.
+
+    >>> confusion(study.score("clock"), study.score("hdcza")).savefig(tmp / "confusion.png")
+    """
+    return _of_runs(runs, list(map(run_charts.confusion_chart, _stored(runs))), "frame predictions")
+
+
+def error_by_distance(*runs: Run) -> Figure:
+    """The share of frames that each of up to six runs gets wrong, by their distance from a transition.
+
+    >>> error_by_distance(study.score("hdcza")).savefig(tmp / "distance.png")
+    """
+    return _of_runs(runs, [run_charts.distance_chart(_stored(runs))], "frame predictions")
+
+
+def event_ap(*runs: Run) -> Figure:
+    """The event AP of up to six runs, at each tolerance.
+
+    >>> event_ap(study.score("hdcza")).savefig(tmp / "events.png")
+    """
+    return _of_runs(runs, [run_charts.tolerance_chart(_stored(runs))], "events that were scored")
+
+
+def bland_altman(run: Run) -> Figure:
+    """Observed minus reference for each night or series, with the bias (solid) and limits of agreement (dashed).
+
+    >>> len(bland_altman(study.score("hdcza")).axes)
+    3
+    """
+    (stored,) = _stored([run])
+    return _of_runs([run], run_charts.agreement_charts(stored), "periods", run_charts.label_of(stored))
+
+
+def actogram(study: Study | Report, series: str, *runs: Run, first_day: int = 0, days: int = overview.DAYS) -> Figure:
+    """One series' movement and reference, over what up to six runs found in it. Days run from noon to noon.
+
+    >>> actogram(study, "sim000", study.score("hdcza", partition="all")).savefig(tmp / "actogram.png")
+    """
+    folder, stored = _study(study).folder, _stored(runs) if runs else []
+    check_whole("first_day", first_day, 0, 10_000)
+    check_whole("days", days, 1, 1_000)
+    if series not in folder.frozen.groups:
+        raise InputError(f"the study has no series {quoted(series)}. Its ids are in study.dataset('all').ids.")
+    for run in stored:
+        if (
+            run.record.protocol_sha256 != folder.manifest.files["frozen/protocol.json"]
+            or series not in run.metrics.series
+        ):
+            raise InputError(f"{run.path} was not scored on series {quoted(series)} of this study.")
+    (table,) = overview.timetables(folder, [series], stored, first_day, days)
+    check_whole("first_day", first_day, 0, table.days - 1)
+    chart = actograms.actogram_chart(table, folder.coverage.target, stored)
+    return figure_of([chart], simulated=folder.manifest.request.simulated)
+
+
+def _expect(given: object, kind: type, verb: str) -> None:
+    if not isinstance(given, kind):
+        raise InputError(
+            f"this plot takes a {kind.__name__}, as nightproof.{verb} returns; got {type(given).__name__}."
+        )
+
+
+def _paired(result: Ranking) -> Ranking:
+    _expect(result, Ranking, "rank")
+    if not result.pairs:
+        raise InputError("this ranking has only one run, and so no pairs. Score another.")
+    return result
+
+
+def _study(given: Study | Report) -> Study:
+    study = given.study if isinstance(given, Report) else given
+    _expect(study, Study, "freeze")
+    return study
+
+
+def _stored(runs: Sequence[Run]) -> list[StoredRun]:
+    check_whole("the number of runs", len(runs), 1, len(RUN_TONES))
+    for run in runs:
+        _expect(run, Run, "score")
+    if len({run.metrics.target.kind for run in runs}) > 1:
+        raise InputError("these runs have different targets, which are never mixed. Plot them apart.")
+    return [run.stored for run in runs]
+
+
+def _of_runs(runs: Sequence[Run], charts: Sequence[Chart | None], needed: str, heading: str = "") -> Figure:
+    if not (present := [chart for chart in charts if chart]):
+        raise InputError(f"this plot needs a run with {needed}.")
+    return figure_of(present, simulated=any(run.metrics.simulated for run in runs), heading=heading)

@@ -1,0 +1,142 @@
+"""The charts of a comparison: its interval, and the tasks or groups behind it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from nightproof.comparison.results import Change, Comparison, McNemar, Scale
+from nightproof.errors import counted
+from nightproof.reporting.charts.axes import around, from_zero
+from nightproof.reporting.charts.model import Axis, Cell, Key, Mark, Matrix, Plane, Row, Rows, mark
+from nightproof.reporting.comparisons import numbers_of, sides
+from nightproof.reporting.words import METRICS, Numbers, confidence
+
+GROUPS_SHOWN = 24
+ZERO = mark("rule", "ink", 0, 0, 0, 1)
+VERDICT_TONES = {"b_better": "blue", "a_better": "red", "inconclusive": "muted", "descriptive": "muted"}
+
+
+def whisker(value: float, low: float | None, high: float | None, tone: str, *, hollow: bool = False) -> list[Mark]:
+    """An estimate on its interval."""
+    return [mark("line", tone, low, 0.5, high, 0.5), mark("ring" if hollow else "dot", tone, value, 0.5)]
+
+
+def difference_axis(values: Iterable[float], scale: Scale, subject: str, ends: tuple[str, str] | None) -> Axis:
+    """An axis of differences that holds zero. `ends` are what it means to be worse, and better."""
+    percent = Numbers.on(scale).percent
+    unit = f" in {METRICS[scale.metric]}" if scale.metric else ", points" if percent else ""
+    axis = around([0, *values], subject + unit, percent=percent)
+    return axis._replace(ends=ends[::-1] if ends and scale.lower_is_better else ends)
+
+
+def interval_chart(result: Comparison) -> Rows:
+    """The difference and its interval, against zero and the margin."""
+    (a, b), numbers, margin = sides(result), numbers_of(result), result.decision.margin
+    low, high, descriptive = result.interval.low, result.interval.high, result.verdict == "descriptive"
+    row = Row(
+        f"{b} minus {a}",
+        whisker(result.delta, low, high, VERDICT_TONES[result.verdict], hollow=descriptive),
+        numbers.difference(result.delta, "+"),
+        numbers.between(low, high),
+        "descriptive" * descriptive,
+    )
+    reach = max(margin or 0, (high - low) / 3)  # Both sides of zero must show, to be seen to be missed.
+    return Rows(
+        title=f"The difference, with its {confidence(result.alpha)} interval",
+        x=difference_axis([low, high, -reach, reach], result.scale, "difference", (f"favours {a}", f"favours {b}")),
+        rows=[row],
+        behind=[mark("box", "margin", -margin, 0, margin, 1), ZERO] if margin else [ZERO],
+        legend=[Key("box", "margin", f"within the margin of {numbers.difference(margin)}")] if margin else [],
+    )
+
+
+def differences_chart(result: Comparison) -> Matrix | Plane:
+    """How the tasks differ: the 2×2 table of single 0/1 scores, or else a histogram."""
+    return _table(result.mcnemar) if result.mcnemar else _histogram(result)
+
+
+def groups_chart(result: Comparison) -> Rows:
+    """The difference in each group, or in those that changed most."""
+    (a, b), numbers = sides(result), Numbers.on(result.scale)
+    ranked = _by_gain(result)
+    half = GROUPS_SHOWN // 2
+    shown = ranked if len(ranked) <= GROUPS_SHOWN else [*ranked[:half], *ranked[-half:]]
+    rows = [
+        Row(
+            group.id,
+            [mark("box", _tone(delta, result.scale), 0, 0.2, delta, 0.8)],
+            f"{numbers.score(group.a)} → {numbers.score(group.b)}",
+            tag="" if result.scale.metric else counted(group.size, "task"),
+        )
+        for group, delta in shown
+    ]
+    undefined = len(result.groups) - len(ranked)
+    captions = [
+        f"The numbers are the score of {a}, then of {b}.",
+        f"These are the {half} at each end, of {result.n_groups:,}." if shown is not ranked else "",
+        f"It is undefined in {counted(undefined, 'group')}." if undefined else "",
+    ]
+    return Rows(
+        title="Group by group",
+        caption=" ".join(filter(None, captions)),
+        x=difference_axis([delta for _, delta in shown], result.scale, f"{b} minus {a}", None),
+        rows=rows,
+        behind=[ZERO],
+        legend=_legend(b),
+    )
+
+
+def _by_gain(result: Comparison) -> Sequence[tuple[Change, float]]:
+    deltas = [(group, group.b - group.a) for group in result.groups if group.a is not None and group.b is not None]
+    return sorted(deltas, key=lambda pair: pair[1], reverse=not result.scale.lower_is_better)
+
+
+def _table(table: McNemar) -> Matrix:
+    most = max(table.a_only, table.b_only, 1)
+    return Matrix(
+        title="Task by task",
+        caption="Only the tasks on which they differ can tell them apart.",
+        rows=("A passes", "A fails"),
+        columns=("B passes", "B fails"),
+        cells=[
+            [
+                Cell(f"{table.both_success:,}", "both pass", "muted", 0.2),
+                Cell(f"{table.a_only:,}", "broken", "red", table.a_only / most),
+            ],
+            [
+                Cell(f"{table.b_only:,}", "fixed", "blue", table.b_only / most),
+                Cell(f"{table.both_fail:,}", "both fail", "muted", 0.2),
+            ],
+        ],
+    )
+
+
+def _histogram(result: Comparison) -> Plane:
+    (a, b), unit = sides(result), "group" if result.scale.metric else "task"
+    deltas = [each.delta for each in result.differences]
+    reach = max(map(abs, deltas)) or 1
+    half = 0.45 * min([reach / 5, *(max(right - left, reach / 40) for left, right in pairwise(deltas))])
+    # Most tasks usually tie, and their bar would flatten those that decide.
+    differing = [each for each in result.differences if each.delta] or result.differences
+    level = sum(each.count for each in result.differences) - sum(each.count for each in differing)
+    bars = [
+        mark("box", _tone(each.delta, result.scale), each.delta - half, 0, each.delta + half, each.count)
+        for each in differing
+    ]
+    y = from_zero([each.count for each in differing], f"{unit}s")
+    return Plane(
+        title=f"The difference in each {unit}",
+        caption=f"Not drawn: {counted(level, unit)} at or nearest to zero." if level else "",
+        x=difference_axis([-reach - half, reach + half], result.scale, f"{b} minus {a}", None),
+        y=y,
+        marks=[*bars, mark("rule", "ink", 0, 0, 0, y.high)],
+        legend=_legend(b),
+        height=160,
+    )
+
+
+def _tone(delta: float, scale: Scale) -> str:
+    return "faint" if not delta else "blue" if (delta > 0) != scale.lower_is_better else "red"
+
+
+def _legend(b: str) -> list[Key]:
+    return [Key("box", "blue", f"{b} did better"), Key("box", "red", f"{b} did worse")]

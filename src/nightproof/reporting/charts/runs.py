@@ -1,0 +1,136 @@
+"""The charts of runs: where their frames, events and nights go wrong."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from nightproof.reporting.charts.axes import around, clock, from_zero
+from nightproof.reporting.charts.model import RUN_TONES, Axis, Cell, Key, Mark, Matrix, Plane, mark
+from nightproof.reporting.studies import cells
+from nightproof.reporting.words import MEASURES
+from nightproof.sleep.metrics.agreement import Limits
+from nightproof.sleep.metrics.estimates import Estimate
+from nightproof.sleep.metrics.events import TOLERANCES
+from nightproof.sleep.metrics.frames import DISTANCES
+from nightproof.sleep.series import MINUTE
+from nightproof.sleep.targets import Target
+from nightproof.stats.jackknife import Floats
+from nightproof.study.runs import StoredRun
+
+AGREEMENT_LEGEND = (Key("line", "ink", "bias"), Key("dashes", "ink", "95% limits of agreement"))
+_UNITS = {"minutes": "min", "percent": "points"}
+
+
+def class_names(target: Target) -> tuple[str, str]:
+    """What to call classes 0 and 1. An annotated period is not sleep."""
+    return ("outside", "inside") if target.nightly else ("wake", "sleep")
+
+
+def label_of(run: StoredRun) -> str:
+    """A run's name, which never hides that it is descriptive."""
+    return run.record.name + " (descriptive)" * (run.record.exposure == "descriptive")
+
+
+def tones_of(runs: Sequence[StoredRun]) -> list[tuple[StoredRun, str]]:
+    """The first runs, as many as can be told apart, each with the colour that it has in every chart."""
+    return list(zip(runs, RUN_TONES, strict=False))
+
+
+def confusion_chart(run: StoredRun) -> Matrix | None:
+    """The frames by reference and observed class, with their share of the row."""
+    if run.metrics.frames is None:
+        return None
+    names, table = class_names(run.record.target), run.metrics.frames.confusion
+    return Matrix(
+        title=label_of(run),
+        rows=[f"reference {name}" for name in names],
+        columns=[f"observed {name}" for name in names],
+        cells=[[_cell(n, sum(row), right=i == j) for j, n in enumerate(row)] for i, row in enumerate(table)],
+    )
+
+
+def distance_chart(runs: Sequence[StoredRun]) -> Plane | None:
+    """The share of frames that are wrong, in each band of distance from a transition."""
+    curves = {
+        (run, tone): [band.error for band in frames.error_by_distance]
+        for run, tone in tones_of(runs)
+        if (frames := run.metrics.frames)
+    }
+    tops = [limit for curve in curves.values() for error in curve for limit in (error.value, error.high)]
+    edges = [(float(number), f"{minutes}") for number, minutes in enumerate(DISTANCES)]
+    x = Axis(0, len(DISTANCES), [*edges, (len(DISTANCES), "∞")], "minutes from the nearest transition")
+    y = from_zero(tops, "frames wrong", percent=True)
+    return _curves("Error by distance to a transition", curves, np.arange(0.5, len(DISTANCES), dtype=float), x, y)
+
+
+def tolerance_chart(runs: Sequence[StoredRun]) -> Plane | None:
+    """Event AP at each tolerance."""
+    curves = {
+        (run, tone): list(events.by_tolerance.values())
+        for run, tone in tones_of(runs)
+        if (events := run.metrics.events)
+    }
+    minutes = np.array(TOLERANCES) / MINUTE
+    x = around([0, minutes[-1]], "tolerance, minutes", most=7)._replace(low=0)
+    return _curves("Event AP by tolerance", curves, minutes, x, around([0, 1], "event AP"))
+
+
+def agreement_charts(run: StoredRun, tone: str = RUN_TONES[0]) -> list[Plane]:
+    """A Bland-Altman plot for each measure, against its reference value."""
+    measures = run.metrics.agreement.measures if run.metrics.agreement else {}
+    tallies = [tally.agreement for tally in run.metrics.series.values() if tally.agreement]
+    return [
+        _bland_altman(name, limits, np.array([pair for each in tallies for pair in each.pairs[name]]), tone)
+        for name, limits in measures.items()
+    ]
+
+
+def _cell(n: int, of: int, *, right: bool) -> Cell:
+    share = n / of if of else 0
+    text = "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace("100.0", "100")
+    return Cell(text if of else "n/a", f"{n:,}", "blue" if right else "red", share**0.5)
+
+
+def _curves(
+    title: str, curves: Mapping[tuple[StoredRun, str], Sequence[Estimate]], at: Floats, x: Axis, y: Axis
+) -> Plane | None:
+    marks: list[Mark] = []
+    legend = []
+    for number, ((run, tone), curve) in enumerate(curves.items()):
+        aside = (
+            at + (number - (len(curves) - 1) / 2) * (x.high - x.low) / 120
+        )  # So that intervals don't hide each other.
+        value, low, high = np.array([(each.value, each.low, each.high) for each in curve], float).T
+        key = Key("ring" if run.record.exposure == "descriptive" else "dot", tone, label_of(run))
+        legend.append(key)
+        marks[:0] = [
+            mark("rule", tone, aside, low, aside, high),
+            mark("dashes" if key.shape == "ring" else "line", tone, aside[:-1], value[:-1], aside[1:], value[1:]),
+            mark(key.shape, tone, aside, value),
+        ]
+    caption = "Whiskers are 95% intervals over groups."
+    return Plane(title=title, caption=caption, x=x, y=y, marks=marks, legend=legend, height=220) if curves else None
+
+
+def _bland_altman(name: str, limits: Limits, pairs: Floats, tone: str) -> Plane:
+    reference, observed = pairs.reshape(-1, 2).T
+    unit, bias, low, high = _UNITS[limits.unit], limits.bias.value, limits.loa_low.value, limits.loa_high.value
+    x = around(reference.tolist(), f"reference, {'%' if limits.unit == 'percent' else unit}", most=5)
+    if name in ("onset", "wakeup"):
+        x = clock(min(x.low, x.high - 60), x.high, "reference, time of day", most=4)
+    y = around([0, low, high, *(observed - reference).tolist()], f"observed − reference, {unit}")
+    spread = cells(Estimate(bias, low, high), 1)
+    return Plane(
+        title=MEASURES[name].capitalize(),
+        caption=f"Bias {spread[0]} {unit}; limits {spread[1]}; n = {limits.n:,}."
+        if limits.n
+        else "There is nothing to compare.",
+        x=x,
+        y=y,
+        marks=[
+            mark("speck", tone, reference, observed - reference),
+            mark("dashes", "ink", x.low, [low, high], x.high, [low, high]),
+            mark("line", "ink", x.low, bias, x.high, bias),
+        ],
+        height=150,
+    )

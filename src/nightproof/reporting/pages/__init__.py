@@ -1,0 +1,36 @@
+"""Single-file HTML pages. They hold no script, and load nothing."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from nightproof.comparison.results import Comparison, Ranking
+from nightproof.reporting.charts.comparisons import interval_chart
+from nightproof.reporting.charts.rankings import ranking_chart
+from nightproof.reporting.pages.rendering import render
+
+if TYPE_CHECKING:
+    from nightproof.study.folder import Folder
+    from nightproof.study.runs import StoredRun
+
+
+def comparison_page(result: Comparison) -> str:
+    """The page of `compare --html`."""
+    return render("comparison.html", result=result)
+
+
+def ranking_page(result: Ranking) -> str:
+    """The page of `rank --html`."""
+    return render("ranking.html", result=result)
+
+
+def study_page(folder: "Folder", runs: "Mapping[str, Sequence[StoredRun]]", rankings: Mapping[str, Ranking]) -> bytes:
+    """A study's `report.html`. Its last line seals it."""
+    from nightproof.reporting.pages.study import sealed_page  # Only a study pays for PyArrow and h5py.
+
+    return sealed_page(folder, runs, rankings)
+
+
+def main_plot(result: Comparison | Ranking) -> str:
+    """The chart that shows a result best, as a fragment for a notebook."""
+    chart = interval_chart(result) if isinstance(result, Comparison) else ranking_chart(result)
+    return render("notebook.html", chart=chart)

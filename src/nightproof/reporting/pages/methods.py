@@ -1,0 +1,81 @@
+"""A study's methods, as a paragraph for a paper."""
+
+from collections.abc import Iterator, Sequence
+
+from nightproof.comparison.results import Ranking
+from nightproof.errors import counted
+from nightproof.reporting.pages.rendering import VERSION
+from nightproof.reporting.words import METHODS, METRICS, listed
+from nightproof.sleep.series import FRAME, SAMPLE_SECONDS, STRIDE
+from nightproof.study.folder import Folder
+from nightproof.study.runs import StoredRun
+
+_DETECTORS = {
+    "nightproof.clock": "the training partition's class rate by time of day",
+    "nightproof.inactivity": "sustained inactivity bouts, van Hees et al. 2015",
+    "nightproof.hdcza": "HDCZA, van Hees et al. 2018",
+    "nightproof.trees": "gradient-boosted trees fitted on the training partition",
+}
+_NAMED = 12
+
+
+def methods(folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None) -> str:
+    """What was done, from the recordings to the verdicts on one partition."""
+    return " ".join(
+        [*_data(folder), *(_scoring(folder, runs) if runs else ()), *(_testing(ranking) if ranking else ())]
+    )
+
+
+def _data(folder: Folder) -> Iterator[str]:
+    coverage, protocol = folder.coverage, folder.frozen.protocol
+    series = counted(len(coverage.subjects), *["simulated " * folder.manifest.request.simulated + "series"] * 2)
+    yield f"We analysed {series} of wrist accelerometry, in {SAMPLE_SECONDS} s samples, with Nightproof {VERSION}."
+    yield (
+        "The target was membership of a night's annotated period, which is not clinical sleep; time that was neither "
+        "in a complete night nor between two consecutive ones was unknown."
+        if coverage.target.nightly
+        else "The target was sleep or wake as the supplied labels record it; time without a label was unknown."
+    )
+    context = f", in contexts of {coverage.context:,}," if coverage.context > 1 else ""
+    yield (
+        f"Frames of {FRAME * SAMPLE_SECONDS} s, {STRIDE * SAMPLE_SECONDS} s apart, took their last sample's label. "
+        f"They were eligible{context} where labels and sensor data were complete."
+    )
+    sizes = listed([f"{name} ({counted(each.groups, 'group')})" for name, each in protocol.partitions.items()])
+    grouping = "as we supplied them" if protocol.supplied_groups_sha256 else "one for each series"
+    yield f"Groups ({grouping}) were split by a hash with seed {protocol.seed} into {sizes}, and the split was frozen."
+
+
+def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
+    first = runs[0].metrics
+    where = "the whole cohort" if first.partition == "all" else f"the {first.partition} partition"
+    frames = sum(tally.eligible_frames for tally in first.series.values())
+    yield (
+        f"We scored {listed(list(map(_described, runs)), _NAMED)} on {where} "
+        f"({counted(first.n_series, 'series', 'series')}, {counted(frames, 'eligible frame')})."
+    )
+    if exposed := [run.record.name for run in runs if run.record.exposure == "descriptive"]:
+        yield f"Results for {listed(exposed, _NAMED)} are descriptive: overlap with training data was not ruled out."
+    if declared := [run.record.name for run in runs if run.record.origin.declared]:
+        yield f"The training data of {listed(declared, _NAMED)} was declared, and not verified."
+    yield (
+        f"The primary metric, {METRICS[folder.manifest.request.metric]}, was chosen when the split was frozen. "
+        "Metrics were pooled over series, with 95% jackknife intervals over groups."
+    )
+    if any(run.metrics.agreement for run in runs):
+        yield (
+            "Agreement is given as bias and 95% limits of agreement (Menghini et al. 2021), "
+            "which include the variance within a group (Bland and Altman 2007)."
+        )
+
+
+def _testing(ranking: Ranking) -> Iterator[str]:
+    if ranking.pairs:
+        tests = listed(sorted({METHODS[pair.method] for pair in ranking.pairs}))
+        adjusted = f", with Holm's adjustment for {len(ranking.pairs):,} pairs" * (len(ranking.pairs) > 1)
+        yield f"Runs were compared by two-sided paired tests ({tests}) at alpha {ranking.alpha:g}{adjusted}."
+
+
+def _described(run: StoredRun) -> str:
+    known = _DETECTORS.get(str(run.record.origin.detector.get("kind")).partition("/")[0])
+    return f"{run.record.name} ({known})" if known else run.record.name

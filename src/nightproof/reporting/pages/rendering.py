@@ -1,0 +1,57 @@
+"""The templates, and what they may call. Whatever they write is escaped."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from nightproof.comparison.results import Comparison, Ranking
+from nightproof.errors import counted, printable
+from nightproof.reporting import comparisons as wording
+from nightproof.reporting import words
+from nightproof.reporting.blocks import Block, Table, as_html
+from nightproof.reporting.charts import comparisons, model, rankings, svg
+
+VERSION = version("nightproof")
+
+
+def render(template: str, **values: object) -> str:
+    """Fill a template."""
+    return _environment().get_template(template).render(values)
+
+
+def is_simulated(result: Comparison | Ranking) -> bool:
+    """Whether a result's notes say that its runs were scored on simulated data."""
+    return any(words.SIMULATED.startswith(note.rstrip(".")) for note in result.notes)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("nightproof.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        version=VERSION,
+        counted=counted,
+        is_simulated=is_simulated,
+        words=words,
+        wording=wording,
+        comparisons=comparisons,
+        rankings=rankings,
+        model=model,
+        svg=svg,
+    )
+    environment.filters.update(tables=_tables, commas="{:,}".format, percent=lambda share: f"{100 * share:.4g}%")
+    return environment
+
+
+def _tables(blocks: Iterable[Block]) -> Markup:
+    """The tables among a result's words."""
+    return Markup("".join(as_html([block]) for block in blocks if isinstance(block, Table)))
