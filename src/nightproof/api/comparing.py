@@ -33,6 +33,9 @@ class Comparison(results.Comparison, Shown, frozen=True):
 
         return comparison_page(self)
 
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + plotted(self)
+
     def _blocks(self) -> Iterable[Block]:
         return comparison_blocks(self)
 
@@ -45,6 +48,9 @@ class Ranking(results.Ranking, Shown, frozen=True):
         from nightproof.reporting.pages import ranking_page
 
         return ranking_page(self)
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + plotted(self)
 
     def _blocks(self) -> Iterable[Block]:
         return ranking_blocks(self)
@@ -172,6 +178,13 @@ def power(
             "power plans a number of tasks from outcome files. For runs, compare says what they can detect."
         )
     return shown(read.judged(lambda units: planning.from_pilot(units, question), lambda plan: None, str), Plan)
+
+
+def plotted(result: Comparison | Ranking, partition: str | None = None) -> str:
+    """The main plot of a result, for a notebook."""
+    from nightproof.reporting.pages import main_plot
+
+    return main_plot(result, partition)
 
 
 def _read(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from nightproof.api.comparing import Ranking
+from nightproof.api.comparing import Ranking, plotted
 from nightproof.api.options import PathLike, WorkerOptions, located
 from nightproof.api.results import Run, Summary
 from nightproof.api.shown import Shown, shown
@@ -135,6 +135,9 @@ class Report(Shown):
     def to_dict(self) -> dict[str, Any]:
         rankings = {partition: ranking.to_dict() for partition, ranking in self.rankings.items()}
         return {"study": self.study.to_dict(), "rankings": rankings}
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + "".join(map(plotted, self.rankings.values(), self.rankings))
 
     def _blocks(self) -> Iterable[Block]:
         yield from summary_blocks(self.study.summary)

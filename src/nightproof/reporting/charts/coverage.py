@@ -24,11 +24,12 @@ def coverage_chart(counts: Counts, target: Target, context: int) -> Rows:
         _bar("samples", "labelled", samples, {unknown: counts.unknown_samples}),
         _bar("frames", "eligible", frames, lost),
     ]
+    whole = f"its whole context of {context:,} frames" if context > 1 else "it"
     return Rows(
         title="The whole cohort",
-        caption=f"A frame is scored when its whole context ({context:,} in a row) has labels and sensor data: "
-        f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts do. "
-        f"{counts.nonfinite_sensor_contexts:,} lack sensor data, and {unlabelled:,} more lack a label.",
+        caption=f"A frame is scored when {whole} has labels and sensor data: "
+        f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible, "
+        f"{counts.nonfinite_sensor_contexts:,} lack sensor data, and {unlabelled:,} lack only a label.",
         x=Axis(0, 1, [(quarter / 4, f"{25 * quarter}%") for quarter in range(5)]),
         rows=rows,
         legend=[inside, outside, unknown, *(key for key in (missing, tail) if lost[key])],

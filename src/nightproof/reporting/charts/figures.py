@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Text
@@ -41,7 +42,8 @@ def figure_of(charts: Sequence[Chart], *, simulated: bool = False, heading: str 
     rows, width = math.ceil(len(charts) / columns), 4.2 if columns > 1 or isinstance(charts[0], Matrix) else 9
     heading = ". ".join(filter(None, [heading, "Simulated data" * simulated]))
     height = rows * max(map(_inches, charts)) + 0.3 * bool(heading)
-    figure = NotebookFigure(figsize=(columns * width, height), layout="constrained", facecolor="white")
+    layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06)
+    figure = NotebookFigure(figsize=(columns * width, height), layout=layout, facecolor="white")
     if heading:
         _write(figure.suptitle("", color=_MUTED, fontsize=10), heading)
     for chart, panel in zip(charts, figure.subfigures(rows, columns, squeeze=False).flat, strict=False):
@@ -69,14 +71,16 @@ def _draw(chart: Chart, panel: SubFigure, letters: int) -> None:
         caption.set_text(textwrap.fill(caption.get_text(), letters))
     if isinstance(chart, Matrix):
         _matrix(axes, chart)
+    elif isinstance(chart, Rows):
+        _rows(axes, chart)
     else:
-        _ruler(axes.xaxis, chart.x)
-        _rows(axes, chart) if isinstance(chart, Rows) else _plane(axes, chart)
+        _plane(axes, chart)
     if chart.legend:
         _legend(axes, chart.legend, letters)
 
 
 def _plane(axes: Axes, chart: Plane) -> None:
+    _ruler(axes.xaxis, chart.x)
     _ruler(axes.yaxis, chart.y)
     axes.grid(True, axis=chart.grid, color=_GRID)
     _marks(axes, chart.marks, chart.x)
@@ -86,14 +90,15 @@ def _plane(axes: Axes, chart: Plane) -> None:
 def _rows(axes: Axes, chart: Rows) -> None:
     size = max(len(chart.rows), 1)
     middles = [size - number - 0.5 for number in range(len(chart.rows))]
-    labels = [row.label + f" ({row.tag})" * bool(row.tag) for row in chart.rows]
+    labels = [row.label for row in chart.rows]
+    _ruler(axes.xaxis, chart.x)
     _ruler(axes.yaxis, Axis(0, size, list(zip(middles, labels, strict=True))))
     axes.grid(True, axis="x", color=_GRID)
     _marks(axes, (_lifted(each, 0, size) for each in chart.behind), chart.x)
     for middle, row in zip(middles, chart.rows, strict=True):
         _marks(axes, (_lifted(each, middle - 0.5, 1) for each in row.marks), chart.x)
         beside = axes.text(1.02, middle, "", transform=axes.get_yaxis_transform(), va="center", size=9, color=_INK)
-        _write(beside, row.value + f" ({row.detail})" * bool(row.detail))
+        _write(beside, row.value + f" ({row.detail})" * bool(row.detail) + f", {row.tag}" * bool(row.tag))
     axes.set(xlim=chart.x[:2], ylim=(0, size))
 
 

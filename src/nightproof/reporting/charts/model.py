@@ -28,7 +28,7 @@ TONES = {
 RUN_TONES = ("blue", "orange", "green", "purple", "red", "sky")
 
 Shape = Literal["dot", "ring", "speck", "rule", "line", "dashes", "box", "hatch", "profile"]
-POINTS: dict[str, float] = {"dot": 9, "ring": 9, "speck": 5}
+POINTS: dict[str, float] = {"dot": 9, "ring": 9, "speck": 6}
 LINES: dict[str, float] = {"rule": 1, "line": 2, "dashes": 1.25}
 """The diameters and widths, in pixels."""
 

@@ -16,7 +16,8 @@ _VERDICTS = {
     "inconclusive": Key("dot", "muted", "can't tell"),
     "descriptive": _DESCRIPTIVE,
 }
-_BEST, _OTHER = Key("dot", "blue", "the best, or can't be told from it"), Key("dot", "muted", "beaten by the best")
+_BEST, _TIED = Key("dot", "blue", "the best"), Key("dot", "blue", "the best, or can't be told from it")
+_OTHER = Key("dot", "muted", "beaten by the best")
 
 
 def contenders_first(result: Ranking) -> list[Place]:
@@ -46,7 +47,7 @@ def ranking_chart(result: Ranking) -> Rows:
         f"with its own {confidence(result.alpha)} interval",
         x=x._replace(ends=("better", "worse") if result.scale.lower_is_better else ("worse", "better")),
         rows=rows,
-        legend=[key for key in (_BEST, _OTHER, _DESCRIPTIVE) if key in keys and key.label],
+        legend=[key for key in (_BEST, _TIED, _OTHER, _DESCRIPTIVE) if key in keys],
     )
 
 
@@ -106,7 +107,9 @@ def _standing(place: Place, result: Ranking) -> Key:
         return _DESCRIPTIVE
     if not others or others[0].exposure == "descriptive":
         return Key("dot", "ink", "")
-    return _BEST if place is best or place.name in best.tied_with else _OTHER
+    if place is best or place.name in best.tied_with:
+        return _TIED if best.tied_with else _BEST
+    return _OTHER
 
 
 def _pair_row(pair: Pair, result: Ranking) -> Row:

@@ -1,6 +1,7 @@
 """Single-file HTML pages. They hold no script, and load nothing."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nightproof.comparison.results import Comparison, Ranking
@@ -30,7 +31,7 @@ def study_page(folder: "Folder", runs: "Mapping[str, Sequence[StoredRun]]", rank
     return sealed_page(folder, runs, rankings)
 
 
-def main_plot(result: Comparison | Ranking) -> str:
+def main_plot(result: Comparison | Ranking, partition: str | None = None) -> str:
     """The chart that shows a result best, as a fragment for a notebook."""
     chart = interval_chart(result) if isinstance(result, Comparison) else ranking_chart(result)
-    return render("notebook.html", chart=chart)
+    return render("notebook.html", chart=replace(chart, title=f"On {partition}: {chart.title}") if partition else chart)
