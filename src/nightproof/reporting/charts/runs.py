@@ -122,7 +122,7 @@ def _bland_altman(name: str, limits: Limits, pairs: Floats, tone: str) -> Plane:
     spread = cells(Estimate(bias, low, high), 1)
     return Plane(
         title=MEASURES[name].capitalize(),
-        caption=f"Bias {spread[0]} {unit}; limits {spread[1]}; n = {limits.n:,}."
+        caption=f"Bias {spread[0]} {unit}; limits {spread[1]}; n\xa0=\xa0{limits.n:,}."
         if limits.n
         else "There is nothing to compare.",
         x=x,
