@@ -7,11 +7,11 @@ from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.detectors.tree_features import BLOCKS_PER_MINUTE, Indexes, Values, running_total, total_between
 
 # The short windows place a step, and the long ones tell a night's ends from a break in it.
-STEP_MINUTES = (2, 10, 30, 120)
+STEP_MINUTES = (5, 15, 60, 240)
 PEAK_MINUTES = 30
 MIN_SCORE = 0.02
 # Minutes to either side of a peak, and the share of its score. They catch an event that the peak narrowly misses.
-FLANKS = ((3, 0.1), (10, 0.05))
+FLANKS = ((5, 0.4), (15, 0.2))
 
 
 def scored_events(probability: Values, steps: NDArray[np.int64]) -> list[Event]:

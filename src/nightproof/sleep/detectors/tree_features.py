@@ -19,7 +19,7 @@ Indexes = NDArray[np.int64]
 BLOCKS_PER_MINUTE = MINUTE // STRIDE
 JOLT_G = 0.02
 MOVE_DEGREES = (1, 3, 10, 30)
-BURST_TURN, BURST_MINUTES = 1.0, (0.5, 2, 5)
+BURSTS = tuple(product((0.7, 1.4), (0.5, 2, 5)))  # The mean turn to exceed, and over how many minutes.
 LONGEST_MINUTES = 360
 
 SIDES = ("before", "after", "around")
@@ -34,7 +34,7 @@ SPREADS = (10, 30)
 MOVEMENTS = (
     *(f"move_{degrees}" for degrees in MOVE_DEGREES),
     "jolt",
-    *(f"burst_{minutes}" for minutes in BURST_MINUTES),
+    *(f"burst_{turn}_{minutes}" for turn, minutes in BURSTS),
 )
 
 NAMES = (
@@ -104,7 +104,7 @@ class Features:
     def _bursts(self) -> list[NDArray[np.bool_]]:
         """Where turning is sustained. A sleeper's roll is briefer than a waking spell."""
         blocks = np.arange(len(self._seen))
-        return [self._mean("turn", "around", minutes, blocks) > BURST_TURN for minutes in BURST_MINUTES]
+        return [self._mean("turn", "around", minutes, blocks) > turn for turn, minutes in BURSTS]
 
 
 def running_total(values: Values | NDArray[np.bool_]) -> Values:

@@ -17,7 +17,7 @@ from nightproof.sleep.series import Series
 
 ROW_BUDGET = 300_000
 PREDICT_EVERY = 2
-SMOOTH_FRAMES = 9
+SMOOTH_FRAMES = 25
 _BATCH_ROWS = 16_384
 
 
