@@ -144,21 +144,15 @@ def split(**given: Any) -> None:
 
 
 def _wrote_report(given: dict[str, Any], written: Any) -> None:
-    partition, ranking = max(written.rankings.items(), key=lambda item: item[0] == "test", default=("", None))
-    runs = [written.study.path / "runs" / partition / place.name for place in ranking.conditions] if ranking else []
-    if len(runs) > 1:
-        wrote(given, written.path, "compare", "--a", runs[1], "--b", runs[0])
+    partition = "test" if "test" in written.rankings else next(iter(written.rankings), "validation")
+    ranked = written.rankings[partition].conditions if written.rankings else ()
+    study, runs = written.study.path, written.study.path / "runs" / partition
+    if len(ranked) > 1:
+        wrote(given, written.path, "compare", "--a", runs / ranked[1].name, "--b", runs / ranked[0].name)
+    elif not (runs / "trees").exists():
+        wrote(given, written.path, "score", study, "--detector", "trees", "--partition", partition)
     else:
-        wrote(
-            given,
-            written.path,
-            "score",
-            written.study.path,
-            "--detector",
-            "clock",
-            "--partition",
-            partition or "validation",
-        )
+        wrote(given, written.path, "verify", study)
 
 
 COMMANDS = (demo, run, freeze, score, report, verify, bundle, detect, ingest, audit, split)

@@ -166,8 +166,9 @@ class Groups(Units):
         first, second = self.metrics[a], self.metrics[b]
         undefined = np.isnan(first.left_out + second.left_out)
         left_out = np.where(undefined, np.nan, paired.differences(first.left_out, second.left_out))
-        each = paired.differences(first.alone, second.alone)
-        return paired.for_groups(each, self.delta(a, b), left_out, first.sizes, self.span)
+        return paired.for_groups(
+            paired.contributions(first, second), self.delta(a, b), left_out, first.sizes, self.span
+        )
 
     def resampling(self, a: int, b: int) -> Resampling:
         first, second = self.metrics[a], self.metrics[b]

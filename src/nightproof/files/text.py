@@ -4,20 +4,22 @@ from pathlib import Path
 
 from nightproof.errors import InputError
 
+_CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
+"""By preference: nearly any bytes are Windows-1252, so that comes last."""
+
 
 def encoding_of(path: Path) -> str:
-    """Name the encoding of a text file, judged by its first lines."""
+    """Name the encoding of a text file, judged by its first half megabyte."""
     from charset_normalizer import from_bytes
 
     with path.open("rb") as file:
-        head = file.read(1 << 14) + file.readline(1 << 24)
+        head = file.read(1 << 19) + file.readline(1 << 24)
         head += file.read(1).strip(bytes(range(1, 256)))  # The second half of a UTF-16 line end.
-    match = from_bytes(
-        head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise InputError(f"{path}: this is not a text file in UTF-8, UTF-16 or Windows-1252.")
-    return "utf-8-sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+    fits = from_bytes(head, steps=1, cp_isolation=list(_CODECS), threshold=10, preemptive_behaviour=False)
+    for name, codec in _CODECS.items():
+        if any(name in fit.could_be_from_charset for fit in fits):
+            return codec
+    raise InputError(f"{path}: this is not a text file in UTF-8, UTF-16 or Windows-1252.")
 
 
 def read_lines(path: Path) -> list[str]:

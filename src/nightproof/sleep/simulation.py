@@ -19,13 +19,14 @@ _DAY = 24 * HOUR
 def write_cohort(folder: Path, *, people: int = 80, nights: int = 4, seed: int = 0) -> None:
     """Write a folder as Kaggle ships it, with nonwear, unannotated nights, gaps and a clock change."""
     tables, events = zip(
-        *(_person(f"sim{n:03}", nights, np.random.default_rng([seed, n])) for n in range(people)), strict=True
+        *(person(f"sim{n:03}", nights, np.random.default_rng([seed, n])) for n in range(people)), strict=True
     )
     pq.write_table(pa.concat_tables(tables), folder / "train_series.parquet", use_dictionary=["series_id"])
     pyarrow.csv.write_csv(pa.concat_tables(events), folder / "train_events.csv")
 
 
-def _person(id_: str, nights: int, rng: np.random.Generator) -> tuple[pa.Table, pa.Table]:
+def person(id_: str, nights: int, rng: np.random.Generator) -> tuple[pa.Table, pa.Table]:
+    """The samples and annotations of one simulated person."""
     samples, start = nights * _DAY + 3 * HOUR, _FIRST_NOON + 86_400 * int(rng.integers(7))
     onsets = np.arange(nights) * _DAY + (rng.normal(10.8, 1.0) + rng.normal(0, 0.7, nights)) * HOUR
     periods = np.column_stack([onsets, onsets + rng.normal(8, 0.9, nights) * HOUR]).astype(int) // MINUTE * MINUTE

@@ -62,6 +62,10 @@ class Sums:
     def weighted(self, weights: Floats) -> Floats:
         return self._of(np.einsum("rg,gc->rc", weights, self.counts))  # Unlike BLAS, the same on any number of cores.
 
+    def swapped(self, other: "Sums") -> Floats:
+        """The metric with each group's counts in turn taken from another condition."""
+        return self._of(self.counts.sum(axis=0) - self.counts + other.counts)
+
     def _of(self, totals: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             values = self.formula(totals.T)

@@ -9,7 +9,7 @@ from scipy import special
 
 from nightproof.errors import InputError
 from nightproof.stats import mcnemar
-from nightproof.stats.jackknife import ROUNDING, Bounds, Floats, Spread, jackknife, unseen_share
+from nightproof.stats.jackknife import ROUNDING, Bounds, Floats, Pooled, Spread, Sums, jackknife, unseen_share
 
 MAX_DISCORDANT = 1_000_000
 
@@ -75,6 +75,16 @@ def differences(a: Floats, b: Floats) -> Floats:
     return np.where(np.abs(b - a) > ROUNDING * np.maximum(np.abs(a), np.abs(b)), b - a, 0.0)
 
 
+def contributions(a: Pooled, b: Pooled) -> Floats:
+    """Which way each group moves a pooled metric, from A to B. It is 0 for a group that does not differ.
+
+    A group's own kappa or F1 will not do: with one class it is undefined or constant, however much the group differs.
+    """
+    if isinstance(a, Sums) and isinstance(b, Sums):
+        return differences(np.array(a.value), a.swapped(b)) + differences(b.swapped(a), np.array(b.value))
+    return differences(a.alone, b.alone)
+
+
 def for_tasks(each: Floats, span: float) -> Test:
     """Test independent tasks. `span` is the largest difference that the scale allows."""
     n, amounts = len(each), np.abs(each[each != 0])
@@ -84,7 +94,7 @@ def for_tasks(each: Floats, span: float) -> Test:
 
 
 def for_groups(each: Floats, delta: float, left_out: Floats, sizes: Floats, span: float) -> Test:
-    """Test a pooled difference, given its value within each group and without each group."""
+    """Test a pooled difference, given which way each group moves it, and its value without each group."""
     spread, each = jackknife(left_out, sizes), each[sizes > 0]
     if spread.degrees < 1:
         effective = f"{spread.degrees + 1:.2f}".removesuffix(".00")

@@ -71,7 +71,7 @@ def _study(path: Path, workers: Workers, cohort: Path | None, findings: _Finding
     with findings.checking():
         findings.check_hashes(path, read_manifest(path).files)
     for partition in ("train", "all"):
-        if (index := path / "index" / f"{partition}.parquet").exists():
+        if (index := path / "index" / f"{partition}.parquet").exists() or run_paths(path, partition):
             with findings.checking():
                 findings.check_hashes(
                     index.parent, {index.name: LaterIndex.read(index.with_suffix(".json")).index.sha256}

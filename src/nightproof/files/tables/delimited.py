@@ -1,6 +1,7 @@
 """CSV and TSV tables, with any usual separator and anything above the header."""
 
 import csv
+import os
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -38,6 +39,8 @@ class DelimitedTable(Table):
 
     def _read(self, names: list[str], part: range | None) -> Iterator[tuple[Mapping[str, pa.Array], np.ndarray]]:
         keys = {name: str(self.header.index(name)) for name in names}
+        last, last_cell = str(len(self.header) - 1), b""
+        types = {last: pa.binary()} | dict.fromkeys(keys.values(), pa.string())
         ragged: dict[int, str] = {}
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -59,19 +62,23 @@ class DelimitedTable(Table):
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys.values(), pa.string()), include_columns=list(keys.values())
-            ),
+            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
         )
         first = self._header_row
         with reader:
             for batch in reader:
                 numbers = np.arange(first, first + len(batch) + len(ragged))
                 numbers = numbers[~np.isin(numbers, list(ragged))][: len(batch)]
-                first = numbers[-1] + 1 if len(numbers) else first
-                yield self._mended(batch, numbers, keys, {row: ragged.pop(row) for row in list(ragged) if row < first})
+                if len(batch):
+                    first, last_cell = numbers[-1] + 1, batch[last][-1].as_buffer().to_pybytes()
+                yield self._mended(
+                    batch.select(list(keys.values())),
+                    numbers,
+                    keys,
+                    {row: ragged.pop(row) for row in list(ragged) if row < first},
+                )
         empty = pa.record_batch({key: pa.nulls(0, pa.string()) for key in keys.values()})
-        self._check_end(ragged)
+        self._check_end(first - 1, last_cell, ragged)
         yield self._mended(empty, np.arange(0), keys, ragged)
 
     def _mended(
@@ -95,18 +102,22 @@ class DelimitedTable(Table):
             )
         return cells + [""] * (width - len(cells))
 
-    def _check_end(self, ragged: dict[int, str]) -> None:
-        """Refuse a file that stops in the middle of a row."""
-        if ragged and any(cells := _split(ragged[max(ragged)], self._separator)) and len(cells) < len(self.header):
-            with self.path.open("rb") as file:
-                file.seek(-2, 2)
-                if not set(file.read()) & set(b"\r\n"):
-                    raise InputError(
-                        f"{self.path}, row {max(ragged)}: the file stops within this row. Is it cut short?"
-                    )
+    def _check_end(self, row: int, last_cell: bytes, following: dict[int, str]) -> None:
+        """Refuse a file that stops within a row, or within a quote that has swallowed all the rows after it."""
+        with self.path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 256, 0))
+            tail = file.read().replace(b"\0", b"")
+        if following:
+            cells = _split(following[max(following)], self._separator)
+            if any(cells) and len(cells) < len(self.header) and not tail.endswith((b"\n", b"\r")):
+                raise InputError(f"{self.path}, row {max(following)}: the file stops within this row. Is it cut short?")
+        elif len(last_cell.splitlines()) > 1 and not tail.rstrip().endswith(b'"'):
+            raise InputError(f"{self.path}, row {row}: a quote runs to the end of the file. Close each quote.")
 
 
 def _split(line: str, separator: str) -> list[str]:
+    if line.startswith("```"):  # The fence around a table that was copied from Markdown.
+        return [""]
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))] or [""]
     except csv.Error:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from nightproof.errors import InputError
-from nightproof.files.strict_json import read_json, read_json_lines
+from nightproof.files.strict_json import read_json_items, read_json_lines
 from nightproof.files.tables.table import BATCH_ROWS, Roles, Table, simplified
 from nightproof.files.text import encoding_of
 
@@ -47,7 +47,7 @@ class RecordsTable(KeptTable):
     def __init__(self, path: Path, roles: Roles) -> None:
         with path.open(encoding=encoding_of(path), errors="replace") as file:
             listed = file.read(4096).lstrip().startswith("[")
-        records = enumerate(read_json(path, allow_nan=True), 1) if listed else read_json_lines(path)
+        records = enumerate(read_json_items(path), 1) if listed else read_json_lines(path)
         super().__init__(path, roles, ((number, _cells(record, path, number)) for number, record in records))
 
 
@@ -68,5 +68,12 @@ def _text(cell: object) -> str:
     elif isinstance(cell, date | time):
         text = cell.isoformat()
     else:
-        text = "" if cell is None else json.dumps(cell, default=str)
+        text = "" if cell is None else _spelled(cell)
     return text[:_CELL_CHARACTERS].encode(errors="backslashreplace").decode()
+
+
+def _spelled(cell: object) -> str:
+    try:
+        return json.dumps(cell, default=str)
+    except RecursionError:
+        return "(nested too deeply)"
