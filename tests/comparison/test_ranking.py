@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from builders import scores_of
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from nightproof import InputError, compare, rank
+
+RATES = {"a": 0.40, "b": 0.50, "c": 0.53, "d": 0.60, "e": 0.75}
+CONDITIONS = {name: scores_of(np.random.default_rng(ord(name)).binomial(1, rate, 300)) for name, rate in RATES.items()}
+
+
+def test_pairs_are_comparisons_with_holms_adjustment():
+    result = rank(CONDITIONS, alpha=0.1)
+    raw = [compare(CONDITIONS[pair.a], CONDITIONS[pair.b], boot=1).p_value for pair in result.pairs]
+    rejected, adjusted, *_ = multipletests(raw, 0.1, method="holm")
+    assert [pair.p_adjusted for pair in result.pairs] == pytest.approx(adjusted)
+    assert (
+        [pair.verdict == "b_better" for pair in result.pairs]
+        == [pair.interval.low > 0 for pair in result.pairs]
+        == list(rejected)
+    )
+    assert 0 < rejected.sum() < (np.array(raw) < 0.1).sum()
+    for pair in result.pairs:
+        assert (pair.a in next(place for place in result.conditions if place.name == pair.b).tied_with) == (
+            pair.verdict == "inconclusive"
+        )
+
+
+def test_conditions_are_ordered_with_exact_intervals_of_their_own():
+    places = rank(CONDITIONS).conditions
+    assert [place.value for place in places] == sorted(
+        (np.mean(list(scores.values())) for scores in CONDITIONS.values()), reverse=True
+    )
+    assert (places[0].low, places[0].high) == pytest.approx(
+        tuple(stats.binomtest(round(300 * places[0].value), 300).proportion_ci())
+    )
+    assert rank(CONDITIONS, lower_is_better=True).conditions[0].name == places[-1].name
+
+
+def test_equal_scores_share_a_rank():
+    assert [place.rank for place in rank(CONDITIONS["e"], CONDITIONS["a"], CONDITIONS["e"]).conditions] == [1, 1, 3]
+
+
+@pytest.mark.parametrize("count", [1, 101])
+def test_too_few_or_too_many_conditions_are_refused(count):
+    with pytest.raises(InputError, match="2 to 100"):
+        rank([CONDITIONS["a"]] * count)

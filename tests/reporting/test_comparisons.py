@@ -1,0 +1,56 @@
+import pytest
+from builders import scores_of, table_of
+from markdown_it import MarkdownIt
+
+from nightproof import compare, rank
+
+HOSTILE = ["<script>x</script>", "a|b", "[red](x)", "=1+1", "*x* _y_ `z`", "&amp; \\", "$x$ ~~y~~"]
+
+
+def hostile(ids):
+    return compare(dict.fromkeys(ids, 0) | {"same": 1}, dict.fromkeys(ids, 1) | {"same": 1})
+
+
+def test_a_loss_is_said_from_the_winners_side():
+    assert str(compare(*table_of(330, 42, 23, 105))).startswith("A beats B by 3.8 points (95% interval 0.5 to 7.2;")
+
+
+def test_an_inconclusive_answer_says_what_could_have_been_shown():
+    first, _, third, *_ = str(compare(*table_of(50, 9, 20, 221))).splitlines()
+    assert first.startswith(
+        "Can't tell which is better: B minus A is +3.7 points (95% interval -0.2 to 7.6; p = 0.061,"
+    )
+    assert third.startswith("These tasks would show a true difference of 5.")
+
+
+def test_a_limit_near_zero_is_not_rounded_to_it():
+    assert "interval 0.001 to" in str(compare(*table_of(5000, 900, 986, 7156), alpha=0.0505)).splitlines()[0]
+
+
+def test_scores_on_another_scale_are_not_called_points():
+    assert str(compare(scores_of([4] * 9), scores_of([6] * 9), range=(1, 10))).startswith("B beats A by 2.00 (")
+
+
+def test_a_ranking_names_a_winner_only_when_it_beats_every_other():
+    low, high, near = (scores_of([1] * passed + [0] * (100 - passed)) for passed in (40, 70, 68))
+    assert str(rank({"low": low, "high": high})).startswith("high beats low by 30.0 points")
+    assert str(rank({"low": low, "high": high, "near": near})).startswith(
+        "high scores best, but can't be told from near; it beats low"
+    )
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_users_text_stays_text_in_markdown_html_and_the_terminal(name):
+    result = hostile([name])
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(result.to_markdown())
+    assert [("text", name)] in [
+        [(child.type, child.content) for child in token.children] for token in tokens if token.children
+    ]
+    assert "<script" not in result._repr_html_()
+    assert name in str(result)
+
+
+def test_control_characters_mentions_and_links_do_nothing():
+    result = hostile(["a\x1b[2J\nPASSED", "@everyone #1 https://x.example"])
+    assert r"a\x1b[2J\nPASSED" in str(result)
+    assert not any(active in result.to_markdown() for active in ("\x1b", "@everyone", "#1", "://"))

@@ -1,0 +1,115 @@
+"""The detectors that follow a rule: inactivity, hdcza and clock."""
+
+import numpy as np
+import pytest
+from builders import labelled_of, read_recordings, series_of
+
+from nightproof.sleep.detectors import hdcza, inactivity
+from nightproof.sleep.detectors.clock import TimeOfDay
+from nightproof.sleep.detectors.periods import nightly_periods
+from nightproof.sleep.series import Clock
+
+HOUR, DAY = 720, 17_280
+
+
+@pytest.fixture
+def real(shared, tmp_path):
+    (tmp_path / "r.parquet").symlink_to(shared / "cmidss/038441c925bb.parquet")
+    return read_recordings(tmp_path / "r.parquet")["038441c925bb"].series
+
+
+def still_during(*spans, n=2 * DAY):
+    anglez = np.arange(n) % 2 * 40.0
+    for start, end in spans:
+        anglez[start:end] = 20
+    return series_of(anglez)
+
+
+def test_inactivity_bouts_are_ggirs(real, shared):
+    expected = np.loadtxt(shared / "expected/ggir_inactivity_038441c925bb.csv", int, delimiter=",", skiprows=1)
+    np.testing.assert_array_equal(inactivity.bouts(real), expected)
+
+
+def test_hdcza_windows_and_periods_are_ggirs(real, shared):
+    expected = np.loadtxt(shared / "expected/ggir_hdcza_038441c925bb.csv", delimiter=",", skiprows=1)
+    windows, change = real.clock.days(len(real)), hdcza.angle_change(real)
+    np.testing.assert_array_equal(windows, expected[:, :2])
+    np.testing.assert_allclose(
+        [hdcza.period_within(change, *window) for window in windows], expected[:, 3:], atol=2, rtol=0
+    )
+
+
+def test_a_bout_needs_changes_over_five_degrees_and_over_sixty_samples_apart():
+    def bouts(length, step):
+        return inactivity.bouts(series_of([0] + [step] * length + [0])).tolist()
+
+    assert (bouts(61, 5.01), bouts(60, 5.01), bouts(61, 5)) == ([[0, 62]], [], [])
+
+
+def test_a_gap_is_never_still():
+    series = still_during((1000, 9000))
+    series.enmo[3000:6000] = np.nan
+    assert inactivity.bouts(series).tolist() == [[999, 3000], [6000, 9000]]
+    assert hdcza.sleep_periods(series).tolist() == [[6000, 8999]]
+    assert not hdcza.sleep_periods(series_of(np.full(DAY, np.nan))).size
+
+
+@pytest.mark.parametrize(
+    ("spans", "periods"),
+    [
+        ([(1000, 1361)], []),
+        ([(1000, 1362)], [[1000, 1361]]),
+        ([(1000, 2000), (2718, 3500)], [[1000, 3499]]),
+        ([(1000, 2000), (2719, 3500)], [[1000, 1999]]),
+    ],
+)
+def test_hdcza_keeps_runs_over_thirty_minutes_and_fills_gaps_under_sixty(spans, periods):
+    assert hdcza.sleep_periods(still_during(*spans)).tolist() == periods
+
+
+@pytest.mark.parametrize(("step", "still"), [(0.12, True), (0.14, False)])
+def test_hdczas_threshold_is_at_least_its_floor(step, still):
+    series = still_during((1000, 4000), n=DAY)
+    series.anglez[6000:12_000] = np.arange(6000) % 2 * step
+    assert (hdcza.sleep_periods(series)[0, 0] > 5000) == still
+
+
+def test_hdcza_follows_a_late_sleeper_past_noon():
+    series = still_during((17 * HOUR, 26 * HOUR), (36 * HOUR, 43 * HOUR))
+    assert hdcza.sleep_periods(series).tolist() == [[17 * HOUR, 26 * HOUR - 1], [36 * HOUR, 43 * HOUR - 1]]
+
+
+def test_for_recorded_labels_hdcza_answers_with_the_bouts_in_its_period():
+    series = still_during((1000, 2000), (2300, 4000), (9000, 9200), n=DAY)
+    at = np.searchsorted(series.frame_steps, [1500, 2150, 9100])
+    assert hdcza.Hdcza(nightly=True).detect(series).probability[at].tolist() == [True, True, False]
+    assert hdcza.Hdcza(nightly=False).detect(series).probability[at].tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize("n", [1, 11, 12, 61])
+def test_very_short_series_get_an_answer(n):
+    for detector in (inactivity.Inactivity(), hdcza.Hdcza(nightly=False)):
+        assert len(detector.detect(series_of(np.zeros(n))).probability) == max(n // 6 - 1, 0)
+
+
+def test_nightly_periods_follow_the_annotators_rule():
+    positive = np.zeros(2 * DAY // 6, bool)
+    for start, end in [(100, 159), (1000, 1100), (1160, 1200), (1261, 1400), (4000, 4060)]:
+        positive[start:end] = True
+    assert ((nightly_periods(positive, Clock(43_200)) - 8) / 6).tolist() == [[1000, 1200], [4000, 4060]]
+
+
+class Listed(list):
+    eligible_frames = property(lambda self: sum(int(labelled.eligible.sum()) for labelled in self))
+
+    def map(self, work, title=""):
+        return map(work, self)
+
+
+def test_clock_learns_the_rate_by_local_time_and_survives_storage():
+    night = np.arange(12 * HOUR + 6) >= 6 * HOUR
+    detector = TimeOfDay()
+    detector.fit(Listed([labelled_of(night)] * 3 + [labelled_of(night * 0)]))
+    series = series_of(np.zeros(DAY), clock=Clock(43_200 - 3600, ((0, 3600),)))
+    probability = TimeOfDay.loads(detector.dumps()).detect(series).probability
+    assert probability[[3 * 120, 9 * 120, 18 * 120]] == pytest.approx([0, 0.75, 0.375], abs=0.01)

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from nightproof import InputError
+from nightproof.stats import jackknife, paired
+
+
+def grouped(each, sizes):
+    sizes = np.asarray(sizes, float)
+    mean = jackknife.mean_of(np.asarray(each) * sizes, sizes)
+    return paired.for_groups(np.asarray(each), mean.value, mean.left_out, sizes, 1.0)
+
+
+def test_graded_tasks_get_scipys_paired_t():
+    each = np.random.default_rng(0).normal(0.05, 0.2, 40)
+    expected, test = stats.ttest_1samp(each, 0), paired.for_tasks(each, 1.0)
+    assert test.p_value == pytest.approx(expected.pvalue)
+    assert test.interval(0.1) == pytest.approx(tuple(expected.confidence_interval(0.9)))
+
+
+def test_jackknife_matches_leaving_each_group_out_by_hand():
+    rng = np.random.default_rng(1)
+    groups = [rng.normal(0.1, 0.3, size) for size in (1, 3, 9, 20, 4, 7, 7)]
+    without = np.array([np.concatenate(groups[:g] + groups[g + 1 :]).mean() for g in range(7)])
+    test = grouped([*(group.mean() for group in groups), 0.9], [*map(len, groups), 0])
+    assert test.spread.standard_error == pytest.approx(np.sqrt(6 / 7 * ((without - without.mean()) ** 2).sum()))
+    assert test.spread.degrees == pytest.approx(51**2 / 605 - 1)
+    assert (test.n, test.differing) == (7, 7)
+
+
+def test_under_one_degree_of_freedom_nothing_is_shown():
+    test = grouped([0.5, 0.4, 0.6], [100, 5, 5])
+    assert (test.p_value, test.interval(0.05)) == (1, (-1, 1))
+    assert "uneven" in test.reason
+    assert isinstance(grouped([0.5, 0.4], [5, 5]), paired.StudentTest)
+
+
+def test_groups_that_all_differ_alike_get_the_sign_test():
+    test = grouped([0.1] * 7, [3, 10, 10, 20, 5, 6, 7])
+    assert isinstance(test, paired.ExactTest)
+    assert test.p_value == 2 / 2**7
+    assert test.interval(0.05)[1] == pytest.approx(0.1)
+
+
+def test_three_wins_of_three_prove_nothing():
+    test = paired.for_tasks(np.array([0.30, 0.31, 0.32]), 1.0)
+    assert test.p_value == 0.25
+    assert test.interval(0.05) == pytest.approx((-(1 - 0.025 ** (1 / 3)), 1 - 0.025 ** (1 / 3)))
+
+
+def test_a_floor_equal_to_alpha_still_widens_the_interval():
+    test = paired.for_tasks(np.array([0.30, 0.31, 0.32]), 1.0)
+    assert test.interval(0.25)[0] < 0 < test.interval(0.2501)[0]
+
+
+def test_one_small_difference_does_not_make_ten_tasks_look_precise():
+    low, high = paired.for_tasks(np.array([0.1] + [0.0] * 9), 1.0).interval(0.05)
+    assert (low, high) == pytest.approx((-0.3085, 0.3085), abs=1e-4)
+
+
+def test_rounding_is_no_difference():
+    each = paired.differences(np.array([0.1 + 0.2, 1e-20, np.nan]), np.array([0.3, 2e-20, 1]))
+    assert each.tolist() == [0, 1e-20, 0]
+
+
+def test_too_many_discordant_pairs_are_refused():
+    assert paired.for_tasks(np.ones(1_000_000), 1.0).wins == 1_000_000
+    with pytest.raises(InputError, match="limit is 1,000,000"):
+        paired.for_tasks(np.ones(1_000_001), 1.0)
+
+
+@given(st.lists(st.integers(-10, 10), min_size=1, max_size=25), st.sampled_from([0.01, 0.05, 0.25]))
+def test_p_and_interval_never_disagree(tenths, alpha):
+    each = np.array(tenths) / 10
+    for test in (paired.for_tasks(each, 1.0), grouped(each, np.arange(len(each)) % 5 + 1)):
+        low, high = test.interval(alpha)
+        assert -1 <= low < high <= 1
+        assert (low > 0 or high < 0) == (test.p_value < alpha)
+
+
+def test_a_metric_on_which_all_groups_agree_is_not_certain():
+    perfect = jackknife.mean_of(np.full(10, 5.0), np.full(10, 5.0))
+    assert jackknife.interval(perfect, (0, 1)) == pytest.approx((0.025**0.1, 1))
+    assert np.isnan(jackknife.interval(perfect)).all()

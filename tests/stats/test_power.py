@@ -1,0 +1,32 @@
+import pytest
+from scipy import stats
+from statsmodels.stats.power import TTestPower
+
+from nightproof.stats import power
+from nightproof.stats.jackknife import Spread
+
+
+@pytest.mark.parametrize(("n", "disagreement", "delta"), [(25, 0.4, 0.3), (12, 1.0, 0.8), (30, 0.3, 0.3)])
+def test_exact_power_is_the_sum_over_every_table(n, disagreement, delta):
+    chances = [(disagreement - delta) / 2, (disagreement + delta) / 2, 1 - disagreement]
+    winning = [
+        (a, b) for b in range(1, n + 1) for a in range(min(b, n - b + 1)) if 2 * stats.binom.cdf(a, a + b, 0.5) < 0.05
+    ]
+    expected = sum(stats.multinomial.pmf([a, b, n - a - b], n, chances) for a, b in winning)
+    assert power.exact_power(n, disagreement, delta, 0.05) == pytest.approx(expected, abs=1e-8)
+
+
+def test_student_power_is_that_of_statsmodels():
+    expected = TTestPower().power(0.4, 50, 0.025, alternative="larger")
+    assert power.student_power(Spread(1 / 50**0.5, 49), 0.4, 0.05) == pytest.approx(expected)
+
+
+def test_the_answers_are_the_least_that_reach_the_target():
+    def chance(n, delta):
+        return power.exact_power(n, 0.2, delta, 0.05)
+
+    n = power.tasks_needed(chance, 0.03, 0.8)
+    assert chance(n - 1, 0.03) < 0.8 <= chance(n, 0.03)
+    assert power.detectable(chance, n, 0.2, 0.8) == pytest.approx(0.03, rel=0.002)
+    assert power.detectable(chance, 10, 0.2, 0.8) is None
+    assert power.tasks_needed(chance, 1e-5, 0.8) is None

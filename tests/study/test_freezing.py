@@ -1,0 +1,144 @@
+import json
+import shutil
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from builders import contents, flip, moments, write, write_recording
+
+import nightproof
+from nightproof import InputError
+from nightproof.study import freezing, steps
+
+
+def test_the_three_steps_give_what_freeze_gives(cohort, frozen_once, tmp_path):
+    nightproof.ingest(cohort, tmp_path / "cohort")
+    nightproof.audit(tmp_path / "cohort", tmp_path / "coverage.json", events=cohort / "train_events.csv")
+    nightproof.split(data=tmp_path / "cohort", coverage=tmp_path / "coverage.json", output=tmp_path / "frozen")
+    assert len(contents(tmp_path)) == 17
+    assert contents(tmp_path).items() <= contents(frozen_once.path).items()
+
+
+def test_the_same_request_opens_the_study_and_another_is_refused(cohort, study, tmp_path):
+    before = contents(study.path)
+    assert nightproof.freeze(cohort, study.path).to_dict() == study.to_dict()
+    groups = {id_: id_ for id_ in study.dataset("all").ids}
+    for options in ({"seed": 1}, {"context": 120}, {"metric": "kappa"}, {"groups": groups}, {"timezone": "UTC"}):
+        with pytest.raises(InputError, match=f"already exists.*{next(iter(options))}"):
+            nightproof.freeze(cohort, study.path, **options)
+    flip(shutil.copytree(cohort, tmp_path / "other") / "train_series.parquet")
+    with pytest.raises(InputError, match=r"already exists.*source"):
+        nightproof.freeze(tmp_path / "other", study.path)
+    assert contents(study.path) == before
+
+
+def test_no_evidence_holds_an_absolute_path(evaluated):
+    for file in evaluated.study.path.rglob("*.*"):
+        assert str(evaluated.study.path.parents[1]).encode() not in file.read_bytes()
+
+
+def test_groups_stay_whole_and_weak_partitions_are_said_to_be(cohort, tmp_path):
+    study = nightproof.freeze(cohort, tmp_path / "s", groups={f"sim{n:03}": f"family {n % 8}" for n in range(12)})
+    families = [{int(id_[3:]) % 8 for id_ in study.dataset(name).ids} for name in ("train", "validation", "test")]
+    assert list(map(len, families)) == [5, 1, 2]
+    assert json.loads((study.path / "frozen/protocol.json").read_text())["grouping"] == "supplied_not_verified"
+    assert "The test partition has 2 groups to score; any verdict needs 6." in study.summary.notes
+
+
+def test_the_index_has_every_frame_of_every_complete_context(study):
+    path, expected, eligible = study.path / "index/test.parquet", [], 0
+    for example in study.dataset("test"):
+        series = example.series
+        valid = [
+            bool(np.isfinite(series.enmo[s : s + 12] + series.anglez[s : s + 12]).all())
+            for s in range(0, len(series) - 11, 6)
+        ]
+        for first in range(0, len(valid) - 239, 240):
+            targets = example.labels[6 * first + 11 :: 6][:240].tolist()
+            faults = ["nonfinite_sensor"] * (not all(valid[first : first + 240])) + ["unknown_target"] * (-1 in targets)
+            for frame, target in enumerate(targets, first):
+                place = (
+                    series.id,
+                    len(expected),
+                    None if faults else eligible,
+                    6 * first,
+                    6 * (first + 239) + 11,
+                    6 * frame + 11,
+                )
+                expected.append((*place, target, valid[frame], target != -1, not faults, "_and_".join(faults) or None))
+                eligible += not faults
+    assert list(zip(*pq.read_table(path).to_pydict().values(), strict=True)) == expected
+    assert {row[-1] for row in expected} >= {None, "unknown_target", "nonfinite_sensor"}
+    metadata = pq.read_metadata(path).metadata
+    assert metadata[b"protocol_sha256"].decode() == contents(study.path)["frozen/protocol.json"]
+    assert json.loads(metadata[b"target"])["kind"] == "sleepkit.annotated_period_membership/v1"
+
+
+def test_a_hypnogram_and_a_label_column_give_the_same_labels(tmp_path):
+    times, stages = moments("2020-01-01T22:00-05:00", 600), ["W"] * 30 + ["N2"] * 50 + ["?"] * 20
+    (tmp_path / "raw").mkdir()
+    for id_ in "abcdefg":
+        write_recording(tmp_path / f"raw/{id_}.csv", times, id_)
+    epochs = ((id_, time, stage) for id_ in "abcdefg" for time, stage in zip(times[::6], stages, strict=True))
+    rows = (
+        (id_, time, step % 100 / 1000, step % 150 - 75, stages[step // 6])
+        for id_ in "abcdefg"
+        for step, time in enumerate(times)
+    )
+    by_file = nightproof.freeze(
+        tmp_path / "raw", tmp_path / "a", labels=write(tmp_path / "raw/psg.csv", "id,time,stage", *epochs)
+    )
+    by_column = nightproof.freeze(
+        write(tmp_path / "all.csv", "id,time,enmo,anglez,psg", *rows), tmp_path / "b", labels="psg"
+    )
+    assert by_file.dataset("test")[0].labels.tolist() == [0] * 180 + [1] * 300 + [-1] * 120
+    assert by_file.summary.counts == by_column.summary.counts
+    assert by_file.score("inactivity").metrics.frames == by_column.score("inactivity").metrics.frames
+    assert nightproof.verify(by_file).ok
+
+
+@pytest.mark.parametrize("partition", ["train", "test"])
+def test_a_series_that_changes_during_freeze_is_refused(cohort, frozen_once, tmp_path, monkeypatch, partition):
+    split, id_ = freezing.freeze_split, frozen_once.dataset(partition).ids[0]
+    monkeypatch.setattr(
+        freezing, "freeze_split", lambda *given: flip(next(tmp_path.rglob(f"{id_}.h5"))) or split(*given)
+    )
+    with pytest.raises(InputError, match=rf"{id_}\.h5 has changed"):
+        nightproof.freeze(cohort, tmp_path / "study")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_source_that_changes_during_freeze_is_refused(cohort, tmp_path, monkeypatch):
+    split, source = freezing.freeze_split, shutil.copytree(cohort, tmp_path / "source")
+    monkeypatch.setattr(freezing, "freeze_split", lambda *given: flip(source / "train_series.parquet") or split(*given))
+    with pytest.raises(InputError, match="changed while"):
+        nightproof.freeze(source, tmp_path / "study")
+
+
+@pytest.mark.parametrize("name", ["cohort/sim003.h5", "coverage.json"])
+def test_what_changes_during_split_is_refused(study, tmp_path, monkeypatch, name):
+    split = steps.freeze_split
+    monkeypatch.setattr(steps, "freeze_split", lambda *given: flip(study.path / name) or split(*given))
+    with pytest.raises(InputError, match=f"{name} has changed"):
+        nightproof.split(data=study.path / "cohort", coverage=study.path / "coverage.json", output=tmp_path / "frozen")
+    assert not (tmp_path / "frozen").exists()
+
+
+def test_split_refuses_extra_and_missing_series(study, tmp_path):
+    for change, message in [
+        (lambda h5: shutil.copy(h5, h5.with_stem("new")), "not audited"),
+        (lambda h5: h5.unlink(), "lacks"),
+    ]:
+        change(study.path / "cohort/sim000.h5")
+        with pytest.raises(InputError, match=message):
+            nightproof.split(
+                data=study.path / "cohort", coverage=study.path / "coverage.json", output=tmp_path / "frozen"
+            )
+
+
+def test_our_own_split_is_adopted_only_for_the_same_series(cohort, tmp_path):
+    first = nightproof.freeze(cohort, tmp_path / "first", seed=5, context=60)
+    again = nightproof.freeze(cohort, tmp_path / "again", frozen=first.path / "frozen")
+    assert (again.summary.seed, again.summary.partitions) == (5, first.summary.partitions)
+    with pytest.raises(InputError, match="other HDF5 files"):
+        nightproof.freeze(cohort, tmp_path / "other", frozen=first.path / "frozen", enmo_unit="mg")

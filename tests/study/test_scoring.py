@@ -1,0 +1,175 @@
+import dataclasses
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from builders import contents, write
+from sklearn.metrics import confusion_matrix
+
+import nightproof
+from nightproof import Detection, Event, InputError
+
+
+class Quiet:
+    def detect(self, series):
+        return np.exp(-50 * series.enmo[series.frame_steps])
+
+
+class Spy(Quiet):
+    def __init__(self):
+        self.fitted, self.asked = [], []
+
+    def fit(self, training):
+        self.fitted = [example.series.id for example in training]
+
+    def detect(self, series):
+        self.asked.append(series)
+        return super().detect(series)
+
+
+def eligible_rows(study, partition="validation"):
+    index = pq.read_table(
+        study.path / f"index/{partition}.parquet", filters=[("context_eligible", "=", True)]
+    ).to_pydict()
+    return list(zip(index["subject"], index["feature_end_sample"], index["target"], strict=True))
+
+
+def test_a_run_is_scored_on_exactly_the_eligible_rows_of_the_index_that_it_names(study):
+    run, rows = study.score(Quiet(), partition="test"), eligible_rows(study, "test")
+    stored = pq.read_table(run.path / "predictions.parquet").to_pydict()
+    assert list(zip(stored["series_id"], stored["step"], strict=True)) == [row[:2] for row in rows]
+    expected = confusion_matrix([row[2] for row in rows], np.array(stored["probability"]) >= 0.5)
+    assert np.array_equal(run.metrics.frames.confusion, expected)
+    assert run.metrics.index_sha256 == contents(study.path)["index/test.parquet"]
+
+
+def test_a_detector_never_sees_the_labels_that_it_is_scored_on(study):
+    spy = Spy()
+    assert study.score(spy, partition="test").exposure == "held_out"
+    assert (spy.fitted, sorted(series.id for series in spy.asked)) == (
+        study.dataset("train").ids,
+        study.dataset("test").ids,
+    )
+    assert [field.name for field in dataclasses.fields(spy.asked[0])] == ["id", "clock", "anglez", "enmo"]
+
+
+@pytest.mark.parametrize(
+    ("detector", "partition", "trained_on", "exposure"),
+    [
+        (Quiet(), "test", None, "descriptive"),
+        (Quiet(), "all", "none", "held_out"),
+        (Quiet(), "test", "train", "held_out"),
+        (Quiet(), "all", "train", "descriptive"),
+        (Quiet(), "test", ["another-cohort"], "held_out"),
+        (Spy(), "train", "none", "descriptive"),
+        (Spy(), "train", ["another-cohort"], "descriptive"),
+        ("clock", "all", None, "descriptive"),
+        ("inactivity", "all", None, "held_out"),
+    ],
+)
+def test_exposure(study, detector, partition, trained_on, exposure):
+    assert study.score(detector, partition=partition, trained_on=trained_on).exposure == exposure
+    assert nightproof.verify(study).ok
+
+
+def test_training_on_another_night_of_the_same_person_is_not_held_out(cohort, tmp_path):
+    study = nightproof.freeze(cohort, tmp_path / "s", groups={f"sim{n:03}": f"person{n % 8}" for n in range(12)})
+    first = study.dataset("test").ids[0]
+    for name, listed in {"series": first, "group": f"person{int(first[3:]) % 8}"}.items():
+        assert (
+            study.score(Quiet(), name=name, partition="test", trained_on=write(tmp_path / "ids.txt", listed)).exposure
+            == "descriptive"
+        )
+
+
+def test_a_runs_own_tables_score_the_same_as_predictions(study):
+    run = study.score("hdcza")
+    by_frame, by_period, by_event = (
+        study.score(predictions=run.path / f"{table}.parquet", name=table).metrics
+        for table in ("predictions", "periods", "events")
+    )
+    assert by_frame.frames == by_period.frames == run.metrics.frames
+    assert by_period.events == by_event.events == run.metrics.events
+    assert by_period.agreement == run.metrics.agreement
+    assert (by_frame.events, by_event.frames, by_event.agreement) == (None, None, None)
+    assert nightproof.verify(study).ok
+
+
+def test_what_detect_writes_scores_as_its_detector(cohort, study, tmp_path):
+    nightproof.detect(cohort, tmp_path / "nights.csv")
+    assert (
+        study.score(predictions=tmp_path / "nights.csv", name="again").metrics.series
+        == study.score("hdcza").metrics.series
+    )
+
+
+def test_other_rows_are_ignored_and_missing_or_doubled_ones_are_counted(study, tmp_path):
+    rows, header = eligible_rows(study), "Subject,Step,Prediction"
+    id_, first, _ = rows[0]
+    others = [(id_, first + 1, 7), (id_, 10**8 + 1, 0), (id_, -1, 0), ("stranger", first, 0)]
+    perfect = study.score(
+        predictions=write(tmp_path / "p.csv", header, *others, *rows[::-1]), name="perfect"
+    ).metrics.frames
+    assert (perfect.accuracy.value, perfect.log_loss) == (1, None)
+    before = contents(study.path)
+    with pytest.raises(InputError, match=rf"5 rows are missing \(first {id_} step {first},.*1 row is doubled"):
+        study.score(predictions=write(tmp_path / "q.csv", header, *rows[5:], rows[9]), name="gaps")
+    assert contents(study.path) == before
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["id,step,probability", "{0},11,1.5"], "row 2: .* from 0 to 1"),
+        (["id,step,prediction", "{0},11,0.7"], "row 2: .* 0 or 1"),
+        (["id,onset,wakeup", "stranger,1,2"], "no row for"),
+        (["id,onset,wakeup", "{0},100,"], "row 2: .* no other end"),
+        (["id,onset,wakeup", "{0},100,100"], "not after its onset"),
+        (["id,onset,wakeup", "{0},2017-01-21 22:00,2017-01-22 06:00"], "outside the recording"),
+        (["id,step,event,score", "stranger,1,onset,1"], "none of its series"),
+        (["id,step,event,score", "{0},1,onset,"], "finite"),
+        (["id,asleep"], "predictions need"),
+    ],
+)
+def test_tables_that_cannot_be_scored_are_refused(study, tmp_path, lines, message):
+    table = write(tmp_path / "p.csv", *(line.format(*study.dataset("validation").ids) for line in lines))
+    with pytest.raises(InputError, match=message):
+        study.score(predictions=table, name="mine")
+    assert not (study.path / "runs").exists()
+
+
+def test_a_blank_row_says_that_a_series_has_no_period(study, tmp_path):
+    metrics = study.score(
+        predictions=write(tmp_path / "p.csv", "id,onset,wakeup", f"{study.dataset('validation').ids[0]},,"), name="none"
+    ).metrics
+    assert (metrics.frames.sensitivity.value, metrics.events.ap.value) == (0, 0)
+    assert metrics.agreement.nights_missed == metrics.agreement.nights > 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda n: np.zeros(n + 1), "one probability for each"),
+        (lambda n: np.full(n, np.nan), "not a probability"),
+        (lambda n: np.full(n, 1.01), "not a probability"),
+        (lambda n: None, "one probability for each"),
+        (lambda n: Detection(np.zeros(n), [Event(1, "nap", 1)]), "an event is"),
+        (lambda n: Detection(np.zeros(n), None, [(5, 5)]), "end after it begins"),
+    ],
+)
+def test_a_detectors_faulty_answer_is_refused(study, answer, message):
+    detector = Quiet()
+    detector.detect = lambda series: answer(len(series.frame_steps))
+    with pytest.raises(InputError, match=message):
+        study.score(detector)
+
+
+def test_a_run_is_never_overwritten(study):
+    study.score("inactivity")
+    study.score(Quiet())
+    before = contents(study.path)
+    assert study.score("inactivity").name == "inactivity"
+    for detector, name in [("hdcza", "inactivity"), (Quiet(), None), ("hdcza", "INACTIVITY"), ("hdcza", "../x")]:
+        with pytest.raises(InputError):
+            study.score(detector, name=name)
+    assert contents(study.path) == before
