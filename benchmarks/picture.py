@@ -11,7 +11,7 @@ from playwright.sync_api import Page, sync_playwright
 
 import nightproof
 
-WIDTH, HEIGHT, GAP, SCALE = 820, 810, 12, 1.25
+WIDTH, HEIGHT, GAP, SCALE = 820, 925, 12, 1.25
 
 
 def main(output: Path) -> None:
@@ -23,7 +23,9 @@ def main(output: Path) -> None:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}, device_scale_factor=SCALE)
         page.goto(report.path.as_uri())
-        left = _shot(page, ".top, .notice, h1, .support, .support + .aside, main > .np-chart:nth-of-type(-n+2)")
+        left = _shot(
+            page, ".top, .notice, h1, .support, .support + .aside, main > .np-chart:nth-of-type(-n+2), #differences"
+        )
         page.emulate_media(color_scheme="dark")
         right = _shot(page, ".matrices + .columns, #actograms + p + .series")
     picture = Image.new("RGB", (left.width + GAP + right.width, left.height), "#98a2b3")

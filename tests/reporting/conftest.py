@@ -38,7 +38,7 @@ def visit(browser, tmp_path):
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
         page.goto(path.as_uri())
-        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        page.evaluate("document.querySelectorAll('details:not(.series)').forEach(fold => fold.open = true)")
         return page
 
     yield opened

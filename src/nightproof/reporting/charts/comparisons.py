@@ -69,11 +69,13 @@ def groups_chart(result: Comparison) -> Rows:
         )
         for group, delta in shown
     ]
-    undefined = len(result.groups) - len(ranked)
+    if shown is not ranked:
+        rows.insert(half, Row(f"… {len(ranked) - len(shown):,} more …", []))
+    undefined, cut = len(result.groups) - len(ranked), len(result.groups) != result.n_groups
     captions = [
         f"The numbers are the score of {a}, then of {b}.",
-        f"These are the {half} at each end, of {result.n_groups:,}." if shown is not ranked else "",
-        f"It is undefined in {counted(undefined, 'group')}." if undefined else "",
+        f"These are among the {len(result.groups):,} of {result.n_groups:,} groups that changed most." if cut else "",
+        f"The score is undefined in {counted(undefined, 'group')}." if undefined else "",
     ]
     return Rows(
         title="Group by group",
@@ -122,10 +124,11 @@ def _histogram(result: Comparison) -> Plane:
         mark("box", _tone(each.delta, result.scale), each.delta - half, 0, each.delta + half, each.count)
         for each in differing
     ]
+    undefined = ", or undefined" * any(None in (group.a, group.b) for group in result.groups)
     y = from_zero([each.count for each in differing], f"{unit}s")
     return Plane(
         title=f"The difference in each {unit}",
-        caption=f"Not drawn: {counted(level, unit)} at or nearest to zero." if level else "",
+        caption=f"Not drawn: {counted(level, unit)} at or nearest to zero{undefined}." if level else "",
         x=difference_axis([-reach - half, reach + half], result.scale, f"{b} minus {a}", None),
         y=y,
         marks=[*bars, mark("rule", "ink", 0, 0, 0, y.high)],

@@ -42,12 +42,15 @@ def ranking_chart(result: Ranking) -> Rows:
     metric = METRICS.get(result.scale.metric or "", "score")
     limits = [limit for place in places for limit in (place.low, place.value, place.high)]
     x = around(limits, metric, percent=numbers.percent, unit="%" * numbers.percent)
+    legend = [key for key in (_BEST, _TIED, _OTHER) if key in keys]
+    if _DESCRIPTIVE in keys:
+        legend = [*(key._replace(label=key.label.replace("best", "best held-out run")) for key in legend), _DESCRIPTIVE]
     return Rows(
         title=f"Each {'run' if result.scale.metric else 'condition'}'s {metric}, "
         f"with its own {confidence(result.alpha)} interval",
         x=x._replace(ends=("better", "worse") if result.scale.lower_is_better else ("worse", "better")),
         rows=rows,
-        legend=[key for key in (_BEST, _TIED, _OTHER, _DESCRIPTIVE) if key in keys],
+        legend=legend,
     )
 
 
@@ -73,7 +76,7 @@ def pairs_chart(result: Ranking) -> Rows:
 def verdicts_chart(result: Ranking) -> Plane:
     """Every verdict at once, in a grid with the conditions in the order of the ranking."""
     position = {place.name: number for number, place in enumerate(result.conditions)}
-    size = len(position)
+    size = len(result.conditions)
     grid = np.full((size, size), "", object)
     for pair in result.pairs:
         grid[position[pair.b], position[pair.a]] = pair.verdict

@@ -57,6 +57,7 @@ def _profile(levels: NDArray[np.int64]) -> str:
     changes = np.flatnonzero(rises)
     if not len(changes):
         return ""
-    edges = np.append(changes, len(rises)) * WIDTH // len(rises)
+    # A flat stretch after the last movement would print as a hairline, and pass for more recording.
+    edges = np.append(changes, changes[-1] if levels[-1] == levels[0] else len(rises)) * WIDTH // len(rises)
     steps = "".join(map("v{}h{}".format, rises[changes].tolist(), np.diff(edges).tolist()))
     return f"M{edges[0]} {levels[0]}{steps}V{levels[0]}z"

@@ -48,8 +48,15 @@ def _environment() -> Environment:
         model=model,
         svg=svg,
     )
-    environment.filters.update(tables=_tables, commas="{:,}".format, percent=lambda share: f"{100 * share:.4g}%")
+    environment.filters.update(
+        tables=_tables, closing=_closing, commas="{:,}".format, percent=lambda share: f"{100 * share:.4g}%"
+    )
     return environment
+
+
+def _closing(blocks: Iterable[Block]) -> Markup:
+    """The last paragraph of a result's words."""
+    return Markup(as_html(list(blocks)[-1:]))
 
 
 def _tables(blocks: Iterable[Block]) -> Markup:
