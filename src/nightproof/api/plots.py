@@ -13,7 +13,6 @@ from nightproof.reporting.charts import runs as run_charts
 from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.figures import figure_of
 from nightproof.reporting.charts.model import RUN_TONES, Chart
-from nightproof.reporting.pages.rendering import is_simulated
 from nightproof.study import overview
 from nightproof.study.runs import StoredRun
 
@@ -41,7 +40,7 @@ def interval(result: Comparison) -> Figure:
     >>> interval(result).savefig(tmp / "interval.png")
     """
     _expect(result, Comparison, "compare")
-    return figure_of([comparisons.interval_chart(result)], simulated=is_simulated(result))
+    return figure_of([comparisons.interval_chart(result)], simulated=result.simulated)
 
 
 def differences(result: Comparison) -> Figure:
@@ -51,7 +50,7 @@ def differences(result: Comparison) -> Figure:
     >>> differences(nightproof.compare({"t1": 0, "t2": 1}, {"t1": 1, "t2": 1})).savefig(tmp / "table.png")
     """
     _expect(result, Comparison, "compare")
-    return figure_of([comparisons.differences_chart(result)], simulated=is_simulated(result))
+    return figure_of([comparisons.differences_chart(result)], simulated=result.simulated)
 
 
 def groups(result: Comparison) -> Figure:
@@ -64,7 +63,7 @@ def groups(result: Comparison) -> Figure:
     _expect(result, Comparison, "compare")
     if not result.groups:
         raise InputError("this comparison has no groups. Compare two runs, or give groups or group_by.")
-    return figure_of([comparisons.groups_chart(result)], simulated=is_simulated(result))
+    return figure_of([comparisons.groups_chart(result)], simulated=result.simulated)
 
 
 def ranking(result: Ranking) -> Figure:
@@ -74,7 +73,7 @@ def ranking(result: Ranking) -> Figure:
     >>> ranking(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "ranking.png")
     """
     _expect(result, Ranking, "rank")
-    return figure_of([rankings.ranking_chart(result)], simulated=is_simulated(result))
+    return figure_of([rankings.ranking_chart(result)], simulated=result.simulated)
 
 
 def pairs(result: Ranking) -> Figure:
@@ -83,7 +82,7 @@ def pairs(result: Ranking) -> Figure:
     >>> import nightproof
     >>> pairs(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "pairs.png")
     """
-    return figure_of([rankings.pairs_chart(_paired(result))], simulated=is_simulated(result))
+    return figure_of([rankings.pairs_chart(_paired(result))], simulated=result.simulated)
 
 
 def verdicts(result: Ranking) -> Figure:
@@ -92,7 +91,7 @@ def verdicts(result: Ranking) -> Figure:
     >>> import nightproof
     >>> verdicts(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "grid.png")
     """
-    return figure_of([rankings.verdicts_chart(_paired(result))], simulated=is_simulated(result))
+    return figure_of([rankings.verdicts_chart(_paired(result))], simulated=result.simulated)
 
 
 def coverage(study: Study | Report) -> Figure:

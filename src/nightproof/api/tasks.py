@@ -15,7 +15,7 @@ from nightproof.comparison.units import Tasks
 from nightproof.errors import InputError, check_choice, counted
 from nightproof.files.hashing import sha256
 from nightproof.outcomes import Choices, Outcomes, Source, read_manifest, read_outcomes
-from nightproof.outcomes.pairing import Side, check_scores, describe_unscored, side_of, task_ids
+from nightproof.outcomes.pairing import Side, check_scores, describe_unscored, sides_of, task_ids
 from nightproof.splitting import PARTITIONS, checked_groups
 from nightproof.study.grouping import read_grouping
 
@@ -104,7 +104,7 @@ def line_up(sources: Sequence[Source], options: TaskOptions, names: Sequence[str
         raise InputError("native outcomes have no unscored tasks, and take no --unscored. Give every task a score.")
     conditions = list(map(listed.narrowed, conditions))
     ids = task_ids(conditions, listed.compared, allow_absent=unscored is not None)
-    sides = [side_of(outcomes, ids, bounds[lower]) for outcomes in conditions]
+    ids, sides = sides_of(conditions, ids, bounds[lower])
     check_scores(sides, ids, bounds, graded=bool(options.get("allow_graded")) or options.get("range") is not None)
     groups, hashes = _groups(conditions, ids, options, listed)
     notes = tuple(dict.fromkeys([*listed.notes, *(note for outcomes in conditions for note in outcomes.notes)]))

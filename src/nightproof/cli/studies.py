@@ -145,7 +145,7 @@ def split(**given: Any) -> None:
 
 def _wrote_report(given: dict[str, Any], written: Any) -> None:
     partition = "test" if "test" in written.rankings else next(iter(written.rankings), "validation")
-    ranked = written.rankings[partition].conditions if written.rankings else ()
+    ranked = written.rankings[partition].conditions if written.rankings else []
     study, runs = written.study.path, written.study.path / "runs" / partition
     if len(ranked) > 1:
         wrote(given, written.path, "compare", "--a", runs / ranked[1].name, "--b", runs / ranked[0].name)

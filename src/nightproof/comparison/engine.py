@@ -48,6 +48,8 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         a=units.conditions[a],
         b=units.conditions[b],
         scale=units.scale,
+        simulated=units.simulated,
+        meaning=units.meaning,
         hashes=units.hashes,
         notes=units.notes + notes,
         n_fixed=int((gains > 0).sum()),
@@ -96,7 +98,7 @@ def _reason(units: Units, test: paired.Test, alpha: float) -> str | None:
         return None
     unit = "task" if units.group_names is None else "group"
     few = f"only {counted(differing, f'{unit} differs', f'{unit}s differ')}" if differing else f"no {unit} differs"
-    return f"{few}, and a verdict needs at least {math.floor(2 - math.log2(alpha))} that do"
+    return f"{few}, and a verdict needs at least {paired.units_needed(alpha)} that do"
 
 
 def _detectable(units: Units, test: paired.Test, alpha: float) -> float | None:

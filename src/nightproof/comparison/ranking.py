@@ -7,7 +7,9 @@ import numpy as np
 from nightproof.comparison.engine import defined, verdict_of
 from nightproof.comparison.results import Interval, Pair, Place, Ranking
 from nightproof.comparison.units import Units
+from nightproof.errors import InputError, counted, quoted
 from nightproof.stats.holm import holm
+from nightproof.stats.paired import sign_floor, units_needed
 
 MAX_CONDITIONS = 100
 
@@ -15,6 +17,8 @@ MAX_CONDITIONS = 100
 def rank(units: Units, alpha: float) -> Ranking:
     """Order the conditions by their score, and test each pair."""
     names = [condition.name for condition in units.conditions]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"two conditions are named {quoted(repeated[0])}. Give each once, under a name of its own.")
     sign = 1 if units.scale.lower_is_better else -1
     order = sorted(range(len(names)), key=lambda i: (sign * units.pooled(i).value, names[i]))
     sides = [(a, b) for b, a in combinations(order, 2)]
@@ -52,6 +56,18 @@ def rank(units: Units, alpha: float) -> Ranking:
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
         scale=units.scale,
+        simulated=units.simulated,
+        meaning=units.meaning,
         hashes=units.hashes,
+        reason=_reason(units, len(pairs), alpha),
         notes=units.notes,
     )
+
+
+def _reason(units: Units, pairs: int, alpha: float) -> str | None:
+    n = len(units.group_names or units.ids)
+    if not pairs or sign_floor(n) < alpha / pairs:
+        return None
+    few = counted(n, "group" if units.group_names else "task")
+    alone = " One pair, chosen beforehand, needs fewer." if sign_floor(n) < alpha else ""
+    return f"No verdict is possible on {few}: this many pairs need at least {units_needed(alpha / pairs)}.{alone}"

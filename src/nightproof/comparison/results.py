@@ -98,7 +98,7 @@ class Comparison(Record, frozen=True, kw_only=True):
 
     `fixed` and `broken` are the tasks on which B did better and worse, and `groups` the groups, each with the
     largest changes first and at most 1,000 of them. `detectable` is the true difference that an inconclusive
-    comparison would have shown four times in five.
+    comparison would have shown four times in five. `meaning` says what the target of two runs is.
     """
 
     verdict: Verdict
@@ -125,6 +125,8 @@ class Comparison(Record, frozen=True, kw_only=True):
     b: Condition
     aa: bool = False
     scale: Scale
+    simulated: bool
+    meaning: str | None
     hashes: dict[str, str]
     notes: tuple[str, ...]
     refused: bool = False
@@ -170,15 +172,18 @@ class Pair(Record, frozen=True):
 
 
 class Ranking(Record, frozen=True, kw_only=True):
-    """Conditions from best to worst, and every pair of them."""
+    """Conditions from best to worst, and every pair of them. There is a `reason` where none could have won."""
 
     conditions: tuple[Place, ...]
     pairs: tuple[Pair, ...]
     alpha: float
     adjustment: str = "holm"
+    reason: str | None
     n_tasks: int
     n_groups: int | None
     scale: Scale
+    simulated: bool
+    meaning: str | None
     hashes: dict[str, str]
     notes: tuple[str, ...]
 

@@ -34,6 +34,8 @@ class Units(ABC):
     ids: Sequence[str]
     hashes: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    simulated: bool = False
+    meaning: str | None = None
 
     @property
     @abstractmethod

@@ -20,9 +20,12 @@ class ChangedError(InputError):
         return f"{self.args[0]} {self.args[1]}. Restore it from a copy."
 
 
-def sha256(content: bytes | memoryview) -> str:
+def sha256(*pieces: bytes | memoryview) -> str:
     """The hex digest of bytes."""
-    return hashlib.sha256(content).hexdigest()
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return digest.hexdigest()
 
 
 def sha256_of(path: Path) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,7 @@ class Side:
 
 
 def task_ids(conditions: Sequence[Outcomes], manifest: Collection[str] | None, *, allow_absent: bool) -> list[str]:
-    """The sorted ids on which to compare. Refuse a condition with others, and one that lacks some."""
+    """The ids on which to compare. Refuse a condition with others, and one that lacks some."""
     for outcomes in conditions:
         if outcomes.unlisted_fail and manifest is None:
             raise InputError(f"{outcomes.name} does not list the tasks that failed. Give them all with --manifest.")
@@ -61,19 +61,13 @@ def task_ids(conditions: Sequence[Outcomes], manifest: Collection[str] | None, *
         hint = "" if strict else " To compare all the same, choose --unscored fail or --unscored drop."
         raise InputError(f"the task ids differ: {'; '.join(faults[:6])}.{hint}")
     _check_questions(conditions)
-    return sorted(every)
+    return list(every)
 
 
-def side_of(outcomes: Outcomes, ids: Sequence[str], worst: float) -> Side:
-    """Line up one condition. A task that it lacks is unscored, or has the `worst` score where the format says so."""
-    scores = list(map(outcomes.scores.get, ids))
-    if len(outcomes.scores) < len(ids) or outcomes.unlisted_fail:
-        absent = worst if outcomes.unlisted_fail else math.nan
-        scores = [absent if score is None else score for score in scores]
-    if list not in set(map(type, scores)):
-        return Side(outcomes, np.array(scores, float), np.ones(len(ids), np.int64))
-    lists = [score if isinstance(score, list) else [score] for score in scores]
-    return Side(outcomes, np.array(list(chain.from_iterable(lists)), float), np.fromiter(map(len, lists), np.int64))
+def sides_of(conditions: Sequence[Outcomes], listed: list[str], worst: float) -> tuple[list[str], list[Side]]:
+    """The sorted ids, and each condition lined up on them. Sorting makes every result independent of file order."""
+    order = np.array(sorted(range(len(listed)), key=listed.__getitem__))
+    return np.array(listed, object)[order].tolist(), [_side(outcomes, listed, order, worst) for outcomes in conditions]
 
 
 def check_scores(sides: Sequence[Side], ids: Sequence[str], bounds: tuple[float, float], *, graded: bool) -> None:
@@ -95,6 +89,17 @@ def describe_unscored(sides: Sequence[Side], ids: Sequence[str]) -> str:
     """Say which conditions have unscored tasks, if any do."""
     found = ((side.outcomes.name, list(compress(ids, side.unscored))) for side in sides if side.unscored.any())
     return "; ".join(f"{name} has {counted(len(lost), 'task')} unscored ({some(lost, 3)})" for name, lost in found)
+
+
+def _side(outcomes: Outcomes, listed: list[str], order: NDArray[np.intp], worst: float) -> Side:
+    """A task that the condition lacks is unscored, or has the `worst` score where its format says so."""
+    absent = repeat(worst if outcomes.unlisted_fail else math.nan)
+    in_order = list(outcomes.scores) == listed
+    scores = list(outcomes.scores.values() if in_order else map(outcomes.scores.get, listed, absent))
+    if list not in set(map(type, scores)):
+        return Side(outcomes, np.array(scores, float)[order], np.ones(len(listed), np.int64))
+    lists = [score if isinstance(score, list) else [score] for score in map(scores.__getitem__, order.tolist())]
+    return Side(outcomes, np.array(list(chain.from_iterable(lists)), float), np.fromiter(map(len, lists), np.int64))
 
 
 def _same_keys(first: Collection[str], second: Collection[str]) -> bool:

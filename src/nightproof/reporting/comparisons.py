@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from nightproof.comparison.results import Change, Comparison, Pair, Plan, Ranking
 from nightproof.errors import counted
 from nightproof.reporting.blocks import Block, Table, paragraph
-from nightproof.reporting.words import METHODS, METRICS, Numbers, confidence, listed, p_text
+from nightproof.reporting.words import METHODS, METRICS, SIMULATED, Numbers, confidence, listed, p_text
 
 _SHOWN = 5
 _DESCRIPTIVE = "not known to be held out"
@@ -113,7 +113,9 @@ def asides(result: Comparison) -> Iterator[str]:
     if result.seed_mean_delta is not None and result.seed_sd_delta is not None:
         mean, spread = numbers.difference(result.seed_mean_delta, "+"), numbers.bare(result.seed_sd_delta)
         yield f"Over {len(result.per_seed):,} repeat positions, B minus A has mean {mean} and SD {spread}."
-    yield from result.notes
+    if result.simulated:
+        yield SIMULATED
+    yield from filter(None, [*result.notes, result.meaning])
 
 
 def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Block]:
@@ -145,8 +147,10 @@ def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Bl
         "can't be told from",
     )
     yield Table("><>><<"[: len(header)], header, rows)
-    notes = [note for note in result.notes if not partition or note.startswith("Not ranked")]
-    yield paragraph(adjustment(result), "Lower is better." if result.scale.lower_is_better else None, *notes)
+    notes = [] if partition else [SIMULATED if result.simulated else None, result.meaning]
+    yield paragraph(
+        adjustment(result), "Lower is better." if result.scale.lower_is_better else None, *result.notes, *notes
+    )
 
 
 def leader(result: Ranking) -> str:
@@ -164,19 +168,19 @@ def leader(result: Ranking) -> str:
         ties = listed(best.tied_with)
         return f"{best.name} scores best{metric}, but can't be told from {ties}{beats} ({evidence(result)})."
     pair = next(pair for pair in result.pairs if (pair.a, pair.b) == (second.name, best.name))
-    rest = (
-        ""
-        if len(contenders) == 2
-        else f" every other{' held-out run' if len(contenders) < len(result.conditions) else ''}, and"
-    )
-    return f"{best.name} beats{rest} {second.name} by {_lead(pair, result)}{metric} ({_support(pair, result)})."
+    lead = f"by {_lead(pair, result)}{metric} ({_support(pair, result)})"
+    if len(contenders) == 2:
+        return f"{best.name} beats {second.name} {lead}."
+    others = f"{len(contenders) - 1} other{' held-out run' * (len(contenders) < len(result.conditions))}s"
+    return f"{best.name} beats the {others}, and leads {second.name} {lead}."
 
 
 def adjustment(result: Ranking) -> str | None:
     """How the number of comparisons was allowed for."""
     if len(result.pairs) < 2:
-        return None
-    return f"Verdicts come from paired tests with Holm's adjustment for {len(result.pairs):,} pairs, not from overlap."
+        return result.reason
+    tests = f"Verdicts come from paired tests with Holm's adjustment for {len(result.pairs):,} pairs, not from overlap."
+    return f"{tests} {result.reason}" if result.reason else tests
 
 
 def plan_blocks(plan: Plan) -> Iterator[Block]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from nightproof.errors import counted
 from nightproof.reporting.blocks import Block, Table, as_markdown, paragraph
 from nightproof.reporting.words import MEASURES, METRICS, OBSERVATIONS, REJECTIONS, SIMULATED
+from nightproof.sleep.metrics.agreement import Agreement
 from nightproof.sleep.metrics.estimates import Estimate
 from nightproof.sleep.metrics.frames import FORMULAS
 from nightproof.sleep.metrics.tallies import Metrics
@@ -35,7 +36,7 @@ def metrics_blocks(name: str, metrics: Metrics | Public) -> Iterator[Block]:
     """One run's headline metrics and agreement."""
     scored = f"{counted(metrics.n_series, 'series', 'series')} in {counted(metrics.n_groups, 'group')}"
     frames = f", {counted(metrics.frames.n, 'frame')}" if metrics.frames else ""
-    exposure = "Held out: it learned nothing from these groups."
+    exposure = "Held out: on record, it learned nothing from these groups."
     if metrics.exposure != "held_out":
         exposure = "Descriptive: it is not known to be held out from these groups, so no comparison names it a winner."
     yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure)
@@ -59,10 +60,15 @@ def metrics_blocks(name: str, metrics: Metrics | Public) -> Iterator[Block]:
         ]
         yield Table("<>>>>", ("observed minus reference", "n", "bias", "95% interval", "limits of agreement"), rows)
         if agreement.nights is not None:
-            unjudged = f"{agreement.nights_unanswered:,} lie too near frames without a prediction to judge."
-            missed = f"It missed {agreement.nights_missed:,} of {counted(agreement.nights, 'night')}."
-            yield paragraph(missed, unjudged if agreement.nights_unanswered else None)
+            yield nights_missed(agreement)
     yield paragraph(SIMULATED if metrics.simulated else None, metrics.target.interpretation)
+
+
+def nights_missed(agreement: Agreement) -> str:
+    """How many annotated nights had no period to pair with."""
+    missed, unanswered = agreement.nights_missed or 0, agreement.nights_unanswered
+    unjudged = f" {unanswered:,} lie too near frames without a prediction to judge." if unanswered else ""
+    return f"It missed {missed:,} of {counted(agreement.nights or 0, 'night')}.{unjudged}"
 
 
 def cells(estimate: Estimate, digits: int = 3) -> tuple[str, str]:

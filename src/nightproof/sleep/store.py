@@ -37,18 +37,22 @@ class _Header(msgspec.Struct):
     notes: tuple[str, ...]
 
 
-def encode(recording: Recording, labels: str | None) -> memoryview:
-    """The bytes of a file. `/data` has the rows local seconds of day, ENMO and anglez; `/header` has the clock."""
+def encode(recording: Recording, labels: str | None) -> list[memoryview]:
+    """The bytes of a file, in pieces. `/data` has local seconds of day, ENMO and anglez; `/header` has the clock."""
     series, content = recording.series, io.BytesIO()
     header = _Header(SCHEMA, series.clock, labels, recording.issues, recording.notes)
+    reserved = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    reserved.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
     with h5py.File(content, "w") as file:
         file.create_dataset("header", data=np.bytes_(msgspec.json.encode(header)), track_times=False)
-        file.create_dataset(
-            "data", data=np.stack([series.seconds_of_day, series.enmo, series.anglez]), track_times=False
-        )
         if recording.labels is not None:
             file.create_dataset("labels", data=recording.labels, track_times=False)
-    return content.getbuffer()
+        # h5py copies under a global lock, so it only reserves the place of the samples.
+        data = file.create_dataset("data", (3, len(series)), "<f4", dcpl=reserved, fill_time="never", track_times=False)
+        start, end, size = data.id.get_offset(), data.id.get_offset() + data.nbytes, file.id.get_filesize()
+    rows = (np.ascontiguousarray(row, "<f4").data for row in (series.seconds_of_day, series.enmo, series.anglez))
+    around = content.getvalue()
+    return [memoryview(around[:start].ljust(start, b"\0")), *rows, memoryview(around[end:].ljust(size - end, b"\0"))]
 
 
 def decode(content: bytes, path: Path, labels: str | None, clock: Clock | None = None) -> Recording:

@@ -115,6 +115,15 @@ def sign_floor(differing: int) -> float:
     return min(1.0, math.ldexp(1, 1 - differing))
 
 
+def units_needed(alpha: float) -> int:
+    """The fewest differing units whose floor is below alpha.
+
+    >>> units_needed(0.05), units_needed(0.25)
+    (6, 4)
+    """
+    return math.floor(2 - math.log2(alpha))
+
+
 def _exact(each: Floats, amount: float, span: float) -> ExactTest:
     losses, wins = int((each < 0).sum()), int((each > 0).sum())
     if losses + wins > MAX_DISCORDANT:

@@ -41,8 +41,8 @@ class _Ingested:
             return recording, ""
         content = store.encode(recording, self.labels)
         with settling(self.scratch, self.destination / f"{recording.series.id}.h5") as file:
-            file.write(content)
-        return recording, sha256(content)
+            file.writelines(content)
+        return recording, sha256(*content)
 
 
 @dataclass(frozen=True, eq=False)

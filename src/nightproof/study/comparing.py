@@ -43,7 +43,9 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
         span=min(high - low, WORST_LOG_LOSS),
         ids=grouped[0].names,
         hashes={"index": first.index_sha256},
-        notes=(*notes, *(["The data is simulated."] if runs[0].metrics.simulated else []), first.target.interpretation),
+        notes=notes,
+        simulated=runs[0].metrics.simulated,
+        meaning=first.target.interpretation,
         metrics=pooled,
         draws=max(len(grouped[0].names), sum(costs)),
     )

@@ -7,12 +7,13 @@ from nightproof.errors import counted, some
 from nightproof.files.evidence import Record
 from nightproof.sleep.counts import Counts
 from nightproof.sleep.targets import Target
+from nightproof.stats.paired import units_needed
 from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.folder import Manifest
 from nightproof.study.frozen import Frozen, Partition
 from nightproof.study.index import IndexFile
 
-_GROUPS_FOR_A_VERDICT = 6
+_GROUPS_FOR_A_VERDICT = units_needed(0.05)
 
 
 class Summary(Record, frozen=True, kw_only=True):

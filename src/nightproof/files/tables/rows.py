@@ -40,6 +40,8 @@ class Rows:
 
     def without_empty(self) -> Self:
         """The rows that hold something."""
+        if any(not is_text(column) and not column.null_count for column in self.cells.values()):
+            return self
         empty = np.ones(len(self), bool)
         for column in self.cells.values():
             empty &= flags(pc.equal(pc.binary_length(column), 0) if is_text(column) else column.is_null(), blank=True)
@@ -72,14 +74,17 @@ class Rows:
 
         Texts stay as they were typed, so `007` is not `7` and `NA` is a name. A blank is the empty text.
         """
-        runs = pc.run_end_encode(self._as_text(role, self.cells[role]))
+        cells = self._as_text(role, self.cells[role])
+        runs = pc.run_end_encode(cells[:1] if cells[1:].equals(cells[:-1]) else cells)
         encoded = pc.dictionary_encode(pc.utf8_trim_whitespace(runs.values).fill_null(""))
         texts: dict[str, int] = {}
         merged = [
             texts.setdefault(unicodedata.normalize("NFC", text), len(texts)) for text in encoded.dictionary.tolist()
         ]
         codes = np.array(merged, np.int32)[encoded.indices.to_numpy()]
-        return list(texts), np.repeat(codes, np.diff(runs.run_ends.to_numpy(), prepend=0))
+        return list(texts), np.repeat(
+            codes, np.diff(runs.run_ends.to_numpy()[:-1], prepend=0, append=len(cells))[: len(codes)]
+        )
 
     def strings(self, role: str) -> list[str]:
         """Each row's text, as `distinct` reads it."""

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 from nightproof.errors import InputError, quoted
 
@@ -25,6 +26,7 @@ def date_order(date_format: str) -> str:
     return order
 
 
+@lru_cache(maxsize=4096)
 def readings(text: str) -> dict[str, int]:
     """The day since 1970 that a date names, under each order of its fields that fits.
 
@@ -45,6 +47,7 @@ def readings(text: str) -> dict[str, int]:
     return {order: day for order, day in days.items() if day is not None}
 
 
+@lru_cache(maxsize=1 << 15)
 def seconds_of_day(text: str) -> int | None:
     """A time of day to the nearest second.
 

@@ -1,6 +1,5 @@
 """Columns of timestamps, as a wall clock and a UTC offset for each row."""
 
-import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
+from nightproof.files.tables.hours import split_hours
 from nightproof.files.tables.rows import Rows, flags, is_text, matching
 from nightproof.files.tables.spellings import ORDERS, YEARS, date_order, readings, seconds_of_day, utc_offset
 from nightproof.files.tables.table import Table
@@ -26,8 +26,6 @@ _FIELDS = (
 )
 _UNREADABLE = f"is not a date and time from {YEARS[0]} to {YEARS[-1]}. Write it like 2018-08-14T22:30:00-04:00."
 _FIRST, _LAST = (np.datetime64(str(year), "s").astype(np.int64) for year in (YEARS.start, YEARS.stop))
-_SEXAGESIMAL = np.full(1 << 16, -10_000, np.int32)
-_SEXAGESIMAL[np.frombuffer("".join(f"{number:02}" for number in range(60)).encode(), np.uint16)] = np.arange(60)
 
 
 class Times(NamedTuple):
@@ -60,28 +58,13 @@ class TimeReader:
         return self._by_the_hour(rows, role) or _unix(rows, role) or self._spelled(rows, role)
 
     def _by_the_hour(self, rows: Rows, role: str) -> Times | None:
-        """Where texts have one width, parse only those that differ from the last in more than minutes and seconds."""
-        cells, n = rows.cells[role], len(rows)
-        if not is_text(cells) or cells.null_count or n < 1000:
+        """Parse only one text of each hour."""
+        if not is_text(rows.cells[role]) or not (hours := split_hours(rows.cells[role])):
             return None
-        ends = np.frombuffer(cells.buffers()[1], "i8" if cells.type == pa.large_string() else "i4")[cells.offset :]
-        text, width = np.frombuffer(cells.buffers()[2], np.uint8)[ends[0] : ends[n]], int(ends[1] - ends[0])
-        clock = re.search(rb":\d\d:\d\d", text[:width].tobytes())
-        if not clock or (np.diff(ends[: n + 1]) != width).any():
-            return None
-        at = clock.start()
-        changed = text[width:] != text[:-width]
-        minutes, seconds = (np.ndarray(n, np.uint16, text, at + skip, (width,)) for skip in (1, 4))
-        np.ndarray(n - 1, np.uint16, changed, at + 1, (width,)).fill(0)
-        np.ndarray(n - 1, np.uint16, changed, at + 4, (width,)).fill(0)
-        heads = np.append(0, np.unique(np.flatnonzero(changed) // width) + 1)
-        within = 60 * _SEXAGESIMAL.take(minutes) + _SEXAGESIMAL.take(seconds)
-        if within.min() < 0 or (text.reshape(n, width)[heads][:, [at, at + 3]] != ord(":")).any():
-            return None
-        first, repeats = self._spelled(rows.take(heads), role), np.diff(heads, append=n)
-        wall = np.repeat(first.wall - within[heads], repeats)
-        wall += within
-        return Times(wall, first.offset.repeat(repeats), first.dated.repeat(repeats), first.timed.repeat(repeats))
+        first = self._spelled(rows.take(hours.firsts), role)
+        fields = (first.wall - hours.seconds[hours.firsts], first.offset, first.dated, first.timed)
+        wall, offset, dated, timed = (np.repeat(np.take(field, hours.which), hours.repeats) for field in fields)
+        return Times(wall + hours.seconds, offset, dated, timed)
 
     def _spelled(self, rows: Rows, role: str) -> Times:
         fields = pc.extract_regex(rows.text(role).fill_null(""), _FIELDS)

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nightproof.comparison.results import Comparison, Ranking
 from nightproof.errors import counted, printable
 from nightproof.reporting import comparisons as wording
 from nightproof.reporting import words
@@ -20,11 +19,6 @@ VERSION = version("nightproof")
 def render(template: str, **values: object) -> str:
     """Fill a template."""
     return _environment().get_template(template).render(values)
-
-
-def is_simulated(result: Comparison | Ranking) -> bool:
-    """Whether a result's notes say that its runs were scored on simulated data."""
-    return any(words.SIMULATED.startswith(note.rstrip(".")) for note in result.notes)
 
 
 @cache
@@ -40,7 +34,6 @@ def _environment() -> Environment:
     environment.globals.update(
         version=VERSION,
         counted=counted,
-        is_simulated=is_simulated,
         words=words,
         wording=wording,
         comparisons=comparisons,
