@@ -21,7 +21,8 @@ def pair(tmp_path, monkeypatch):
 
 def test_the_answer_comes_first_in_plain_words(cli, pair):
     assert cli("compare", *pair).stdout.startswith(
-        "B beats A by 3.8 points (95% interval 0.5 to 7.2; p = 0.025, exact McNemar, 500 tasks).\nB fixed 42 tasks and broke 23.\n"
+        "B beats A by 3.8 points (95% interval 0.5 to 7.2; p = 0.025, exact McNemar, 500 tasks).\n"
+        "B fixed 42 tasks and broke 23.\n"
     )
 
 
@@ -95,7 +96,8 @@ def test_every_help_has_an_example(cli, name):
 
 
 def test_the_shell_completes_commands_and_flags():
-    script = 'eval "$(nightproof completion bash)"; COMP_WORDS=($0); COMP_CWORD=$1; _nightproof_completion nightproof; echo ${COMPREPLY[*]}'
+    script = 'eval "$(nightproof completion bash)"; COMP_WORDS=($0); COMP_CWORD=$1; '
+    script += "_nightproof_completion nightproof; echo ${COMPREPLY[*]}"
     environment = os.environ | {"PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}  # noqa: PTH120
     for words, expected in [("nightproof fr", "freeze"), ("nightproof score --detector tr", "trees")]:
         found = subprocess.check_output(
@@ -130,7 +132,7 @@ def test_progress_shows_on_a_terminal_and_piped_output_is_plain(cohort, tmp_path
         arguments, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}
     ) as process:
         os.close(terminal)
-        with open(screen, "rb", buffering=0) as reader, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
+        with os.fdopen(screen, "rb", buffering=0) as reader, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
             while True:
                 shown += reader.read(4096)
         assert b"\x1b" not in process.stdout.read()

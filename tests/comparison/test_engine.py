@@ -81,7 +81,7 @@ def test_repeats_are_averaged_and_their_positions_described():
 
 
 def test_the_searchqa_replay_recovers_the_published_difference():
-    """SkillOpt gave only the rates, so the pairs are rebuilt. The p-value and interval of such pairs are no evidence."""
+    """SkillOpt gave only the rates, so the pairs are rebuilt. Their p-value and interval are no evidence."""
     result = compare(*(scores_of(1 * (np.arange(1400) < round(1400 * rate))) for rate in (0.560, 0.679)))
     assert [round(value, 3) for value in (result.rate_a, result.rate_b, result.delta)] == [0.560, 0.679, 0.119]
 
@@ -161,15 +161,21 @@ def test_lower_is_better_on_another_scale():
 
 @pytest.mark.parametrize(
     "options",
-    [{"alpha": 0}, {"alpha": 1}, {"alpha": math.nan}, {"boot": 0}, {"boot": 1_000_001}, {"seed": -1}, {"aa": True}]
-    + [
+    [
+        {"alpha": 0},
+        {"alpha": 1},
+        {"alpha": math.nan},
+        {"boot": 0},
+        {"boot": 1_000_001},
+        {"seed": -1},
+        {"aa": True},
         {"require": "no-worse"},
         {"margin": 0},
         {"margin": 2},
         {"range": (1, 1)},
         {"range": (0, math.inf)},
         {"partition": "test"},
-    ],  # noqa: RUF005
+    ],
     ids=str,
 )
 def test_options_out_of_range_are_refused_by_their_flag(options):

@@ -46,3 +46,11 @@ def test_equal_scores_share_a_rank():
 def test_too_few_or_too_many_conditions_are_refused(count):
     with pytest.raises(InputError, match="2 to 100"):
         rank([CONDITIONS["a"]] * count)
+
+
+def test_too_few_units_for_so_many_pairs_are_said_to_be():
+    def reason(tasks, conditions):
+        return rank([scores_of([1] * tasks)] * conditions).reason
+
+    assert (reason(7, 3), reason(8, 4)) == (None, None)
+    assert reason(7, 4).startswith("No verdict is possible on 7 tasks: this many pairs need at least 8. One pair")

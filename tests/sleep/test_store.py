@@ -15,7 +15,7 @@ def decode(path, labels=None):
 def test_a_stored_series_has_sleepkits_layout_and_reads_back(tmp_path):
     clock = Clock(1_000_000, ((0, 3600), (2, 0)))
     recording = store.Recording(series_of([1, np.nan, 3], [4, 5, 6], clock), np.array([1, 0, -1], np.int8))
-    (tmp_path / "s.h5").write_bytes(store.encode(recording, "asleep"))
+    (tmp_path / "s.h5").write_bytes(b"".join(store.encode(recording, "asleep")))
     with h5py.File(tmp_path / "s.h5") as file:
         assert file["data"].dtype == np.float32
         np.testing.assert_equal(file["data"][()], [[53_200, 53_205, 49_610], [4, 5, 6], [1, np.nan, 3]])
@@ -53,6 +53,6 @@ def test_files_that_are_not_self_contained_recordings_are_refused(tmp_path, make
 
 
 def test_a_truncated_file_is_refused(tmp_path):
-    (tmp_path / "s.h5").write_bytes(store.encode(store.Recording(series_of(np.zeros(999))), None)[:-50])
+    (tmp_path / "s.h5").write_bytes(b"".join(store.encode(store.Recording(series_of(np.zeros(999))), None))[:-50])
     with pytest.raises(InputError, match="not a whole HDF5"):
         decode(tmp_path / "s.h5")

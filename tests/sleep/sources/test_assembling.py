@@ -71,7 +71,7 @@ def test_row_order_row_groups_and_files_make_no_difference(tmp_path, monkeypatch
     rows = [(id_, step, time.isoformat(), step / 1e4, step % 90) for id_ in "abc" for step, time in enumerate(AUTUMN)]
 
     def stored(*files):
-        return {id_: bytes(store.encode(recording, None)) for id_, recording in read_recordings(*files).items()}
+        return {id_: b"".join(store.encode(recording, None)) for id_, recording in read_recordings(*files).items()}
 
     expected = stored(write(tmp_path / "sorted.csv", HEADER, *rows))
     monkeypatch.setattr(parquet, "_PART_ROWS", 2000)
