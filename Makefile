@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
+RESOLUTION ?= highest
 BIN := $(VENV)/bin
+INSTALL := --compile-bytecode --resolution $(RESOLUTION) --python $(BIN)/python
 
 .PHONY: demo test bench picture
 
@@ -25,9 +27,9 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet uv
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
+	$(BIN)/uv pip install --quiet $(INSTALL) --editable .
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+	$(BIN)/uv pip install --quiet $(INSTALL) --editable '.[dev]'
 	touch $@

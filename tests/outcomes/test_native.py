@@ -125,7 +125,7 @@ def test_faulty_manifests_are_refused(tmp_path, manifest, fault):
 
 
 def test_too_many_tasks_are_refused_with_the_limit(monkeypatch):
-    monkeypatch.setattr(ids, "MOST_TASKS", 2)
+    monkeypatch.setattr(ids, "MAX_TASKS", 2)
     with pytest.raises(InputError, match="limit is 2"):
         read_manifest(["a", "b", "c"])
     with pytest.raises(InputError, match="limit is 2"):

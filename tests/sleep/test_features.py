@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from builders import series_of
 
-from nightproof.sleep.features import fit_normaliser, five_features, moments_of
+from nightproof.sleep.features import deviations_of, fit_normaliser, five_features
 
 
 def noisy(seed, n):
@@ -31,7 +31,7 @@ def test_features_are_their_definition(n):
 def test_the_normaliser_is_fitted_on_every_valid_frame():
     cohort = [noisy(1, 3000), noisy(2, 500), noisy(3, 12)]
     rows = np.concatenate([features[valid] for features, valid in map(by_definition, cohort)]).astype(float)
-    normaliser = fit_normaliser(map(moments_of, cohort))
+    normaliser = fit_normaliser(map(deviations_of, cohort))
     assert normaliser.frames == len(rows)
     assert normaliser.mean == pytest.approx(rows.mean(0))
     assert normaliser.scale == pytest.approx(np.sqrt(rows.var(0) + 1e-6))

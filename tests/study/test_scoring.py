@@ -122,7 +122,7 @@ def test_other_rows_are_ignored_and_missing_or_doubled_ones_are_counted(study, t
     [
         (["id,step,probability", "{0},11,1.5"], "row 2: .* from 0 to 1"),
         (["id,step,prediction", "{0},11,0.7"], "row 2: .* 0 or 1"),
-        (["id,onset,wakeup", "stranger,1,2"], "no row for"),
+        (["id,onset,wakeup", "stranger,100,200"], "no row for"),
         (["id,onset,wakeup", "{0},100,"], "row 2: .* no other end"),
         (["id,onset,wakeup", "{0},100,100"], "not after its onset"),
         (["id,onset,wakeup", "{0},2017-01-21 22:00,2017-01-22 06:00"], "outside the recording"),

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
-from nightproof.api.options import PathLike, TaskOptions, check_keywords, located
+from nightproof.api.options import PathLike, TaskOptions, check_keywords, located, plain
 from nightproof.api.shown import Shown, shown
-from nightproof.api.tasks import Lineup, line_up
+from nightproof.api.tasks import Lineup, conditions_in, line_up
 from nightproof.comparison import engine, planning, ranking, results
 from nightproof.comparison.settings import Settings, check_between
 from nightproof.comparison.units import Units
@@ -82,7 +82,7 @@ def compare(
     >>> result.verdict, result.mcnemar.a_only, result.mcnemar.b_only, round(result.p_value, 4)
     ('b_better', 2, 12, 0.0129)
     """
-    settings = Settings(alpha=alpha, boot=boot, seed=seed, margin=margin, require=require)
+    settings = Settings(**plain(alpha=alpha, boot=boot, seed=seed, margin=margin), require=require)
     if aa == (b is not None):
         raise InputError("give exactly one of --b and --aa.")
     if html is not None:
@@ -119,7 +119,7 @@ def rank(
 ) -> Ranking:
     """Compare every pair of 2 to 100 conditions, with Holm's adjustment.
 
-    Give them one by one, as a list, or as a mapping from name to condition.
+    Give them one by one, as a list, as a mapping from name to condition, or as one file that holds them all.
 
     >>> passing = lambda count: {f"t{i}": int(i < count) for i in range(100)}
     >>> result = rank({"small": passing(40), "medium": passing(60), "large": passing(62)})
@@ -130,7 +130,11 @@ def rank(
     given: Any = (
         conditions[0] if len(conditions) == 1 and not isinstance(conditions[0], str | os.PathLike) else conditions
     )
+    if hasattr(given, "columns"):  # A data frame, with a column for each condition.
+        given = dict(given.items())
     sources: list[Source] = list(given.values() if isinstance(given, Mapping) else given)
+    if len(sources) == 1 and isinstance(file := sources[0], str | os.PathLike) and not _is_run(Path(file)):
+        sources = [f"{os.fspath(file)}::{name}" for name in conditions_in(file, options)] or sources
     if not 2 <= len(sources) <= ranking.MAX_CONDITIONS:
         raise InputError(f"rank takes 2 to {ranking.MAX_CONDITIONS} conditions; got {len(sources):,}.")
     if html is not None:
@@ -167,7 +171,7 @@ def power(
     >>> power(disagreement=0.2, delta=0.1).tasks_needed
     168
     """
-    question = planning.Question(delta=delta, tasks=tasks, power=power, alpha=alpha)
+    question = planning.Question(**plain(delta=delta, tasks=tasks, power=power, alpha=alpha))
     if disagreement is not None and a is None and b is None and not any(options.values()):
         return shown(planning.from_disagreement(disagreement, question), Plan)
     if disagreement is not None or a is None or b is None:
@@ -177,7 +181,8 @@ def power(
         raise InputError(
             "power plans a number of tasks from outcome files. For runs, compare says what they can detect."
         )
-    return shown(read.judged(lambda units: planning.from_pilot(units, question), lambda plan: None, str), Plan)
+    counted = replace(read, unscored=read.unscored or "fail")  # A plan has no verdict for them to decide.
+    return shown(counted.judged(lambda units: planning.from_pilot(units, question), id, str), Plan)
 
 
 def plotted(result: Comparison | Ranking, partition: str | None = None) -> str:
@@ -193,6 +198,9 @@ def _read(
     """Read runs or outcomes. A mapping has no name of its own, so it takes the one given."""
     check_keywords(options, TaskOptions)
     sources = [source[0] if isinstance(source, list | tuple) and len(source) == 1 else source for source in sources]
+    sources = [
+        source.to_dict() if hasattr(source, "iloc") and hasattr(source, "to_dict") else source for source in sources
+    ]
     runs = [located(source) for source in sources if isinstance(source, str | os.PathLike) and _is_run(Path(source))]
     if not runs:
         given = [
@@ -213,7 +221,7 @@ def _read(
 
 
 def _is_run(path: Path) -> bool:
-    return os.path.exists(path / "run.json") or os.path.exists(path / "predictions.parquet")  # noqa: PTH110 (any text)
+    return os.path.exists(path / "run.json")  # noqa: PTH110 (Path.exists raises on a long FILE::NAME.)
 
 
 def _judged(

@@ -14,6 +14,7 @@ from nightproof.api.options import (
     check_keywords,
     located,
     located_groups,
+    plain,
 )
 from nightproof.api.results import Summary
 from nightproof.api.shown import shown
@@ -94,7 +95,7 @@ def split(
     >>> split(manifest=[f"task-{i}" for i in range(100)], output=tmp / "frozen").partitions["test"].subjects
     15
     """
-    workers, supplied = Workers(**options), located_groups(groups)
+    workers, supplied, seed = Workers(**options), located_groups(groups), plain(seed=seed)["seed"]
     if manifest is not None and data is None and coverage is None:
         return shown(steps.split_tasks(read_manifest(manifest), located(output), seed, supplied), Summary)
     if manifest is not None or data is None or coverage is None:
@@ -107,7 +108,8 @@ def split(
 def frozen_study(source: PathLike, output: PathLike, options: FreezeOptions, *, simulated: bool) -> Study:
     """`freeze`, for recordings that may be marked as simulated."""
     check_keywords(options, FreezeOptions)
-    seed, context, adopted = options.get("seed"), options.get("context"), options.get("frozen")
+    seed, context = plain(seed=options.get("seed"), context=options.get("context")).values()
+    adopted = options.get("frozen")
     earlier = None if adopted is None else (located(adopted), read_frozen(located(adopted)))
     if earlier and (contexts := earlier[1].protocol.context_policy) and context is None:
         context = contexts.features_per_context

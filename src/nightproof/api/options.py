@@ -20,7 +20,7 @@ class TaskOptions(TypedDict, total=False):
     partition: str | None
     allow_graded: bool
     range: tuple[float, float] | None
-    lower_is_better: bool
+    lower_is_better: bool | None
     groups: Groups | None
     group_by: str | None
     unscored: str | None
@@ -75,6 +75,11 @@ def check_keywords(given: Mapping[str, object], known: Any) -> None:
 def among(given: Mapping[str, object], names: Collection[str]) -> dict[str, Any]:
     """The keywords with these names."""
     return {name: value for name, value in given.items() if name in names}
+
+
+def plain(**numbers: Any) -> dict[str, Any]:
+    """Keywords with NumPy's numbers as Python's."""
+    return {name: value.item() if hasattr(value, "item") else value for name, value in numbers.items()}
 
 
 def located(path: PathLike) -> Path:

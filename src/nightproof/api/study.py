@@ -15,13 +15,13 @@ from nightproof.reporting.blocks import Block
 from nightproof.reporting.comparisons import ranking_blocks
 from nightproof.reporting.studies import summary_blocks
 from nightproof.sleep.detectors.protocol import Detector
-from nightproof.sleep.features import Moments, Normaliser, fit_normaliser, moments_of
+from nightproof.sleep.features import Deviations, Normaliser, deviations_of, fit_normaliser
 from nightproof.sleep.frames import Labelled
 from nightproof.sleep.reading import Reading
 from nightproof.study.comparing import ranking_of
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import SCORABLE, Folder
-from nightproof.study.runs import runs_of
+from nightproof.study.runs import stored_runs
 from nightproof.study.scoring import score_detector, score_predictions
 from nightproof.study.summary import summarise
 from nightproof.workers import Workers
@@ -66,7 +66,7 @@ class Study(Shown):
 
     def normaliser(self) -> Normaliser:
         """Fit the normaliser of the five features, on every sensor-valid frame of the training series."""
-        return fit_normaliser(self.dataset("train").map(_moments, "Computing features"))
+        return fit_normaliser(self.dataset("train").map(_deviations, "Computing features"))
 
     def score(
         self,
@@ -95,13 +95,13 @@ class Study(Shown):
     def runs(self, partition: str) -> dict[str, Run]:
         """The runs on a partition, by name."""
         check_choice("--partition", partition, SCORABLE)
-        return {run.record.name: Run(run) for run in runs_of(self._folder).get(partition, ())}
+        return {run.record.name: Run(run) for run in stored_runs(self._folder).get(partition, ())}
 
     def report(self) -> "Report":
         """Rank the runs on each partition, and write `report.html`."""
         from nightproof.reporting.pages import study_page
 
-        runs = runs_of(self._folder)
+        runs = stored_runs(self._folder)
         found = {partition: ranking_of(self._folder, scored) for partition, scored in runs.items()}
         rankings = {partition: shown(ranking, Ranking) for partition, ranking in found.items() if ranking}
         publish(self.path / "report.html", study_page(self._folder, runs, rankings), replace=True)
@@ -145,5 +145,5 @@ class Report(Shown):
             yield from ranking_blocks(ranking, partition)
 
 
-def _moments(labelled: Labelled) -> Moments:
-    return moments_of(labelled.series)
+def _deviations(labelled: Labelled) -> Deviations:
+    return deviations_of(labelled.series)

@@ -1,6 +1,7 @@
 """From outcome files to the tasks of a comparison: which tasks, in which groups, and what an unscored one counts as."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -12,14 +13,16 @@ import numpy as np
 from nightproof.api.options import TaskOptions, among, located, located_groups
 from nightproof.comparison.results import Condition, Repeat, Scale
 from nightproof.comparison.units import Tasks
-from nightproof.errors import InputError, check_choice, counted
+from nightproof.errors import InputError, check_choice, counted, quoted
 from nightproof.files.hashing import sha256
 from nightproof.outcomes import Choices, Outcomes, Source, read_manifest, read_outcomes
-from nightproof.outcomes.pairing import Side, check_scores, describe_unscored, sides_of, task_ids
+from nightproof.outcomes.file import ChoiceError
+from nightproof.outcomes.pairing import Side, check_scores, describe_unscored, sides_of, task_ids, unlike_choices
 from nightproof.splitting import PARTITIONS, checked_groups
 from nightproof.study.grouping import read_grouping
 
 R = TypeVar("R")
+_COSTS = re.compile(r"(?i)(?<![a-z])(cost|price|latency(ms)?|time|duration|tokens|api_calls|loss|errors?|wer)(?![a-z])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +66,8 @@ class Lineup:
 
     def _tasks(self, policy: str) -> Tasks:
         scores = np.array([side.means(self._fill(policy)) for side in self.sides])
-        kept, ids, groups, notes = ~np.isnan(scores).any(axis=0), self.ids, self.groups, self.notes
+        kept, ids, groups = ~np.isnan(scores).any(axis=0), self.ids, self.groups
+        cautions = tuple(unlike_choices([side.outcomes for side in self.sides]))
         if not kept.any():
             raise InputError("no task has a score in every condition. Count the unscored with --unscored fail.")
         if not kept.all():
@@ -73,16 +77,15 @@ class Lineup:
             if policy == "fail":
                 checked = "" if self.unscored else "; dropping them gives the same verdict"
                 counts = f"They count as {self._fill(policy):g}{checked}."
-            notes += (f"{lost}. {counts}",)
+            cautions += (f"{lost}. {counts}",)
         return Tasks(
-            conditions=[
-                Condition(side.outcomes.name, side.outcomes.format, side.outcomes.sha256) for side in self.sides
-            ],
+            conditions=[_condition(side.outcomes) for side in self.sides],
             scale=self.scale,
             span=self.bounds[1] - self.bounds[0],
             ids=ids,
             hashes=self.hashes,
-            notes=notes,
+            notes=cautions + self.notes,
+            cautions=cautions,
             scores=scores,
             groups=groups,
             repeated=any(len(side.values) > len(side.repeats) for side in self.sides),
@@ -106,9 +109,22 @@ def line_up(sources: Sequence[Source], options: TaskOptions, names: Sequence[str
     ids = task_ids(conditions, listed.compared, allow_absent=unscored is not None)
     ids, sides = sides_of(conditions, ids, bounds[lower])
     check_scores(sides, ids, bounds, graded=bool(options.get("allow_graded")) or options.get("range") is not None)
+    if options.get("lower_is_better") is None:
+        _check_direction(conditions)
     groups, hashes = _groups(conditions, ids, options, listed)
     notes = tuple(dict.fromkeys([*listed.notes, *(note for outcomes in conditions for note in outcomes.notes)]))
     return Lineup(ids, sides, groups, Scale(*bounds, lower), bounds, unscored, listed.hashes | hashes, notes)
+
+
+def conditions_in(file: Source, options: TaskOptions) -> list[str]:
+    """The names of the conditions in one file, if it holds several."""
+    try:
+        read_outcomes(file, Choices(**among(options, Choices.__dataclass_fields__)))
+    except ChoiceError as error:
+        if not error.conditions:
+            raise
+        return error.conditions
+    return []
 
 
 @dataclass(frozen=True)
@@ -160,12 +176,25 @@ class _Listed:
         return replace(outcomes, scores={id_: score for id_, score in outcomes.scores.items() if id_ not in others})
 
 
+def _condition(outcomes: Outcomes) -> Condition:
+    chosen = outcomes.chosen
+    return Condition(
+        outcomes.name, outcomes.format, outcomes.sha256, metric=chosen.get("metric"), filter=chosen.get("filter")
+    )
+
+
 def _bounds(given: Sequence[float] | None) -> tuple[float, float]:
     if given is None:
         return 0.0, 1.0
-    if len(given) != 2 or not -1e100 < given[0] < given[1] < 1e100:
+    if np.shape(given) != (2,) or not -1e100 < given[0] < given[1] < 1e100:
         raise InputError(f"--range must be two finite numbers, the lower first; got {given}.")
     return float(given[0]), float(given[1])
+
+
+def _check_direction(conditions: list[Outcomes]) -> None:
+    for outcomes in conditions:
+        if _COSTS.search(metric := outcomes.chosen.get("metric", "")):
+            raise InputError(f"{quoted(metric)} sounds like a cost. Add --lower-is-better, or --higher-is-better.")
 
 
 def _named(conditions: list[Outcomes], names: Sequence[str | None], sources: Sequence[Source]) -> list[Outcomes]:

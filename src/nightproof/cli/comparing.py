@@ -10,11 +10,12 @@ from nightproof.cli.terminal import perform, wrote
 
 
 @flags.command(
-    "compare --a before.json --b after.json",
+    "compare before.json after.json",
     "compare --a main.eval --b branch.eval --require no-worse --margin 0.02 --markdown",
     "compare --a study/runs/test/hdcza --b study/runs/test/trees --metric kappa",
 )
-@flags.path("--a", multiple=True, required=True, help="The baseline: a file, FILE::NAME, a folder of shards, or a run.")
+@click.argument("pair", nargs=-1, type=flags.PATH, metavar="[A B]")
+@flags.path("--a", multiple=True, help="The baseline: a file, FILE::NAME, a folder of shards, or a run.")
 @flags.path("--b", multiple=True, help="The candidate. Repeat --a or --b to join shards.")
 @flags.switch("--aa", help="Compare A with itself, as a smoke check.")
 @flags.choice("--require", "better", "no-worse", help="Exit 1 unless B is better, or no worse within --margin.")
@@ -25,15 +26,21 @@ from nightproof.cli.terminal import perform, wrote
 @click.option("--seed", type=int, help="The seed of the bootstrap.  [default: 42]")
 @flags.html
 @flags.markdown
-def compare(**given: Any) -> None:
+def compare(pair: tuple[str, ...], **given: Any) -> None:
     """Say whether B beats A, on the same tasks or frames."""
+    if bool(pair) == bool(given["a"]) or len(pair) > 2 or (pair and given["b"]):
+        raise click.UsageError("Give the two conditions either as A B, or with --a and --b.")
+    if pair:
+        given |= {"a": pair[:1], "b": pair[1:]}
     result = perform("compare", given)
     if given["html"]:
         wrote(given, given["html"])
     sys.exit(0 if result.passed else 1)
 
 
-@flags.command("rank small.json medium.json large.json", "rank study/runs/test/* --metric event_ap")
+@flags.command(
+    "rank small.json medium.json large.json", "rank all-models.csv", "rank study/runs/test/* --metric event_ap"
+)
 @click.argument("conditions", nargs=-1, required=True, type=flags.PATH)
 @flags.alpha
 @flags.outcomes

@@ -11,7 +11,7 @@ PATH = click.Path(readable=False)
 METRICS = "macro_f1, accuracy, kappa, sensitivity, specificity, log_loss or event_ap"
 
 path = partial(click.option, type=PATH, metavar="FILE")
-switch = partial(click.option, is_flag=True)
+switch = partial(click.option, is_flag=True, default=None)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -43,7 +43,7 @@ def output(metavar: str, help: str) -> Decorator:
 alpha = click.option("--alpha", type=float, help="The error rate that you accept.  [default: 0.05]")
 markdown = switch("--markdown", help="Print Markdown, for a pull request.")
 html = path("--html", help="Also write a page with plots.")
-groups = path("--groups", help="A JSON object from id to group (a person, a repository). Groups stay whole.")
+groups = path("--groups", help="Each id's group (a person, a repository): a JSON object, or a table of id, group.")
 seed = click.option("--seed", type=int, help="The seed of the split.  [default: 0]")
 data = path("--data", metavar="FOLDER", help="Where the recordings are, if they were read in place and have moved.")
 parquet = path("--parquet", help="The source of sleepkit's HDF5 files.  [default: train_series.parquet beside them]")
@@ -53,7 +53,7 @@ outcomes = together(
     click.option("--metric", metavar="NAME", help=f"Which score, where a file has several. For runs: {METRICS}."),
     switch("--allow-graded", help="Admit native scores between 0 and 1."),
     click.option("--range", type=(float, float), metavar="LOW HIGH", help="Admit graded scores on this scale."),
-    switch("--lower-is-better", help="For costs and error rates."),
+    switch("--lower-is-better/--higher-is-better", help="For costs and error rates."),
     groups,
     click.option("--group-by", metavar="FIELD", help="Group tasks by a column or metadata field; repo for SWE-bench."),
     choice("--unscored", "fail", "drop", help="Count an errored or absent task as failed, or leave it out."),

@@ -117,7 +117,7 @@ def ingest(**given: Any) -> None:
 @flags.path("--data", required=True, metavar="COHORT", help="A folder of HDF5 files, ours or sleepkit's.")
 @flags.output("FILE.json", "The audit.")
 @flags.labels
-@flags.date_format
+@flags.recordings
 @flags.diary_date
 @flags.workers
 def audit(**given: Any) -> None:
@@ -144,10 +144,12 @@ def split(**given: Any) -> None:
 
 
 def _wrote_report(given: dict[str, Any], written: Any) -> None:
-    partition = "test" if "test" in written.rankings else next(iter(written.rankings), "validation")
+    partition = next((name for name in ("all", "test", "train") if name in written.rankings), "validation")
     ranked = written.rankings[partition].conditions if written.rankings else []
     study, runs = written.study.path, written.study.path / "runs" / partition
-    if len(ranked) > 1:
+    if ranked and written.rankings[partition].n_groups < 6 and "all" not in written.rankings:
+        wrote(given, written.path, "score", study, "--detector", "hdcza", "--partition", "all")
+    elif len(ranked) > 1:
         wrote(given, written.path, "compare", "--a", runs / ranked[1].name, "--b", runs / ranked[0].name)
     elif not (runs / "trees").exists():
         wrote(given, written.path, "score", study, "--detector", "trees", "--partition", partition)

@@ -16,9 +16,7 @@ from nightproof.errors import InputError, printable
 
 def perform(verb: str, flags: Mapping[str, Any], *arguments: object) -> Any:
     """Call the API with the flags that were given, and print the result in the form that was asked for."""
-    keywords = {
-        name: value for name, value in flags.items() if value is not None and value is not False and value != ()
-    }
+    keywords = {name: value for name, value in flags.items() if value is not None and value != ()}
     as_json, as_markdown = keywords.pop("json", False), keywords.pop("markdown", False)
     try:
         if as_json and as_markdown:

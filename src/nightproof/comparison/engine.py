@@ -1,6 +1,5 @@
 """The one comparison engine: two conditions on the same units in, a verdict and its evidence out."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from nightproof.comparison.settings import Settings
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError, counted
 from nightproof.stats import bootstrap, mcnemar, paired, power
-from nightproof.stats.jackknife import Floats
+from nightproof.stats.jackknife import Floats, defined, unseen_share
 
 MAX_LISTED = 1_000
 _MAX_BINS = 41
@@ -23,10 +22,12 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     limits = Interval(*test.interval(alpha))
     verdict = verdict_of(units, a, b, test.p_value < alpha)
     each = paired.differences(units.each(a), units.each(b))
-    gains = -each if units.scale.lower_is_better else each
+    gains = units.directions(a, b) * (-1 if units.scale.lower_is_better else 1)
     resampled, notes = _bootstrap(units, settings, a, b)
     spread = test.spread if isinstance(test, paired.StudentTest) else None
-    sizes = np.ones(len(each)) if units.group_names is not units.ids else units.pooled(a).sizes
+    sizes = units.id_sizes
+    decision = decide(units, verdict, limits, settings)
+    unseen = _unseen(units, test, decision, alpha)
     return Comparison(
         verdict=verdict,
         delta=units.delta(a, b),
@@ -42,7 +43,7 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         standard_error=spread.standard_error if spread else None,
         degrees_of_freedom=spread.degrees if spread else None,
         detectable=_detectable(units, test, alpha) if verdict == "inconclusive" else None,
-        decision=decide(units, verdict, limits, settings),
+        decision=decision,
         mcnemar=_table(units.each(a), units.each(b), alpha) if units.binary else None,
         bootstrap=resampled,
         a=units.conditions[a],
@@ -51,7 +52,8 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         simulated=units.simulated,
         meaning=units.meaning,
         hashes=units.hashes,
-        notes=units.notes + notes,
+        notes=units.notes + unseen + notes,
+        cautions=units.cautions + unseen,
         n_fixed=int((gains > 0).sum()),
         n_broken=int((gains < 0).sum()),
         fixed=_largest(units.ids, units.each(a), units.each(b), sizes, np.flatnonzero(gains > 0)),
@@ -85,9 +87,16 @@ def decide(units: Units, verdict: Verdict, limits: Interval, settings: Settings)
     return Decision(margin, no_worse, equivalent, settings.require, passed)
 
 
-def defined(value: float) -> float | None:
-    """A number, or None for NaN."""
-    return None if math.isnan(value) else float(value)
+def _unseen(units: Units, test: paired.Test, decision: Decision, alpha: float) -> tuple[str, ...]:
+    """The t sees only the losses that occurred, so with few units it can pass a B that fails rarely but wholly."""
+    if not decision.no_worse or isinstance(test, paired.NoTest) or units.binary or decision.margin is None:
+        return ()
+    if (share := unseen_share(test.n, alpha)) * units.span < decision.margin:
+        return ()
+    few = counted(test.n, "task" if units.group_names is None else "group")
+    return (
+        f"B could fail outright on up to {share:.1%} of such cases without {few} showing it, which exceeds the margin.",
+    )
 
 
 def _reason(units: Units, test: paired.Test, alpha: float) -> str | None:

@@ -4,11 +4,12 @@ from itertools import combinations
 
 import numpy as np
 
-from nightproof.comparison.engine import defined, verdict_of
+from nightproof.comparison.engine import verdict_of
 from nightproof.comparison.results import Interval, Pair, Place, Ranking
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError, counted, quoted
 from nightproof.stats.holm import holm
+from nightproof.stats.jackknife import defined
 from nightproof.stats.paired import sign_floor, units_needed
 
 MAX_CONDITIONS = 100

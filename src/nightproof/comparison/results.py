@@ -22,6 +22,8 @@ class Condition(Record, frozen=True):
     format: str
     sha256: tuple[str, ...]
     exposure: str | None = None
+    metric: str | None = None
+    filter: str | None = None
 
 
 class Scale(Record, frozen=True):
@@ -98,7 +100,8 @@ class Comparison(Record, frozen=True, kw_only=True):
 
     `fixed` and `broken` are the tasks on which B did better and worse, and `groups` the groups, each with the
     largest changes first and at most 1,000 of them. `detectable` is the true difference that an inconclusive
-    comparison would have shown four times in five. `meaning` says what the target of two runs is.
+    comparison would have shown four times in five. `meaning` says what the target of two runs is, and
+    `cautions` are those of the `notes` that belong beside the answer.
     """
 
     verdict: Verdict
@@ -129,6 +132,7 @@ class Comparison(Record, frozen=True, kw_only=True):
     meaning: str | None
     hashes: dict[str, str]
     notes: tuple[str, ...]
+    cautions: tuple[str, ...]
     refused: bool = False
     refuse_reason: str = ""
     n_fixed: int

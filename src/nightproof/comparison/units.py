@@ -34,6 +34,7 @@ class Units(ABC):
     ids: Sequence[str]
     hashes: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
     simulated: bool = False
     meaning: str | None = None
 
@@ -62,6 +63,15 @@ class Units(ABC):
     def binary(self) -> bool:
         """Whether these are independent tasks with a single 0/1 score each."""
         return False
+
+    @property
+    def id_sizes(self) -> Floats:
+        """The tasks or frames in each of `ids`."""
+        return np.ones(len(self.ids))
+
+    def directions(self, a: int, b: int) -> Floats:
+        """Whether each of `ids` goes up (1) or down (-1) from A to B."""
+        return np.sign(paired.differences(self.each(a), self.each(b)))
 
     def delta(self, a: int, b: int) -> float:
         """The pooled difference, B minus A."""
@@ -157,6 +167,14 @@ class Groups(Units):
     @property
     def group_names(self) -> Sequence[str]:
         return self.ids
+
+    @property
+    def id_sizes(self) -> Floats:
+        return self.metrics[0].sizes
+
+    def directions(self, a: int, b: int) -> Floats:
+        own = super().directions(a, b)
+        return np.where(own, own, np.sign(paired.contributions(self.metrics[a], self.metrics[b])))
 
     def pooled(self, condition: int) -> Pooled:
         return self.metrics[condition]

@@ -9,6 +9,7 @@ import msgspec
 
 from nightproof.errors import InputError
 from nightproof.files.hashing import UNSEALED, ChangedError, check_seal, sealed
+from nightproof.files.strict_json import parse_json
 
 
 class NewerFormatError(InputError):
@@ -21,6 +22,14 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     def to_dict(self) -> dict[str, Any]:
         """The plain data that `--json` prints."""
         return dict(json.loads(json.dumps(msgspec.to_builtins(self), allow_nan=False)))
+
+    @classmethod
+    def from_foreign(cls, content: bytes, where: Path) -> Self:
+        """Parse a file that another tool wrote, which has no seal to vouch for it."""
+        try:
+            return msgspec.convert(parse_json(content, where), cls)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{where} does not follow {schema_of(content)}: {error}.") from None
 
 
 class Evidence(Record, frozen=True, kw_only=True):

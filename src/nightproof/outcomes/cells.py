@@ -14,8 +14,9 @@ _PASSED = "pass|passed|true|yes|y|correct|success|succeeded|successful|resolved|
 _FAILED = "fail|failed|failure|false|no|n|incorrect|wrong|unresolved|unsolved|✗|✘|❌"
 _UNSCORED = "error|errored|exception|crash|crashed|timeout|timed.out|skip|skipped|cancell?ed|aborted|pending|unscored"
 _NO_ERROR = r"false|no|ok|\[\]|\{\}|0|-?\d*[.,]\d+(e-?\d+)?"  # A fraction is a measured error, not a fault.
-_TOTAL = "(grand |sub-?)?totals?|overall|summary"
-_STATISTIC = "mean|average|avg|sum|all|median|std|sd|stdev|stderr|count|min|max|accuracy|pass rate"
+_WHOLE, _FRACTION = r"[1-9]\d*[.,]0+", r"-?\d*[.,]\d*[1-9]\d*(e-?\d+)?"
+_TOTAL = "(grand |sub-?)?totals?|overall"
+_STATISTIC = "summary|mean|average|avg|sum|all|median|std|sd|stdev|stderr|count|min|max|accuracy|pass rate"
 
 
 def scores_in(rows: Rows, role: str) -> NDArray[np.float64]:
@@ -34,6 +35,8 @@ def errored(rows: Rows, score_role: str) -> NDArray[np.bool_]:
     if "error" in rows and rows.names["error"] != rows.names[score_role]:
         text = rows.text("error")
         marked |= matching(text, "") & ~_is(text, _NO_ERROR)
+        if not _is(text, _FRACTION).any():  # Flags and codes, in a column that pandas made float.
+            marked |= _is(text, _WHOLE)
     if "status" in rows:
         marked |= _is(rows.text("status"), _UNSCORED)
     return marked

@@ -1,5 +1,6 @@
 """Which columns of a table of outcomes play which role."""
 
+import re
 from typing import NoReturn
 
 from nightproof.errors import quoted, some
@@ -13,6 +14,7 @@ _LOOSE_SCORES = "outcome result verdict value status"
 _REPEATS = "repeat trial epoch seed run attempt rep repetition replicate rollout iteration sample_index run_id"
 _CONDITIONS = "condition model model_name model_id system variant arm treatment agent provider method config experiment"
 _SCOPES = "task task_name benchmark dataset suite subset subject split category language filter group"
+_SCORE_LIKE = re.compile(r"(?i)(?!(max|min)\w*.score)[^.]*(score|reward|accuracy|grade)")
 
 
 def opened(file: File) -> Table:
@@ -41,8 +43,11 @@ def score_role(file: File, table: Table) -> str:
     if role is None or (metric is not None and role != "chosen" and "metric" not in table):
         _refuse_without_score(file, table)
     names = [name for name in table.matches[role] if name.lower() != "status"] or table.matches[role]
+    if metric is None:
+        names += [name for name in table.header if _SCORE_LIKE.fullmatch(name) and name not in names]
     if len(names) > 1:
         refuse_choice(file.path, "metric", None, names)
+    file.picked["metric"] = names[0]
     if role == "loose score":
         file.note(f"scores are read from its column {quoted(names[0])}. --metric names another.")
     return role
@@ -65,6 +70,7 @@ def _roles(file: File) -> Roles:
         "score": _SCORES.split(),
         "loose score": _LOOSE_SCORES.split(),
         "metric": ["metric", "metric_name", "scorer"],
+        "question": ["question"],
         "status": ["status", "state", "outcome", "result"],
         "error": ["error", "errored", "is_error", "error_message", "exception"],
     }

@@ -14,6 +14,12 @@ from nightproof.outcomes.record import Choices, Outcomes
 _HEAD_BYTES = 1 << 16
 
 
+class ChoiceError(InputError):
+    """A file holds several things. Where those are `conditions`, a caller may want them all."""
+
+    conditions: list[str]
+
+
 class File:
     """A file, with what reading it has `asked` of the choices, what was `picked`, and the `notes` to pass on."""
 
@@ -95,4 +101,6 @@ def refuse_choice(where: object, option: str, wanted: str | None, held: Collecti
     if not held:
         raise InputError(f"{where}: it holds no {option} that gives each task a number.")
     fault = f"it holds {len(held):,} {option}s" if wanted is None else f"it holds no {option} {quoted(wanted)}"
-    raise InputError(f"{where}: {fault}. Choose with {flag(option)} from {some(held, 60)}.")
+    refusal = ChoiceError(f"{where}: {fault}. Choose with {flag(option)} from {some(held, 60)}.")
+    refusal.conditions = list(held) if option == "condition" and wanted is None else []
+    raise refusal

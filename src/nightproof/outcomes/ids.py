@@ -5,15 +5,15 @@ from typing import Any
 
 from nightproof.errors import InputError, quoted
 
-MOST_TASKS = 10_000_000
+MAX_TASKS = 10_000_000
 
 
 def check_ids(ids: Collection[Any], where: object) -> None:
     """Refuse no ids, too many, and any that is not a non-blank string."""
     if not ids:
         raise InputError(f"{where}: there are no tasks.")
-    if len(ids) > MOST_TASKS:
-        raise InputError(f"{where}: there are {len(ids):,} tasks; the limit is {MOST_TASKS:,}.")
+    if len(ids) > MAX_TASKS:
+        raise InputError(f"{where}: there are {len(ids):,} tasks; the limit is {MAX_TASKS:,}.")
     try:
         "".join(ids).encode()
     except TypeError:

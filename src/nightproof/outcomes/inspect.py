@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from nightproof.errors import quoted, some
+from nightproof.files.hashing import sha256
 from nightproof.outcomes.archive import read_member
 from nightproof.outcomes.file import File
 from nightproof.outcomes.recognition import ZIP
@@ -23,6 +24,8 @@ class _Score(Struct):
 class _Sample(Struct):
     id: int | str
     epoch: int
+    input: Any = None
+    target: Any = None
     scores: dict[str, _Score] | None = None
     metadata: dict[str, Any] | None = None
 
@@ -60,7 +63,7 @@ def read(file: File) -> Outcomes:
         value = held.get(metric)
         tally.add(str(sample.id), _GRADES.get(value, value) if isinstance(value, str) else value, sample.epoch)
         tally.group(str(sample.id), {name: kept for name, kept in (sample.metadata or {}).items() if kept != _THINNED})
-    return tally.outcomes("inspect", numbered=True)
+    return tally.outcomes("inspect", numbered=True, questions={str(sample.id): _question(sample) for sample in samples})
 
 
 def _log(file: File) -> _Log:
@@ -87,6 +90,13 @@ def _samples(file: File, log: _Log) -> list[_Sample]:
         file.refuse("the log holds no samples. Run the evaluation without --no-log-samples.")
     # A sample that was run again is logged again, and Inspect keeps the later one.
     return list({(sample.id, sample.epoch): sample for sample in samples}.values())
+
+
+def _question(sample: _Sample) -> str:
+    """A new prompt changes the input and shuffled choices change the target, but only another question changes both."""
+    asked = sample.input[-1] if isinstance(sample.input, list) and sample.input else sample.input
+    asked = asked.get("content") if isinstance(asked, dict) else asked  # A message's own id is random.
+    return " ".join(sha256(f"{part}{text!a}"[:500].encode()) for part, text in enumerate((asked, sample.target)))
 
 
 def _values(sample: _Sample) -> dict[str, Any]:

@@ -31,6 +31,8 @@ def read_manifest(source: str | os.PathLike[str] | Mapping[str, Any] | Iterable[
 
 
 def _read(path: Path) -> Any:
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".eval", ".xml"):
+        raise InputError(f"{path}: a manifest is a JSON list of ids, or a .txt file with an id on each line.")
     with reading(path):
         return read_lines(path) if path.suffix.lower() == ".txt" else read_json(path)
 

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, counted, quoted, some
+from nightproof.outcomes.ids import MAX_TASKS
 from nightproof.outcomes.record import Outcomes
-
-MAX_TASKS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +72,8 @@ def sides_of(conditions: Sequence[Outcomes], listed: list[str], worst: float) ->
 def check_scores(sides: Sequence[Side], ids: Sequence[str], bounds: tuple[float, float], *, graded: bool) -> None:
     """Refuse a score out of bounds. In the native format, also refuse unasked grades and unequal repeats."""
     for side in sides:
+        if side.outcomes.percentages and bounds[1] > 1:
+            raise InputError(f"{side.outcomes.name}: its percentages are read as shares of 1. Leave out --range.")
         outside = (side.values < bounds[0]) | (side.values > bounds[1])
         _refuse_first(side, ids, outside, "outside {:g} to {:g}. Give the scale with --range LOW HIGH.".format(*bounds))
         if side.outcomes.strict and not graded:
@@ -83,6 +84,17 @@ def check_scores(sides: Sequence[Side], ids: Sequence[str], bounds: tuple[float,
     if len(repeats) > 1:
         found = " and ".join(f"{name} has {counted(n, 'repeat')}" for n, name in repeats.items())
         raise InputError(f"{found} of each task. Repeats pair by position, so give both the same number.")
+
+
+def unlike_choices(conditions: Sequence[Outcomes]) -> list[str]:
+    """Say where the conditions were scored by metrics or filters of different names."""
+    notes = []
+    for option in ("metric", "filter"):
+        names = {outcomes.chosen[option].lower(): outcomes.name for outcomes in conditions if option in outcomes.chosen}
+        if len(names) > 1:
+            found = "; ".join(f"{quoted(name)} in {holder}" for name, holder in names.items())
+            notes.append(f"The {option} differs between conditions: {found}. Check that they measure the same.")
+    return notes
 
 
 def describe_unscored(sides: Sequence[Side], ids: Sequence[str]) -> str:
@@ -117,13 +129,13 @@ def _mismatch(outcomes: Outcomes, every: Collection[str], allow_absent: bool) ->
 
 
 def _check_questions(conditions: Sequence[Outcomes]) -> None:
-    asked: dict[tuple[str, str], str] = {}
+    asked: dict[tuple[str, str], set[str]] = {}
     for outcomes in conditions:
-        questions = outcomes.questions.items()
-        if differing := [id_ for id_, mark in questions if asked.setdefault((outcomes.format, id_), mark) != mark]:
+        marks = ((id_, set(marks.split())) for id_, marks in outcomes.questions.items())
+        if differing := [id_ for id_, own in marks if own.isdisjoint(asked.setdefault((outcomes.format, id_), own))]:
             raise InputError(
                 f"{outcomes.name} asks another question under {counted(len(differing), 'id')} ({some(differing)}). "
-                "Run every condition on one version of the tasks."
+                "Run every condition on one version of the tasks, with ids that name them."
             )
 
 

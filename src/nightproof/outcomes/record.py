@@ -33,7 +33,11 @@ class Outcomes:
     groups: dict[str, str] = field(default_factory=dict)
     """Each task's value of `Choices.group_by`, where the file has one."""
     questions: dict[str, str] = field(default_factory=dict)
-    """A fingerprint of each task's question, where the file has one."""
+    """Fingerprints of each task's question, between spaces. Two questions differ if they share none."""
+    chosen: dict[str, str] = field(default_factory=dict)
+    """The metric and filter that were read, where the format names them."""
+    percentages: bool = False
+    """Whether scores were written with a percent sign, and so read as shares of 1."""
     unlisted_fail: bool = False
     """Whether the file lists only some tasks, so that a manifest is needed and the others have failed."""
     notes: tuple[str, ...] = ()

@@ -93,6 +93,7 @@ def joined(shards: Sequence[Outcomes]) -> Outcomes:
         first,
         name=name,
         scores=scores,
+        percentages=any(shard.percentages for shard in shards),
         sha256=tuple(chain.from_iterable(shard.sha256 for shard in shards)),
         groups={task: group for shard in shards for task, group in shard.groups.items()},
         questions={task: question for shard in shards for task, question in shard.questions.items()},

@@ -61,14 +61,15 @@ def _read_path(path: Path, choices: Choices, manifest: Collection[str] | None) -
         tasks = {file: _reader(kind).task_of(file) for file, kind in formats.items() if kind in ("inspect", "lm-eval")}
         files = of_chosen_tasks(files, tasks, path)
     outcomes = joined([_read_file(file, formats[file], manifest) for file in files])
-    if len(metrics := dict.fromkeys(file.picked["metric"] for file in files if "metric" in file.picked)) > 1:
+    if len(metrics := dict.fromkeys(file.picked["metric"].lower() for file in files if "metric" in file.picked)) > 1:
         raise InputError(f"{path}: its files hold different metrics, {some(metrics)}. Compare one at a time.")
     return outcomes
 
 
 def _read_file(file: File, format: str, manifest: Collection[str] | None) -> Outcomes:
     outcomes = native.read(file, manifest) if format == "native" else _reader(format).read(file)
-    outcomes = replace(outcomes, sha256=(sha256_of(file.path),), notes=tuple(file.notes))
+    chosen = {option: name for option, name in file.picked.items() if option in ("metric", "filter")}
+    outcomes = replace(outcomes, sha256=(sha256_of(file.path),), chosen=chosen, notes=tuple(file.notes))
     return _with_unused(outcomes, file.choices, file.asked, file.path)
 
 

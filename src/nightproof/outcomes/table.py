@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from nightproof.errors import counted, quoted, some
+from nightproof.files.hashing import sha256
 from nightproof.files.tables import Rows, Table
+from nightproof.files.tables.rows import matching
 from nightproof.outcomes.cells import errored, scores_in, totals
 from nightproof.outcomes.columns import opened, roles_of, score_role
 from nightproof.outcomes.file import File
@@ -20,7 +22,7 @@ def read(file: File) -> Outcomes:
     rows = _task_rows(file, table, table.read(), score)
     rows = _chosen_rows(file, table, rows, score)
     tasks = _joined(rows, roles_of(table, "id"))
-    repeats = _repeats(file, table, rows, tasks)
+    repeats, questions = _repeats(file, table, rows, tasks), _questions(file, table, rows, tasks)
     tally = Tally(file)
     tally.add_all(tasks, _scores(file, rows, score), repeats)
     if (field := file.choices.group_by) is None and "scope group" in rows:
@@ -28,7 +30,9 @@ def read(file: File) -> Outcomes:
     if field is not None and "group" in rows:
         for task, group in zip(tasks, rows.strings("group"), strict=True):
             tally.group(task, {field: group})
-    return tally.outcomes("table", numbered=bool(repeats))
+    return tally.outcomes(
+        "table", numbered=bool(repeats), questions=questions, percentages=bool(matching(rows.text(score), "%$").any())
+    )
 
 
 def _task_rows(file: File, table: Table, rows: Rows, score: str) -> Rows:
@@ -104,6 +108,20 @@ def _repeats(file: File, table: Table, rows: Rows, tasks: list[str]) -> list[tup
         "If they are conditions, add --condition-column."
     )
     return None
+
+
+def _questions(file: File, table: Table, rows: Rows, tasks: list[str]) -> dict[str, str]:
+    """Fingerprints of a `question` column, which give away an id that only numbers the rows."""
+    if "question" not in rows or rows.names["question"] in map(rows.names.get, roles_of(table, "id")):
+        return {}
+    texts, codes = rows.distinct("question")
+    if "id" in rows and 5 <= len(texts) <= len(set(tasks)) / 2:
+        file.refuse(
+            f"it has {len(texts):,} questions under {len(set(tasks)):,} ids, so the rows may be repeats. "
+            f"Choose with --id-column from {some([rows.names['id'], rows.names['question']])}."
+        )
+    marks = [sha256(text.encode()) for text in texts]
+    return {task: marks[code] for task, code in zip(tasks, codes.tolist(), strict=True) if texts[code]}
 
 
 def _check_same_tasks(file: File, table: Table, rows: Rows, tasks: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from nightproof.comparison.results import Change, Comparison, Pair, Plan, Ranking
+from nightproof.comparison.results import Change, Comparison, Condition, Pair, Plan, Ranking
 from nightproof.errors import counted
 from nightproof.reporting.blocks import Block, Table, paragraph
 from nightproof.reporting.words import METHODS, METRICS, SIMULATED, Numbers, confidence, listed, p_text
@@ -16,7 +16,10 @@ def comparison_blocks(result: Comparison) -> Iterator[Block]:
     numbers = numbers_of(result)
     yield paragraph(answer(result), changes(result), limitation(result))
     yield paragraph(*decisions(result))
-    scores = [("A", result.a.name, numbers.score(result.rate_a)), ("B", result.b.name, numbers.score(result.rate_b))]
+    scores = [
+        ("A", _with_choices(result.a), numbers.score(result.rate_a)),
+        ("B", _with_choices(result.b), numbers.score(result.rate_b)),
+    ]
     yield Table("<<>", ("", "condition", METRICS.get(result.scale.metric or "", "score")), scores)
     if result.fixed or result.broken:
         gained, lost = ("gained", "lost") if result.scale.metric else ("fixed", "broken")
@@ -31,6 +34,11 @@ def comparison_blocks(result: Comparison) -> Iterator[Block]:
 def numbers_of(result: Comparison) -> Numbers:
     """How to write the numbers of a comparison."""
     return Numbers.on(result.scale, result.interval.low, result.interval.high, result.decision.margin or 0)
+
+
+def numbers_of_ranking(result: Ranking) -> Numbers:
+    """How to write the scores in a ranking."""
+    return Numbers.on(result.scale, max(abs(place.value) for place in result.conditions))
 
 
 def sides(result: Comparison) -> tuple[str, str]:
@@ -98,6 +106,9 @@ def decisions(result: Comparison) -> Iterator[str]:
             "is" if holds else "is not shown to be" for holds in (decision.no_worse, decision.equivalent)
         )
         yield f"Within a margin of {margin}, {b} {no_worse} no worse than {a}, and {equivalent} equivalent to it."
+        if not decision.no_worse and result.verdict == "inconclusive":
+            yield f"Showing that takes more {'groups' if result.n_groups else 'tasks'}, or a wider margin."
+    yield from result.cautions
     if decision.require:
         yield f"{'PASSED' if decision.passed else 'FAILED'}: --require {decision.require}."
 
@@ -115,7 +126,7 @@ def asides(result: Comparison) -> Iterator[str]:
         yield f"Over {len(result.per_seed):,} repeat positions, B minus A has mean {mean} and SD {spread}."
     if result.simulated:
         yield SIMULATED
-    yield from filter(None, [*result.notes, result.meaning])
+    yield from (note for note in (*result.notes, result.meaning) if note and note not in result.cautions)
 
 
 def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Block]:
@@ -123,7 +134,10 @@ def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Bl
 
     The ranking of a study's `partition` follows that study's summary, and does not repeat it.
     """
-    numbers, exposed = Numbers.on(result.scale), any(place.exposure for place in result.conditions)
+    numbers, exposed = (
+        numbers_of_ranking(result),
+        any(place.exposure for place in result.conditions),
+    )
     yield paragraph(f"On {partition}: {leader(result)}" if partition else leader(result))
     rank_of = {place.name: place.rank for place in result.conditions}
     rows = [
@@ -203,6 +217,11 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
     yield paragraph(
         f"This is for a two-sided test ({METHODS[plan.method]}) at alpha {plan.alpha:g}{differing}.", *plan.notes
     )
+
+
+def _with_choices(condition: Condition) -> str:
+    chosen = ", ".join(filter(None, (condition.metric, condition.filter)))
+    return f"{condition.name} ({chosen})" if chosen else condition.name
 
 
 def _lead(pair: Pair, result: Ranking) -> str:

@@ -26,7 +26,7 @@ def summary_blocks(summary: Summary) -> Iterator[Block]:
             line += f", {known:.0%} of them labelled. "
             line += f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible"
         yield paragraph(f"{line}.", SIMULATED if summary.simulated else None)
-    yield from _issues(summary.issues)
+    yield from _issues(summary.issues, summary.issue_series)
     if summary.partitions:
         yield _partitions(summary)
     yield paragraph(summary.target.interpretation if summary.target else None, *summary.notes)
@@ -48,6 +48,10 @@ def metrics_blocks(name: str, metrics: Metrics | Public) -> Iterator[Block]:
         ("metric", "value", "95% interval"),
         [(METRICS[key], *cells(value)) for key, value in found.items() if value],
     )
+    if metrics.events and metrics.events.series_without_predictions:
+        yield f"It has no event at all in {counted(metrics.events.series_without_predictions, 'series', 'series')}."
+    if any(value and value.value is not None and value.low is None for value in found.values()):
+        yield "An interval is n/a where the groups are too few, or too uneven in size."
     if agreement := metrics.agreement:
         rows = [
             (
@@ -98,7 +102,7 @@ def nights_blocks(result: Nights) -> Iterator[Block]:
     if rows:
         more = [(f"and {len(found) - len(rows):,} more", "", "", "", "")] if len(found) > len(rows) else []
         yield Table("<><<>", ("series", "night", "onset", "wakeup", "hours"), rows + more)
-    yield from _issues(result.issues)
+    yield from _issues(result.issues, {})
     yield paragraph(
         "A period is a night's main stretch of rest. It is not clinical sleep, and nonwear can pass for one.",
         *result.notes,
@@ -135,9 +139,14 @@ def _between(low: float | None, high: float | None, digits: int) -> str:
     return "n/a" if low is None or high is None else f"{low:z.{digits}f} to {high:z.{digits}f}"
 
 
-def _issues(issues: Mapping[str, int]) -> Iterator[Block]:
-    rows = [(f"{issues[cause]:,}", f"rejected: {text}") for cause, text in REJECTIONS.items() if cause in issues]
-    rows += [(f"{issues[cause]:,}", text) for cause, text in OBSERVATIONS.items() if cause in issues]
+def _issues(issues: Mapping[str, int], series: Mapping[str, tuple[str, ...]]) -> Iterator[Block]:
+    def where(ids: tuple[str, ...]) -> str:
+        return f" (in {', '.join(ids[:3])}{', ...' * (len(ids) > 3)})" if ids else ""
+
+    causes = {cause: f"rejected: {text}" for cause, text in REJECTIONS.items()} | OBSERVATIONS
+    rows = [
+        (f"{issues[cause]:,}", text + where(series.get(cause, ()))) for cause, text in causes.items() if cause in issues
+    ]
     if rows:
         yield Table("><", ("", ""), rows)
 

@@ -36,6 +36,10 @@ REJECTIONS = {
 OBSERVATIONS = {
     "missing_samples": "missing samples",
     "repeated_rows": "repeated rows, dropped",
+    "onsets_read_on_their_own_date": "onsets after midnight, read as on their own date (see --diary-date)",
+    "nights_read_as_utc": "diary nights read as UTC, the clock of their recording (see --timezone)",
+    "unusual_lengths": "diary nights under 2 or over 14 hours long, kept",
+    "naps": "naps, set aside",
     "offset_changes": "changes of UTC offset",
 }
 MEASURES = {
@@ -60,8 +64,12 @@ class Numbers:
     def on(cls, scale: Scale, *limits: float) -> Self:
         """Use enough digits that none of these limits passes for zero."""
         percent = scale.metric is None and (scale.low, scale.high) == (0, 1)
-        width = 1 if scale.high is None or scale.metric else scale.high - scale.low
-        usual = 1 if percent else max(0, 3 - math.floor(math.log10(width) + 0.1))
+        width = (
+            1
+            if scale.high is None or scale.metric
+            else min(scale.high - scale.low, 10 * max(map(abs, limits), default=0) or math.inf)
+        )
+        usual = 1 if percent else min(9, max(0, 3 - math.floor(math.log10(width) + 0.1)))
         smallest = min((abs(limit) * (100 if percent else 1) for limit in limits if limit), default=1)
         return cls(percent, max(usual, min(usual + 6, -math.floor(math.log10(2 * smallest)))))
 

@@ -31,7 +31,7 @@ class Normaliser(Record, frozen=True):
         return np.asarray((np.asarray(features) - np.array(self.mean)) / np.array(self.scale), np.float32)
 
 
-class Moments(NamedTuple):
+class Deviations(NamedTuple):
     """A number of frames, their mean, and their summed squared deviations from it."""
 
     frames: int
@@ -55,17 +55,17 @@ def five_features(series: Series) -> NDArray[np.float32]:
     return features.T
 
 
-def moments_of(series: Series) -> Moments:
+def deviations_of(series: Series) -> Deviations:
     """Summarise the valid frames of one series."""
     valid, features = valid_frames(series), five_features(series).T
     values = (features if valid.all() else features[:, valid]).astype(float)
     mean = values.sum(axis=1) / max(values.shape[1], 1)
     values -= mean[:, None]
-    return Moments(values.shape[1], mean, np.einsum("ij,ij->i", values, values))
+    return Deviations(values.shape[1], mean, np.einsum("ij,ij->i", values, values))
 
 
-def fit_normaliser(parts: Iterable[Moments]) -> Normaliser:
-    """Pool the moments of the training series (Chan, Golub and LeVeque 1983)."""
+def fit_normaliser(parts: Iterable[Deviations]) -> Normaliser:
+    """Pool the deviations of the training series (Chan, Golub and LeVeque 1983)."""
     frames, means, squares = map(np.array, zip(*parts, strict=True))
     if not frames.sum():
         raise InputError("the training partition has no sensor-valid frame to fit a normaliser on.")

@@ -16,14 +16,14 @@ ID_COLUMNS = (
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 
 
-def check_names(names: Iterable[str], what: str, where: object) -> None:
+def check_names(names: Iterable[str], what: str, where: object, advice: str = "Use") -> None:
     """Refuse names that cannot name a file on every system, or that would name the same one."""
     seen: dict[str, str] = {}
     for name in names:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(
                 f"{where}: {quoted(name)} cannot be a {what}, which names a file. "
-                "Use up to 128 letters, digits, _ and -, and begin with a letter or digit."
+                f"{advice} up to 128 letters, digits, _ and -, beginning with a letter or digit."
             )
         if (other := seen.setdefault(name.lower(), name)) != name:
             raise InputError(f"{where}: the {what}s {some([other, name])} differ only in letter case. Rename one.")
@@ -67,5 +67,5 @@ def unmatched(named: Collection[str], recorded: Collection[str], where: object) 
 
 
 def _loosely(id_: str) -> str:
-    """An id as it may come back from a spreadsheet: without case, punctuation, leading zeros or a final .0."""
-    return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", re.sub(r"[.,]0+$", "", id_.casefold()))
+    """An id as it may come back from another tool: without case, punctuation, leading zeros, .0 or a file suffix."""
+    return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", re.sub(r"[.,]0+$|\.[a-z].*", "", id_.casefold()))

@@ -11,19 +11,21 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, some
 from nightproof.files.tables import Rows, Table, open_table
+from nightproof.files.tables.times import TimeReader
 from nightproof.sleep.annotations.diary import DIARY_ROLES, PeriodRows, read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
-from nightproof.sleep.annotations.moments import STEP_COLUMNS
+from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments, timestamps
 from nightproof.sleep.detectors.periods import events_at_ends
 from nightproof.sleep.detectors.protocol import Detection, Event
 from nightproof.sleep.ids import ID_COLUMNS, by_series, refuse_misspelt
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import FRAME, STRIDE, Series
+from nightproof.sleep.series import FRAME, STRIDE, Clock, Series
 from nightproof.sleep.spans import as_spans, covered
 
 _ROLES = {
     "id": ID_COLUMNS,
     "step": (*STEP_COLUMNS, "feature_end_sample"),
+    "time": TIME_COLUMNS[:3],
     "probability": ("probability", "prob", "proba"),
     "prediction": ("prediction", "predicted", "pred"),
     "event": EVENT_COLUMNS,
@@ -93,13 +95,13 @@ class _Submission:
 
 
 def read_predictions(
-    path: Path, ids: Collection[str], cohort: Collection[str], scratch: Path, reading: Reading
+    path: Path, ids: Collection[str], cohort: Mapping[str, Clock], scratch: Path, reading: Reading
 ) -> Mapping[str, Replay]:
     """Read a table in any of the three shapes, for the series that are scored."""
     table = open_table(path, _ROLES)
     table.require("id")
     if "probability" in table or "prediction" in table:
-        return _probabilities(table, ids, cohort, scratch)
+        return _probabilities(table, ids, cohort, scratch, reading)
     if "onset" in table or "wakeup" in table:
         periods = read_periods(table, reading, allow_steps=True)
         refuse_misspelt(periods, cohort, path)
@@ -116,24 +118,36 @@ def read_predictions(
     )
 
 
-def _probabilities(table: Table, ids: Collection[str], cohort: Collection[str], scratch: Path) -> Mapping[str, Replay]:
+def _probabilities(
+    table: Table, ids: Collection[str], cohort: Mapping[str, Clock], scratch: Path, reading: Reading
+) -> Mapping[str, Replay]:
     role = "probability" if "probability" in table else "prediction"
-    table.require("step")
-    replays, named = {id_: Probabilities(scratch / f"{id_}.rows") for id_ in ids}, set()
-    for rows in table.batches("id", "step", role):
-        steps, values = _steps(rows), rows.numbers(role)
-        frames, between = np.divmod(steps - (FRAME - 1), STRIDE)
-        for id_, positions in by_series(rows):
-            named.add(id_)
-            if id_ in replays:
-                at = positions[(between[positions] == 0) & (frames[positions] >= 0)]
-                faulty = ~np.isin(values[at], (0, 1)) if role == "prediction" else (values[at] < 0) | (values[at] > 1)
-                for first in at[faulty & ~np.isnan(values[at])][:1]:
-                    rows.refuse(first, role, "must be 0 or 1." if role == "prediction" else "must be from 0 to 1.")
-                with replays[id_].scratch.open("ab") as file:
-                    file.write(np.rec.fromarrays([frames[at], values[at]], _ROW).tobytes())
+    placing = ("time", "date") if "time" in table and "step" not in table else ("step",)
+    table.require(placing[0])
+    reader = TimeReader(table, placing, reading.date_format)
+    replays, named = {id_: Probabilities(scratch / f"{id_}.rows") for id_ in ids}, set[str]()
+    for rows in table.batches("id", *placing, role):
+        values, series = rows.numbers(role), dict(by_series(rows))
+        named |= series.keys()
+        if "step" in rows:
+            moments = Moments.of_steps(rows, "step", _steps(rows).astype(float))
+        else:
+            moments = Moments.of_times(rows, "time", timestamps(rows, reader))
+        for id_ in filter(replays.__contains__, series):
+            frames = (moments.take(series[id_]).steps(cohort[id_]) - (FRAME - 1)) / STRIDE
+            ends_frame = (frames >= 0) & (frames == np.floor(frames))
+            at = series[id_][ends_frame]
+            _check_values(rows, role, at, values[at])
+            with replays[id_].scratch.open("ab") as file:
+                file.write(np.rec.fromarrays([frames[ends_frame].astype(np.int64), values[at]], _ROW).tobytes())
     refuse_misspelt(named, cohort, table.path)
     return replays
+
+
+def _check_values(rows: Rows, role: str, at: NDArray[np.intp], values: NDArray[np.float64]) -> None:
+    faulty = (values < 0) | (values > 1) | ((values > 0) & (values < 1) & (role == "prediction"))
+    for first in at[faulty][:1]:
+        rows.refuse(first, role, "must be 0 or 1." if role == "prediction" else "must be from 0 to 1.")
 
 
 def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> Mapping[str, Replay]:

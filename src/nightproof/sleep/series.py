@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -85,14 +86,20 @@ class Series:
     @cached_property
     def seconds_of_day(self) -> NDArray[np.float32]:
         """Local seconds since midnight, for each sample."""
-        return self.clock.seconds_of_day(len(self))
+        return _fixed(self.clock.seconds_of_day(len(self)))
 
     @cached_property
     def present(self) -> NDArray[np.bool_]:
         """Whether both sensor values of each sample are finite."""
-        return np.isfinite(self.anglez) & np.isfinite(self.enmo)
+        return _fixed(np.isfinite(self.anglez) & np.isfinite(self.enmo))
 
     @cached_property
     def frame_steps(self) -> NDArray[np.int64]:
         """The last sample of each frame, whose label is the frame's target. Frame i covers samples 6i to 6i+11."""
-        return np.arange(FRAME - 1, len(self), STRIDE)
+        return _fixed(np.arange(FRAME - 1, len(self), STRIDE))
+
+
+def _fixed(array: NDArray[Any]) -> NDArray[Any]:
+    """A detector is given the very arrays that it is then scored with."""
+    array.flags.writeable = False
+    return array

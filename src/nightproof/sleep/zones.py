@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
 from nightproof.files.tables.spellings import utc_offset
+from nightproof.sleep.series import SAMPLE_SECONDS
 from nightproof.sleep.spans import runs_of
 
 Seconds = NDArray[np.int64]
@@ -36,18 +37,21 @@ def offsets_at_instants(utc: Seconds, zone: tzinfo) -> Seconds:
 
 
 def offsets_at_wall_times(wall: Seconds, zone: tzinfo, where: str) -> Seconds:
-    """The zone's offset for each wall-clock time. The order of the rows tells a repeated hour from the first."""
+    """The offset of each reading of a clock that was set to the zone's time.
+
+    A clock that follows the zone skips one hour and repeats another, whose two passes the order of the rows tells
+    apart. One that runs straight through such an hour has kept the offset that it began with.
+    """
     early = _offsets(wall, lambda moment: moment.replace(tzinfo=zone))
     late = _offsets(wall, lambda moment: moment.replace(tzinfo=zone, fold=1))
     for start, end in runs_of(early != late).tolist():
-        steps_back = np.flatnonzero(np.diff(wall[start:end]) < -60)
-        if early[start] < late[start] or len(steps_back) != 1:
-            fault = "does not exist" if early[start] < late[start] else "occurs twice"
-            raise InputError(
-                f"{where}: {np.datetime64(int(wall[start]), 's')} {fault} in {zone}. If the device kept one offset "
-                "through the clock change, give that instead, as in --timezone -05:00."
-            )
-        early[start + steps_back[0] + 1 : end] = late[start]
+        steps = np.diff(wall[max(start - 1, 0) : end + 1])
+        if early[start] < late[start] or (start and (steps == SAMPLE_SECONDS).all()):
+            return np.full(len(wall), early[wall.argmin()])
+        if len(back := np.flatnonzero(np.diff(wall[start:end]) < -60)) != 1:
+            time = np.datetime64(int(wall[start]), "s")
+            raise InputError(f"{where}: {time} occurs twice in {zone}. Write the timestamps with their offsets.")
+        early[start + back[0] + 1 : end] = late[start]
     return early
 
 

@@ -103,6 +103,11 @@ def jackknife(left_out: Floats, sizes: Floats) -> Spread:
     return Spread(error, float(sizes.sum() ** 2 / (sizes**2).sum() - 1))
 
 
+def defined(value: float) -> float | None:
+    """A number, or None for NaN."""
+    return None if math.isnan(value) else float(value)
+
+
 def unseen_share(n: int, alpha: float) -> float:
     """The largest share of units that may differ, at confidence 1 - alpha, when none of n did."""
     return -math.expm1(math.log(alpha / 2) / n)

@@ -7,7 +7,7 @@ from pathlib import Path
 from nightproof.comparison.ranking import rank
 from nightproof.comparison.results import Condition, Ranking, Scale
 from nightproof.comparison.units import Groups
-from nightproof.errors import InputError, check_choice, some
+from nightproof.errors import InputError, check_choice, counted, some
 from nightproof.files.hashing import sha256_of
 from nightproof.sleep.metrics.estimates import SHARE
 from nightproof.sleep.metrics.frames import FORMULAS, WORST_LOG_LOSS
@@ -31,7 +31,13 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
         if run.metrics.headline(metric) is None:
             has = [name for name in HEADLINES if run.metrics.headline(name)]
             raise InputError(f"{run.path} has no {metric}. Choose another with --metric: {', '.join(has)}.")
-    grouped = [Grouped(run.metrics.series) for run in runs]
+    series = runs[0].metrics.series
+    scored = {tally.group for tally in series.values() if tally.counts_towards(metric)}
+    if empty := sorted({tally.group for tally in series.values()} - scored):
+        notes += (f"Left out, with nothing to score: {counted(len(empty), 'group')} ({some(empty, 3)}).",)
+    grouped = [
+        Grouped({id_: tally for id_, tally in run.metrics.series.items() if tally.group in scored}) for run in runs
+    ]
     pooled = [found for groups in grouped if (found := groups.pooled(metric))]
     low, high = FORMULAS[metric].bounds if metric in FORMULAS else SHARE
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]

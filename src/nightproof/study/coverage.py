@@ -7,7 +7,6 @@ import msgspec
 
 from nightproof.errors import InputError, quoted
 from nightproof.files.evidence import Evidence, Record, schema_of
-from nightproof.files.strict_json import parse_json
 from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.counts import Counts, total
 from nightproof.sleep.ids import check_names
@@ -79,10 +78,7 @@ def decode_audit(content: bytes, path: Path) -> Audit:
     if schema_of(content) != _SLEEPKIT_SCHEMA:
         audit = Coverage.decode(content, path)
     else:
-        try:
-            audit = msgspec.convert(parse_json(content, path), _SleepkitAudit)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{path} does not follow {_SLEEPKIT_SCHEMA}: {error}.") from None
+        audit = _SleepkitAudit.from_foreign(content, path)
         if audit.source_subjects != len(audit.subjects):
             raise InputError(f"{path}: source_subjects is not the number of subjects. Audit again.")
     check_rules(audit.target.kind, audit.policy, audit.context_policy, path)

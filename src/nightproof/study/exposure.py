@@ -29,11 +29,12 @@ class Learned(NamedTuple):
 def learned_from(frozen: Frozen, declared: TrainedOn, *, fitted: bool) -> Learned:
     """Combine what the user declared with whether the detector is `fitted` here, on the training partition."""
     train = frozenset(frozen.groups[id_] for id_ in frozen.ids("train"))
-    if declared == "train" or (fitted and declared in (None, "none")):
+    word = declared if isinstance(declared, str) else None
+    if word == "train" or (fitted and (declared is None or word == "none")):
         return Learned("train", None, train)
     if declared is None:
         return Learned("unknown", None, None)
-    if declared == "none":
+    if word == "none":
         return Learned("none", None, frozenset())
     # A list may name series or groups, of this cohort or another.
     where = Path(declared) if isinstance(declared, str | Path) else None

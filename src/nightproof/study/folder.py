@@ -1,5 +1,7 @@
 """An opened study: its manifest, and the evidence that this vouches for."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
@@ -67,7 +69,7 @@ class Folder:
     @classmethod
     def open(cls, path: Path, workers: Workers, cohort: Path | None = None) -> Self:
         """Open a study. `cohort` says where its recordings are, if they lie outside it and one of the two has moved."""
-        manifest = read_manifest(path)
+        manifest = read_study_file(path)
         for name in manifest.files.keys() - {"coverage.json"}:
             check_hash(path / name, manifest.files[name])
         coverage = Coverage.decode(
@@ -96,17 +98,27 @@ class Folder:
         path = self.index_path(partition)
         voucher = path.with_suffix(".json")
         if not path.exists():
-            with publishing(path) as draft:
+            with _unless_published(path), publishing(path) as draft:
                 written = write_index(draft, partition, self.dataset(partition), self.frozen)
-                if not voucher.exists():  # It comes first, so that no index is ever without one.
+                with _unless_published(voucher):  # It comes first, so that no index is ever without one.
                     publish(voucher, LaterIndex(written).encode())
         index = LaterIndex.read(voucher).index
         check_hash(path, index.sha256)
         return index
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_study_file(path: Path) -> Manifest:
     """Read the `study.json` of a folder."""
     if not (path / "study.json").exists() and not (path / "frozen").is_dir():
         raise InputError(f"{path} is not a study: it has no study.json. Make one with nightproof freeze.")
     return Manifest.read(path / "study.json")
+
+
+@contextmanager
+def _unless_published(path: Path) -> Iterator[None]:
+    """Another run may need the same file at the same time, and either's will do."""
+    try:
+        yield
+    except InputError:
+        if not path.exists():
+            raise

@@ -20,7 +20,7 @@ from nightproof.sleep.sources.finding import Source
 from nightproof.study.auditing import Labelling, audit
 from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.dataset import Dataset
-from nightproof.study.folder import Folder, Manifest, Request, read_manifest
+from nightproof.study.folder import Folder, Manifest, Request, read_study_file
 from nightproof.study.frozen import Frozen, adopt, freeze_split
 from nightproof.study.grouping import GroupsSource, groups_content, read_grouping
 from nightproof.study.index import IndexFile, write_index
@@ -77,7 +77,7 @@ class Order:
 def freeze(order: Order, output: Path, workers: Workers) -> Folder:
     """Make a study, or open the one that the same order made before."""
     if (output / "study.json").exists():
-        _check_same(read_manifest(output).request, order.request(workers), output)
+        _check_same(read_study_file(output).request, order.request(workers), output)
         clear_drafts(output)
         folder = Folder.open(output, workers, order.source.path if order.source.stored else None)
         check_sources(folder.cohort, folder.coverage, folder.coverage.subjects, workers)
@@ -108,6 +108,7 @@ def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Ma
         requesting = aside.submit(order.request, workers)
         coverage = audit(order.source, order.labelling, order.reading, draft.parent, draft / "cohort", workers)
     request = requesting.result()
+    _check_overlap(coverage, order.labelling)
     files = {"coverage.json": _written(draft / "coverage.json", coverage.encode())}
     annotations = None
     if order.labelling.file and coverage.events_sha256:
@@ -152,6 +153,17 @@ def _index_and_rehash(
         }
         check_sources(cohort, coverage, frozen.ids("train"), workers)
     return {partition: future.result() for partition, future in writing.items()}
+
+
+def _check_overlap(coverage: Coverage, labelling: Labelling) -> None:
+    """A study without any label is of no use, and would stand in the way of the corrected one."""
+    missed = {"outside_the_recording", "epochs_outside_the_recording"} & coverage.issues.keys()
+    if missed and coverage.counts.unknown_samples == coverage.counts.samples:
+        id_, subject = next(pair for pair in coverage.subjects.items() if missed & pair[1].issues.keys())
+        first, last = map(subject.clock.isoformat, (0, subject.counts.samples - 1))
+        raise InputError(
+            f"{labelling.file} labels nothing: its dates lie outside the recordings. {id_} runs from {first} to {last}."
+        )
 
 
 def _check_same(frozen: Request, asked: Request, output: Path) -> None:

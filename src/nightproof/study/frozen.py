@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-import msgspec
-
 from nightproof.errors import InputError, some
 from nightproof.files.evidence import Evidence, Record, plain_json, schema_of
 from nightproof.files.hashing import ChangedError, read_checked, sha256
@@ -100,13 +98,7 @@ def read_protocol(folder: Path) -> tuple[Protocol, bytes]:
     if not path.is_file():
         raise InputError(f"{folder} is not a frozen split: it has no protocol.json.")
     content = path.read_bytes()
-    if schema_of(content) != _SLEEPKIT_SCHEMA:
-        protocol = Protocol.decode(content, path)
-    else:
-        try:
-            protocol = msgspec.convert(parse_json(content, path), Protocol)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{path} does not follow {_SLEEPKIT_SCHEMA}: {error}.") from None
+    protocol = (Protocol.from_foreign if schema_of(content) == _SLEEPKIT_SCHEMA else Protocol.decode)(content, path)
     if set(protocol.files) != (_FILES if protocol.target else _FILES - {"sources.json"}):
         raise InputError(f"{path}: it must name the hashes of {some(sorted(_FILES))}, and no others.")
     if protocol.target and protocol.policy and protocol.context_policy:

@@ -10,6 +10,10 @@ from nightproof.files.strict_json import parse_json
 from nightproof.splitting import checked_groups
 
 GroupsSource = Path | Mapping[str, str] | None
+_COLUMNS = {
+    "id": ("id", "series_id", "series", "recording", "task_id", "task"),
+    "group": ("group", "group_id", "person", "participant", "subject"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,4 +37,18 @@ def read_grouping(source: GroupsSource, ids: Collection[str], *, exact: bool = T
     if source is None:
         return Grouping({id_: id_ for id_ in ids}, None)
     content, where = groups_content(source), source if isinstance(source, Path) else "groups"
-    return Grouping(checked_groups(parse_json(content, where), ids, where, exact=exact), sha256(content))
+    is_table = isinstance(source, Path) and source.suffix.lower() in (".csv", ".tsv", ".xlsx")
+    groups = _from_table(Path(where)) if is_table else parse_json(content, where)
+    return Grouping(checked_groups(groups, ids, where, exact=exact), sha256(content))
+
+
+def _from_table(path: Path) -> dict[str, str]:
+    from nightproof.files.tables import open_table  # Only a table pays for PyArrow.
+
+    table = open_table(path, _COLUMNS)
+    table.require(*_COLUMNS)
+    rows, groups = table.read(), dict[str, str]()
+    for position, (id_, group) in enumerate(zip(rows.strings("id"), rows.strings("group"), strict=True)):
+        if groups.setdefault(id_, group) != group:
+            rows.refuse(position, "id", "has two groups. Keep one.")
+    return groups

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from nightproof.comparison.engine import compare, defined
+from nightproof.comparison.engine import compare
 from nightproof.comparison.results import Comparison
 from nightproof.comparison.settings import Settings
 from nightproof.sleep.detectors.protocol import Event
@@ -19,7 +19,7 @@ from nightproof.sleep.frames import Labelled
 from nightproof.sleep.metrics.tallies import Grouped
 from nightproof.sleep.series import DAY_SECONDS, MINUTE, SAMPLE_SECONDS, STRIDE, Clock
 from nightproof.sleep.spans import Spans, as_spans, bridged, covered
-from nightproof.stats.jackknife import Floats
+from nightproof.stats.jackknife import Floats, defined
 from nightproof.study.comparing import units_of
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder

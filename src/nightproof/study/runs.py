@@ -111,9 +111,7 @@ class StoredRun:
 
 def is_run(path: Path) -> bool:
     """Whether a folder is a run's, even a damaged one."""
-    return (path / "run.json").is_file() or all(
-        (path / name).is_file() for name in ("metrics.json", "predictions.parquet")
-    )
+    return (path / "run.json").is_file() or path.parent.parent.name == "runs"
 
 
 def run_paths(study: Path, partition: str) -> list[Path]:
@@ -121,7 +119,7 @@ def run_paths(study: Path, partition: str) -> list[Path]:
     return sorted(path for path in (study / "runs" / partition).glob("[!.]*") if path.is_dir())
 
 
-def runs_of(folder: Folder) -> dict[str, list[StoredRun]]:
+def stored_runs(folder: Folder) -> dict[str, list[StoredRun]]:
     """The runs on each partition that has any. One that was scored on another index is refused."""
     runs = {name: list(map(StoredRun.open, paths)) for name in SCORABLE if (paths := run_paths(folder.path, name))}
     for partition, scored in runs.items():

@@ -83,7 +83,8 @@ def score_predictions(
     if finished := _finished(job, repeatable=True):
         return finished
     with _drafted(job) as draft:
-        replays = read_predictions(table, folder.frozen.ids(partition), folder.frozen.groups, draft.parent, reading)
+        clocks = {id_: subject.clock for id_, subject in folder.coverage.subjects.items()}
+        replays = read_predictions(table, folder.frozen.ids(partition), clocks, draft.parent, reading)
         everywhere = not any(isinstance(replay, Probabilities) for replay in replays.values())
         _write_run(job, draft, {id_: partial(_replay, replay) for id_, replay in replays.items()}, everywhere, table)
         check_hash(table, digest)
@@ -92,9 +93,21 @@ def score_predictions(
 
 def metrics_of(folder: Folder, partition: str, exposure: str, tallies: dict[str, Tally]) -> Metrics:
     """Pool the tallies of a partition's series."""
-    grouped, groups = Grouped(tallies), len({tally.group for tally in tallies.values()})
+    scored = [
+        tally.group for tally in tallies.values() if tally.counts_towards("accuracy" if tally.frames else "event_ap")
+    ]
     target, index, simulated = folder.coverage.target, folder.index(partition).sha256, folder.manifest.request.simulated
-    return Metrics(target, partition, exposure, index, simulated, len(tallies), groups, *grouped.sections(), tallies)
+    return Metrics(
+        target,
+        partition,
+        exposure,
+        index,
+        simulated,
+        len(scored),
+        len(set(scored)),
+        *Grouped(tallies).sections(),
+        tallies,
+    )
 
 
 def _job(

@@ -25,6 +25,8 @@ class Summary(Record, frozen=True, kw_only=True):
     samples: int | None = None
     counts: Counts | None = None
     issues: dict[str, int] = {}  # noqa: RUF012 (msgspec copies it)
+    issue_series: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    """The first few series that have each issue."""
     seed: int | None = None
     partitions: dict[str, Partition] = {}  # noqa: RUF012
     split_sha256: str | None = None
@@ -36,8 +38,14 @@ class Summary(Record, frozen=True, kw_only=True):
 def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | None = None) -> Summary:
     """Gather what the steps so far have found."""
     notes: tuple[str, ...] = ()
+    affected = defaultdict(list)
     if isinstance(audit, Coverage):
         notes = audit.notes + noted((id_, subject.notes) for id_, subject in audit.subjects.items())
+        for id_, subject in audit.subjects.items():
+            for cause in subject.issues:
+                affected[cause].append(id_)
+        if 2 * len(affected.get("outside_the_recording", ())) > len(audit.subjects):
+            notes += ("Most series have a night outside them. A diary dated by the morning needs --diary-date wakeup.",)
     return Summary(
         target=audit.target if audit else None,
         simulated=manifest.request.simulated if manifest else False,
@@ -45,6 +53,7 @@ def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | N
         samples=audit.counts.samples if audit else None,
         counts=audit.counts if audit else None,
         issues=audit.issues if isinstance(audit, Coverage) else {},
+        issue_series={cause: tuple(ids[:4]) for cause, ids in sorted(affected.items())},
         seed=frozen.protocol.seed if frozen else None,
         partitions=frozen.protocol.partitions if frozen else {},
         split_sha256=frozen.protocol.files["split.json"] if frozen else None,
@@ -69,6 +78,11 @@ def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
 
 
 def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
+    holders = defaultdict(list)
+    for id_, subject in audit.subjects.items() if audit else ():
+        holders[subject.source_h5_sha256].append(id_)
+    if copies := [id_ for ids in holders.values() if len(set(map(frozen.groups.get, ids))) > 1 for id_ in ids]:
+        yield f"These series are copies of one another in different groups, so none is held out: {some(copies)}."
     for name, partition in frozen.protocol.partitions.items():
         if partition.both_candidate_classes_retained is False:
             yield f"The {name} partition lacks a class among its eligible frames."

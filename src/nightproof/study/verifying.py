@@ -8,7 +8,7 @@ from nightproof.errors import InputError
 from nightproof.files.evidence import NewerFormatError, Record
 from nightproof.files.hashing import check_hash, check_seal
 from nightproof.study.bundles import check_packing, read_bundle
-from nightproof.study.folder import SCORABLE, Folder, LaterIndex, read_manifest
+from nightproof.study.folder import SCORABLE, Folder, LaterIndex, read_study_file
 from nightproof.study.frozen import read_frozen, read_protocol
 from nightproof.study.recomputing import recompute
 from nightproof.study.runs import RunRecord, StoredRun, is_run, run_paths
@@ -69,7 +69,7 @@ def verify(path: Path, workers: Workers, cohort: Path | None) -> Verification:
 
 def _study(path: Path, workers: Workers, cohort: Path | None, findings: _Findings) -> None:
     with findings.checking():
-        findings.check_hashes(path, read_manifest(path).files)
+        findings.check_hashes(path, read_study_file(path).files)
     for partition in ("train", "all"):
         if (index := path / "index" / f"{partition}.parquet").exists() or run_paths(path, partition):
             with findings.checking():

@@ -97,3 +97,9 @@ def test_typed_timestamps_keep_their_zone(tmp_path, unit):
 def test_unix_times_are_instants(tmp_path, text):
     times = spelled(tmp_path, text)
     assert (times.wall[0], times.offset[0], times.unix) == (1_534_285_800, 0, True)
+
+
+def test_a_spreadsheets_day_numbers_are_dates(tmp_path):
+    times = spelled(tmp_path, "43326.9375", "43327", "NA")
+    assert times.wall[:2].tolist() == [instant("2018-08-14T22:30"), instant("2018-08-15")]
+    assert (times.blank.tolist(), times.offset[0]) == ([False, False, True], NO_OFFSET)

@@ -112,3 +112,34 @@ def test_a_diary_typed_into_excel(tmp_path):
         (11, 19),
         (36, 43.5),
     ]
+
+
+def test_each_time_may_have_a_date_column_of_its_own(tmp_path):
+    header = "id,Onset date,Onset time,Wake date,Wake time"
+    assert dated(tmp_path, "2016-03-04,01:00,2016-03-04,07:00", header=header) == [(13, 19)]
+
+
+def test_a_date_column_named_for_the_morning_is_the_wakeups(tmp_path):
+    assert dated(tmp_path, "2016-03-04,23:00,07:00", header="id,Date (morning),onset,wakeup") == [(11, 19)]
+
+
+def test_onsets_all_after_midnight_are_on_their_date_and_reported_unless_the_recording_says_otherwise(tmp_path):
+    header = "id,date,onset,wakeup"
+    assert ruling(tmp_path, "2016-03-04,01:00,07:00", header=header).issues == {"onsets_read_on_their_own_date": 1}
+    with pytest.raises(InputError, match="--diary-date"):
+        ruling(tmp_path, "2016-03-03,01:00,07:00", "2016-03-04,01:00,07:00", header=header)
+
+
+def test_ggirs_night_summary_is_read_by_its_times_of_day(tmp_path):
+    header = "ID,sleeponset,wakeup,sleeponset_ts,wakeup_ts,calendar_date"
+    assert dated(tmp_path, "25.000,31.500,01:00:00,07:30:00,2016-03-03", header=header) == [(13, 19.5)]
+
+
+def test_naps_and_repeated_rows_are_set_aside_and_odd_lengths_counted(tmp_path):
+    rows = ["2016-03-03 14:00,14:40,Nap", *["2016-03-03 23:00,07:00,night"] * 2, "2016-03-04 12:18,06:00,night"]
+    found = ruling(tmp_path, *rows, header="id,onset,wakeup,type")
+    assert (found.valid_nights, found.issues) == ((1, 2), {"naps": 1, "repeated_rows": 1, "unusual_lengths": 1})
+
+
+def test_bare_times_beside_a_recording_in_utc_are_reported(tmp_path):
+    assert ruling(tmp_path, "2016-03-03 23:00,07:00", clock=Clock(MARCH.start)).issues == {"nights_read_as_utc": 1}

@@ -34,3 +34,19 @@ def test_a_row_per_bout_needs_its_duration(tmp_path):
 def test_unknown_and_contradictory_stages_are_refused(tmp_path, row, message):
     with pytest.raises(InputError, match=f"row 3: .*{message}"):
         ruling(tmp_path, "00:00,W", row)
+
+
+def test_durations_are_in_the_unit_that_their_header_names(tmp_path):
+    assert ruling(tmp_path, "00:00,N2,2", header="id,start,stage,Duration (min)").reference.inside == ((0, 24),)
+    with pytest.raises(InputError, match="seconds or minutes"):
+        ruling(tmp_path, "00:00,N2,2", header="id,start,stage,Duration (epochs)")
+
+
+def test_a_date_that_stays_the_same_past_midnight_is_refused(tmp_path):
+    def read(second_id):
+        rows = "a,2020-01-01,23:59:30,W", f"{second_id},2020-01-01,00:00:00,N1"
+        return read_stages(write(tmp_path / "h.csv", "id,date,time,stage", *rows), Reading())
+
+    assert list(read("b")) == ["a", "b"]
+    with pytest.raises(InputError, match=r"row 3: date .* past midnight"):
+        read("a")

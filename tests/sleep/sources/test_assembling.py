@@ -1,5 +1,5 @@
 import random
-from datetime import UTC
+from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -42,13 +42,35 @@ def test_without_a_zone_bare_times_are_one_local_clock(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("start", "message"), [("2018-11-04T00:30Z", "occurs twice"), ("2018-03-11T01:30Z", "does not exist")]
+    ("start", "offsets"),
+    [
+        ("2018-11-04T00:30-04:00", ((0, -14_400), (1080, -18_000))),
+        ("2018-03-11T01:30-05:00", ((0, -18_000), (360, -14_400))),
+    ],
 )
-def test_a_clock_that_ignored_its_zones_change_needs_a_fixed_offset(tmp_path, start, message):
-    times = bare(moments(start, 2500, UTC))
-    with pytest.raises(InputError, match=message):
-        one(tmp_path, times, timezone="America/New_York")
-    assert one(tmp_path, times, timezone="-05:00").series.clock == Clock(instant(start) + 18_000, ((0, -18_000),))
+def test_a_device_that_kept_one_offset_is_put_on_its_zones_clock(tmp_path, start, offsets):
+    times = moments(start, 2500, datetime.fromisoformat(start).tzinfo)
+    for written in (times, bare(times)):
+        assert one(tmp_path, written, timezone="America/New_York").series.clock == Clock(instant(start), offsets)
+    assert one(tmp_path, times, timezone="Asia/Tokyo").series.clock == Clock(instant(start), offsets[:1])
+
+
+def test_a_recording_that_begins_in_the_repeated_hour_is_refused(tmp_path):
+    with pytest.raises(InputError, match="01:30:00 occurs twice"):
+        one(tmp_path, bare(moments("2018-11-04T01:30Z", 900, UTC)), timezone="America/New_York")
+
+
+def test_a_column_that_numbers_the_rows_is_not_taken_for_series(tmp_path):
+    with pytest.raises(InputError, match="number the rows"):
+        read_recordings(write(tmp_path / "r.csv", "id,time,enmo,anglez", *((n, AUTUMN[n], 0, 9) for n in range(50))))
+
+
+def test_the_suffixes_that_ggir_piles_up_are_no_part_of_an_id(tmp_path):
+    assert list(read_recordings(write(tmp_path / "P01.gt3x.RData.csv", "time,enmo,anglez", (AUTUMN[0], 0, 9)))) == [
+        "P01"
+    ]
+    with pytest.raises(InputError, match="Rename the file"):
+        read_recordings(write(tmp_path / "P01 left.csv", "time,enmo,anglez", (AUTUMN[0], 0, 9)))
 
 
 def test_a_gap_is_missing_samples_and_nothing_shifts(tmp_path):

@@ -27,7 +27,8 @@ def test_kaggles_folder_is_its_training_files(tmp_path):
     ("names", "message"),
     [
         (["notes.md"], "no recordings"),
-        (["a.csv", "wave2/b.csv"], "subfolders are not read"),
+        (["a.csv", "wave2/b.gt3x"], "subfolders are not read"),
+        (["a.h5", "b.cwa"], "would be left out"),
         (["a.h5", "A.h5"], "letter case"),
     ],
 )

@@ -16,15 +16,16 @@ from nightproof.files.tables.spellings import ORDERS, YEARS, date_order, reading
 from nightproof.files.tables.table import Table
 
 NO_OFFSET = 1 << 20
-UNIX_FROM = 1e8
-"""Numbers from here up are Unix times. No series has this many samples."""
+_SPREADSHEET_1970 = 25_569
 
 _FIELDS = (
     r"(?is)^(?P<date>.*?)(?:(?:^|[T_\s,]+)"
     r"(?P<clock>\d{1,2}(?:[:h]\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?|\s*[ap]\.?m\.?))"
     r"\s*(?P<offset>Z|UTC|GMT|(?:UTC|GMT)?[+-][\d:]+)?)?$"
 )
-_UNREADABLE = f"is not a date and time from {YEARS[0]} to {YEARS[-1]}. Write it like 2018-08-14T22:30:00-04:00."
+_UNREADABLE = (
+    f"is not a date and time from {YEARS[0]} to {YEARS[-1]}. Write a date like 2018-08-14, and a time like 22:30."
+)
 _FIRST, _LAST = (np.datetime64(str(year), "s").astype(np.int64) for year in (YEARS.start, YEARS.stop))
 
 
@@ -55,7 +56,7 @@ class TimeReader:
         cells = rows.cells[role]
         if pa.types.is_timestamp(cells.type):
             return _typed(rows, role)
-        return self._by_the_hour(rows, role) or _unix(rows, role) or self._spelled(rows, role)
+        return self._by_the_hour(rows, role) or _numbered(rows, role) or self._spelled(rows, role)
 
     def _by_the_hour(self, rows: Rows, role: str) -> Times | None:
         """Parse only one text of each hour."""
@@ -126,12 +127,19 @@ def _typed(rows: Rows, role: str) -> Times:
     return Times(wall, (wall - utc).astype(np.int32), present, present)
 
 
-def _unix(rows: Rows, role: str) -> Times | None:
-    """Read Unix times, in seconds or down to nanoseconds, if the column holds them."""
-    if not matching(rows.text(role).drop_null()[:1], r"^(\d{9,19}([.,]\d*)?|\d(\.\d+)?e\+?(0?9|1\d))$").any():
+def _numbered(rows: Rows, role: str) -> Times | None:
+    """Read Unix times, from seconds down to nanoseconds, or a spreadsheet's days, if the column holds those."""
+    first = rows.text(role).drop_null()[:1]
+    unix = matching(first, r"^(\d{9,19}([.,]\d*)?|\d(\.\d+)?e\+?(0?9|1\d))$").any()
+    if not unix and not matching(first, r"^[3-6]\d{4}([.,]\d+)?$").any():
         return None
     numbers = rows.numbers(role)
     present = ~np.isnan(numbers)
-    seconds = np.nan_to_num(numbers) / 1000.0 ** np.digitize(numbers[present][0], [1e11, 1e14, 1e17])
-    rows.refuse_any(present & ((seconds < UNIX_FROM) | (seconds >= _LAST)), role, _UNREADABLE)
-    return Times(np.floor(seconds + 0.5).astype(np.int64), np.zeros(len(rows), np.int32), present, present, unix=True)
+    if unix:
+        seconds = numbers / 1000.0 ** np.digitize(numbers[present][0], [1e11, 1e14, 1e17])
+    else:
+        seconds = (numbers.clip(0, 1e6) - _SPREADSHEET_1970) * 86_400
+    rows.refuse_any((seconds < 1e8) | (seconds >= _LAST), role, _UNREADABLE)
+    wall = np.floor(np.nan_to_num(seconds) + 0.5).astype(np.int64)
+    offset = np.full(len(rows), 0 if unix else NO_OFFSET, np.int32)
+    return Times(wall, offset, present, present & (unix | (wall % 86_400 != 0)), bool(unix))

@@ -56,7 +56,7 @@ def differences_chart(result: Comparison) -> Matrix | Plane:
 
 def groups_chart(result: Comparison) -> Rows:
     """The difference in each group, or in those that changed most."""
-    (a, b), numbers = sides(result), Numbers.on(result.scale)
+    (a, b), numbers = sides(result), numbers_of(result)
     ranked = _by_gain(result)
     half = GROUPS_SHOWN // 2
     shown = ranked if len(ranked) <= GROUPS_SHOWN else [*ranked[:half], *ranked[-half:]]

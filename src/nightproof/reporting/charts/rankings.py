@@ -6,6 +6,7 @@ from nightproof.comparison.results import Pair, Place, Ranking
 from nightproof.reporting.charts.axes import around
 from nightproof.reporting.charts.comparisons import VERDICT_TONES, ZERO, difference_axis, whisker
 from nightproof.reporting.charts.model import Axis, Key, Plane, Row, Rows, mark
+from nightproof.reporting.comparisons import numbers_of_ranking
 from nightproof.reporting.words import METRICS, Numbers, confidence, p_text
 from nightproof.sleep.spans import runs_of
 
@@ -27,7 +28,7 @@ def contenders_first(result: Ranking) -> list[Place]:
 
 def ranking_chart(result: Ranking) -> Rows:
     """Each condition's own score and interval."""
-    numbers, places = Numbers.on(result.scale), result.conditions
+    numbers, places = numbers_of_ranking(result), result.conditions
     keys = [_standing(place, result) for place in places]
     rows = [
         Row(

@@ -86,6 +86,8 @@ def in_order(runs: Sequence[StoredRun], ranking: Ranking | None) -> list[StoredR
 def sealed_page(folder: Folder, runs: Mapping[str, Sequence[StoredRun]], rankings: Mapping[str, Ranking]) -> bytes:
     """The report, led by the partition whose results count for most."""
     names = sorted(runs, key=_FROM_MOST_TELLING.index)
+    if "all" in rankings and rankings["all"].pairs and "test" in rankings and rankings["test"].reason:
+        names.sort(key=lambda name: name != "all")  # A small study, whose test partition can have no verdict.
     partitions = [
         Scored(folder, name, in_order(runs[name], rankings.get(name)), rankings.get(name), name == names[0])
         for name in names

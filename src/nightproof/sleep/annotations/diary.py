@@ -1,5 +1,6 @@
 """Tables with a row per period: a diary, or the periods that another tool found."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -9,47 +10,55 @@ from numpy.typing import NDArray
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.rows import matching
 from nightproof.files.tables.table import simplified
-from nightproof.files.tables.times import TimeReader, Times
-from nightproof.sleep.annotations.moments import Moments
+from nightproof.files.tables.times import NO_OFFSET, TimeReader, Times
+from nightproof.sleep.annotations.moments import Moments, with_dates
 from nightproof.sleep.annotations.policy import Mark, Ruling, apply_policy
 from nightproof.sleep.ids import by_series, series_codes
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, HOUR, Clock
 
+# GGIR has both: times of day in the _ts columns, and decimal hours under the plain names.
+_ONSETS = "sleeponset_ts onset_ts onset sleep_onset onset_time sleep_start fell_asleep bedtime"
+_WAKEUPS = "wakeup_ts wakeup wakeup_time wake wake_time sleep_end sleep_offset woke_up"
 DIARY_ROLES = {
-    "onset": (
-        "onset",
-        "sleep_onset",
-        "onset_time",
-        "onset_ts",
-        "sleep_onset_ts",
-        "sleep_start",
-        "fell_asleep",
-        "bedtime",
-    ),
-    "wakeup": ("wakeup", "wakeup_time", "wakeup_ts", "wake", "wake_time", "sleep_end", "sleep_offset", "woke_up"),
-    "date": ("date", "calendar_date", "night_of", "night_date"),
+    "onset": _ONSETS.split(),
+    "wakeup": _WAKEUPS.split(),
+    "date": ["date", "calendar_date", "night_of", "night_date", "morning_of", "morning"],
+    "onset date": ["onset_date", "sleep_onset_date", "sleep_date", "bed_date"],
+    "wakeup date": ["wakeup_date", "wake_date"],
 }
+_EITHER_DAY = "may be on its date or the morning after. Add --diary-date night or --diary-date onset."
 _NOON = DAY_SECONDS // 2
 _LONGEST_HOURS, _LONGEST_UNDATED_HOURS = 24, 18
 
 
 @dataclass(frozen=True, eq=False)
 class PeriodRows:
-    """The rows of one series."""
+    """The rows of one series. Where nothing said so, it was `assumed` that an onset after midnight is on its date."""
 
     onsets: Moments
     wakeups: Moments
+    assumed: bool = False
+    naps: int = 0
+
+    def part(self, positions: NDArray[np.intp], naps: int) -> "PeriodRows":
+        """The rows at these positions, beside which so many naps were set aside."""
+        return PeriodRows(self.onsets.take(positions), self.wakeups.take(positions), self.assumed, naps)
 
     def steps(self, clock: Clock) -> NDArray[np.float64]:
         """Onset and wakeup of each row, shaped [k, 2] and moved to the next sample. NaN is blank."""
-        return np.ceil(np.column_stack([self.onsets.steps(clock), self.wakeups.steps(clock)]))
+        steps = np.ceil(np.column_stack([self.onsets.steps(clock), self.wakeups.steps(clock)]))
+        if self.assumed and (first_evening := (steps[:, 0] < 0) & (steps[:, 0] >= -24 * HOUR)).any():
+            self.onsets.refuse(int(first_evening.argmax()), f"is before its recording, so it {_EITHER_DAY}")
+        return steps
 
     def ruling(self, clock: Clock, samples: int) -> Ruling:
         """Number the nights by their noon-to-noon day, and apply the policy."""
         marks: list[Mark] = []
-        issues: Counter[str] = Counter()
-        for at, (onset, wakeup) in enumerate(self.steps(clock).tolist()):
+        steps = self.steps(clock)
+        distinct = np.unique(steps, axis=0, return_index=True)[1]
+        issues = self._observations(clock, steps) + Counter(repeated_rows=len(steps) - len(distinct))
+        for at, (onset, wakeup) in zip(distinct.tolist(), steps[distinct].tolist(), strict=True):
             located = [step for step in (onset, wakeup) if not np.isnan(step)]
             if not located or min(located) < 0 or max(located) >= samples:
                 issues["outside_the_recording" if located else "missing_step_or_timestamp"] += 1
@@ -63,34 +72,55 @@ class PeriodRows:
         ruling = apply_policy(marks)
         return ruling._replace(issues=dict(issues + Counter(ruling.issues)))
 
+    def _observations(self, clock: Clock, steps: NDArray[np.float64]) -> Counter[str]:
+        """What is taken as it stands, but is often a slip."""
+        hours, in_utc = (steps[:, 1] - steps[:, 0]) / HOUR, clock.zoned and clock.offsets == ((0, 0),)
+        return Counter(
+            naps=self.naps,
+            unusual_lengths=int(((hours > 14) | ((hours > 0) & (hours < 2))).sum()),
+            onsets_read_on_their_own_date=len(steps) * self.assumed,
+            nights_read_as_utc=in_utc * int((self.onsets.offset == NO_OFFSET)[~np.isnan(steps[:, 0])].sum()),
+        )
+
 
 def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -> dict[str, PeriodRows]:
     """Read the rows of every series. Their times are timestamps, or times of day beside a date."""
     table.require("id", "onset", "wakeup")
-    rows = table.read("id", *DIARY_ROLES)
+    rows, reader = table.read("id", "event", *DIARY_ROLES), TimeReader(table, tuple(DIARY_ROLES), reading.date_format)
     if allow_steps and all(_holds_steps(rows, role) for role in ("onset", "wakeup")):
-        onsets, wakeups = (Moments.of_steps(rows, role, rows.numbers(role, whole=True)) for role in ("onset", "wakeup"))
+        every = PeriodRows(_steps(rows, "onset"), _steps(rows, "wakeup"))
     else:
-        onsets, wakeups = _dated(rows, TimeReader(table, tuple(DIARY_ROLES), reading.date_format), reading.diary_date)
-    return {id_: PeriodRows(onsets.take(at), wakeups.take(at)) for id_, at in by_series(rows)}
+        every = _dated(rows, reader, reading.diary_date)
+    naps = matching(rows.text("event"), r"(?i)\bnap") if "event" in rows else np.zeros(len(rows), bool)
+    return {id_: every.part(at[~naps[at]], int(naps[at].sum())) for id_, at in by_series(rows)}
+
+
+def _steps(rows: Rows, role: str) -> Moments:
+    steps = rows.numbers(role)
+    hours = role == "wakeup" and not (steps > 48).any()
+    rows.refuse_any(
+        (steps % 1 > 0) | (hours & (steps > 0)), role, "looks like hours. Give whole 5 s steps, or dates and times."
+    )
+    return Moments.of_steps(rows, role, steps)
 
 
 def _holds_steps(rows: Rows, role: str) -> bool:
-    return bool(matching(rows.text(role).drop_null(), r"^-?(\d{1,8}([.,]\d+)?|\d{1,2}(\D\d{3}){2})$").all())
+    return bool(matching(rows.text(role).drop_null(), r"^-?\d{1,8}([.,]\d+)?$").all())
 
 
-def _dated(rows: Rows, reader: TimeReader, diary_date: str | None) -> tuple[Moments, Moments]:
+def _dated(rows: Rows, reader: TimeReader, diary_date: str | None) -> PeriodRows:
     """Give each time of day its date. A wakeup is the first such time after its onset."""
-    onset, wakeup = reader.read(rows, "onset"), reader.read(rows, "wakeup")
+    onset, wakeup = (with_dates(rows, reader, role, f"{role} date") for role in ("onset", "wakeup"))
     for role, times in (("onset", onset), ("wakeup", wakeup)):
         if times.dated.any() and not times.timed.any():
             rows.refuse_any(times.dated, role, "has no time of day. Add it.")
     onsets, wakeups = Moments.of_times(rows, "onset", onset), Moments.of_times(rows, "wakeup", wakeup)
     bare_onset, bare_wakeup = onset.timed & ~onset.dated, wakeup.timed & ~wakeup.dated
-    start, end = onsets.wall, wakeups.wall
+    start, end, assumed = onsets.wall, wakeups.wall, False
     if (needs_date := bare_onset | (bare_wakeup & onset.blank)).any():
         midnight = _midnights(rows, reader, needs_date, bare_onset)
         meaning = diary_date or _meaning_of_date(rows, midnight, onset, bare_onset)
+        assumed = diary_date is None and meaning == "onset" and bool((onset.wall < _NOON)[bare_onset].all())
         crosses = np.where(wakeup.blank, start >= _NOON, end % DAY_SECONDS < start)
         days = (meaning == "night") * 1 * (start < _NOON) - (meaning == "wakeup") * 1 * crosses
         start = np.where(bare_onset, midnight + DAY_SECONDS * days + start, start)
@@ -103,7 +133,7 @@ def _dated(rows: Rows, reader: TimeReader, diary_date: str | None) -> tuple[Mome
         "wakeup",
         f"is over {_LONGEST_UNDATED_HOURS} hours after its onset. Use the 24-hour clock, or AM and PM.",
     )
-    return replace(onsets, wall=start), replace(wakeups, wall=end)
+    return PeriodRows(replace(onsets, wall=start), replace(wakeups, wall=end), assumed)
 
 
 def _midnights(
@@ -120,9 +150,12 @@ def _midnights(
 
 
 def _meaning_of_date(rows: Rows, midnight: NDArray[np.int64], onset: Times, bare: NDArray[np.bool_]) -> str:
-    """Whether a date beside an onset after midnight is that of the night's evening, or of the onset itself."""
+    """Whether a row's date is that of the night's evening, of its onset or of its wakeup."""
+    if re.search(r"(?i)morning|wak", rows.names["date"]):
+        return "wakeup"
     morning = bare & (onset.wall < _NOON)
-    if not morning.any() or "night" in simplified(rows.names["date"]):
+    from_ggir = simplified(rows.names["onset"]) == "sleeponsetts"
+    if not morning.any() or re.search(r"(?i)night|evening", rows.names["date"]) or from_ggir:
         return "night"
     if morning[bare].all():
         return "onset"
@@ -130,7 +163,5 @@ def _meaning_of_date(rows: Rows, midnight: NDArray[np.int64], onset: Times, bare
     # The wrong reading puts two rows in one night.
     as_night, as_onset = (len(set(zip(series, nights, strict=True))) for nights in (day, day - morning[bare]))
     if as_night == as_onset:
-        rows.refuse_any(
-            morning, "onset", "may be on its date or the morning after. Add --diary-date night or --diary-date onset."
-        )
+        rows.refuse_any(morning, "onset", _EITHER_DAY)
     return "night" if as_night > as_onset else "onset"

@@ -1,11 +1,12 @@
 """Recorded labels: sleep stages in a column of the recording, or in a table of their own."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError
+from nightproof.errors import InputError, quoted
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.table import simplified
 from nightproof.files.tables.times import TimeReader
@@ -18,7 +19,7 @@ from nightproof.sleep.spans import painted, runs_of
 
 HYPNOGRAM_ROLES = {
     "stage": ("stage", "sleep_stage", "label", "asleep", "hypnogram"),
-    "duration": ("duration", "duration_s", "duration_seconds"),
+    "duration": ("duration", "duration_s", "duration_seconds", "duration_min", "duration_minutes"),
     "date": ("date",),
 }
 _STAGES = {
@@ -31,7 +32,7 @@ _LONGEST_EPOCH_SECONDS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Epochs:
+class StageRows:
     """The rows of one series: when each begins, how many seconds it lasts at most, and its label."""
 
     starts: Moments
@@ -53,7 +54,7 @@ class Epochs:
         return Ruling(Reference(inside, outside), (), {"epochs_outside_the_recording": beyond} if beyond else {})
 
 
-def read_hypnogram(table: Table, reading: Reading) -> dict[str, Epochs]:
+def read_hypnogram(table: Table, reading: Reading) -> dict[str, StageRows]:
     """Read the rows of every series."""
     table.require("id", "time", "stage")
     rows = table.read()
@@ -61,13 +62,13 @@ def read_hypnogram(table: Table, reading: Reading) -> dict[str, Epochs]:
     rows.refuse_any(times.blank, "time", "is blank. Every epoch needs its time.")
     starts, labels, series = Moments.of_times(rows, "time", times), stage_labels(rows, "stage"), dict(by_series(rows))
     if "duration" in rows:
-        seconds = rows.numbers("duration")
+        seconds = rows.numbers("duration") * _seconds_per_unit(rows)
         rows.refuse_any(~(seconds >= 1), "duration", "must be a number of seconds, 1 or more.")
     else:
         seconds = np.empty(len(rows))
         for at in series.values():
             seconds[at] = _epoch_seconds(rows, times.wall[at])
-    return {id_: Epochs(starts.take(at), seconds[at], labels[at]) for id_, at in series.items()}
+    return {id_: StageRows(starts.take(at), seconds[at], labels[at]) for id_, at in series.items()}
 
 
 def stage_labels(rows: Rows, role: str) -> NDArray[np.int8]:
@@ -90,6 +91,13 @@ def _label(text: str) -> int:
     if (named := name.removeprefix("sleepstage").removeprefix("stage")) != name and named in ("1", "2", "3", "4"):
         return 1
     return _LABELS.get(named, 2)
+
+
+def _seconds_per_unit(rows: Rows) -> int:
+    unit = re.sub(r"duration|[\W_]", "", rows.names["duration"].lower())
+    if not re.fullmatch(r"|s|sec(ond)?s?|min(ute)?s?", unit):
+        raise InputError(f"{rows.path}: give {quoted(rows.names['duration'])} in seconds or minutes.")
+    return 60 if unit.startswith("min") else 1
 
 
 def _epoch_seconds(rows: Rows, wall: NDArray[np.int64]) -> int:

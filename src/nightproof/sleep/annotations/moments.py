@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError
 from nightproof.files.tables import Rows
 from nightproof.files.tables.times import NO_OFFSET, TimeReader, Times
-from nightproof.sleep.series import SAMPLE_SECONDS, Clock
+from nightproof.sleep.series import DAY_SECONDS, SAMPLE_SECONDS, Clock
 
 TIME_COLUMNS = ("timestamp", "datetime", "time", "local_time", "clock_time", "start_time", "start", "ts")
 STEP_COLUMNS = ("step",)
@@ -80,20 +80,35 @@ class Moments:
         if zoned.any() and not clock.zoned:
             self.refuse(
                 int(zoned.argmax()),
-                "has a UTC offset, and its recording has none. Say where it was made with --timezone.",
+                "has a UTC offset, and its recording has none. Freeze or ingest that with --timezone.",
             )
         return np.asarray(zoned)
 
 
 def timestamps(rows: Rows, reader: TimeReader) -> Times:
-    """The `time` column, with the day taken from the `date` column where it has none of its own."""
-    times = reader.read(rows, "time")
-    undated = times.timed & ~times.dated
-    if undated.any() and "date" in rows:
-        dates = reader.read(rows, "date")
-        times = times._replace(
-            wall=times.wall + undated * (dates.wall // 86_400 * 86_400), dated=times.dated | dates.dated
-        )
-        undated &= ~dates.dated
-    rows.refuse_any(undated, "time", "has no date. Add it, in this column or in one named date.")
+    """The `time` column, in which every time must have a date."""
+    times = with_dates(rows, reader, "time", "date")
+    rows.refuse_any(times.timed & ~times.dated, "time", "has no date. Add it, in this column or in one named date.")
+    if "date" in rows:
+        _check_midnights(rows, times.wall)
     return times
+
+
+def with_dates(rows: Rows, reader: TimeReader, role: str, date_role: str) -> Times:
+    """A column of times. Those without a date take that of another column, if there is one."""
+    times = reader.read(rows, role)
+    if date_role not in rows or not (undated := times.timed & ~times.dated).any():
+        return times
+    dates = reader.read(rows, date_role)
+    undated &= dates.dated
+    return times._replace(
+        wall=times.wall + undated * (dates.wall // DAY_SECONDS * DAY_SECONDS), dated=times.dated | undated
+    )
+
+
+def _check_midnights(rows: Rows, wall: NDArray[np.int64]) -> None:
+    """Refuse times that run through midnight while their date, which must then be the night's, stays the same."""
+    steps = np.diff(wall, prepend=wall[:1])
+    if (wrapped := (steps > -DAY_SECONDS) & (steps <= 300 - DAY_SECONDS)).any():
+        wrapped &= np.diff(rows.distinct("id")[1], prepend=0) == 0 if "id" in rows else True
+        rows.refuse_any(wrapped, "date", "stays the same past midnight. Give each row the date of its own time.")

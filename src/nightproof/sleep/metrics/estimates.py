@@ -2,9 +2,8 @@
 
 import math
 
-from nightproof.comparison.engine import defined
 from nightproof.files.evidence import Record
-from nightproof.stats.jackknife import Bounds, Pooled, interval
+from nightproof.stats.jackknife import Bounds, Pooled, defined, interval
 
 SHARE = (0.0, 1.0)
 

@@ -39,6 +39,7 @@ class EventMetrics(Record, frozen=True):
     n_true: int
     n_predicted: int
     predictions_per_night: float
+    series_without_predictions: int
 
 
 def tally_events(reference: Reference, events: Sequence[Event]) -> EventTally:
@@ -98,6 +99,12 @@ class Precisions:
         self.true = np.array([curve.true for curve in self._curves])
         self.predictions = sum(len(curve.groups) for curve in self._curves)
         self.sizes = np.where(self.true.any(axis=0), np.maximum(frames, 1), 0)
+
+    @property
+    def silent_series(self) -> int:
+        """How many series have true events and no prediction."""
+        every = (tally for tallies in self._groups for tally in tallies)
+        return sum(any(each.true for each in tally) and not any(each.hits for each in tally) for tally in every)
 
     @cached_property
     def value(self) -> Floats:
@@ -165,6 +172,7 @@ def event_metrics(precisions: Precisions) -> EventMetrics | None:
             steps: estimate(EventAP(precisions, tolerances=(i,)), SHARE) for i, steps in enumerate(TOLERANCES)
         },
         n_true=int(precisions.true.sum()),
+        series_without_predictions=precisions.silent_series,
         n_predicted=precisions.predictions,
         predictions_per_night=precisions.predictions / float(precisions.true.max(axis=0).sum()),
     )

@@ -64,9 +64,15 @@ class Formula(NamedTuple):
     bounds: Bounds = SHARE
 
 
+def _macro_f1(tn: Floats, fp: Floats, fn: Floats, tp: Floats, _: Floats) -> Floats:
+    """As in scikit-learn, a class that is neither present nor predicted takes no part in the mean."""
+    involved = np.array([2 * tn + fp + fn, 2 * tp + fp + fn])
+    return np.asarray((2 * np.array([tn, tp]) / np.maximum(involved, 1)).sum(axis=0) / (involved > 0).sum(axis=0))
+
+
 FORMULAS = {
     "accuracy": Formula(lambda tn, fp, fn, tp, _: (tn + tp) / (tn + fp + fn + tp)),
-    "macro_f1": Formula(lambda tn, fp, fn, tp, _: tn / (2 * tn + fp + fn) + tp / (2 * tp + fp + fn)),
+    "macro_f1": Formula(_macro_f1),
     "kappa": Formula(
         lambda tn, fp, fn, tp, _: 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)), (-1.0, 1.0)
     ),

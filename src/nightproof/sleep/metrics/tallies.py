@@ -40,6 +40,12 @@ class Tally(msgspec.Struct, frozen=True):
     events: EventTally | None
     agreement: AgreementTally | None
 
+    def counts_towards(self, metric: str) -> bool:
+        """Whether the series has anything for a metric to score."""
+        if metric == "event_ap":
+            return any(matches.true for matches in self.events or ())
+        return self.eligible_frames > 0
+
 
 class Metrics(Evidence, frozen=True):
     """Every interval is a 95% jackknife interval over groups. `series` is all that a comparison of runs needs."""

@@ -32,5 +32,9 @@ def scan(
     read = {pieces.source for found in series.values() for pieces in found}
     if empty := [file for file in files if file not in read]:
         raise InputError(f"{empty[0]}: the table has no rows.")
+    single = [id_ for id_, found in series.items() if sum(pieces.rows for pieces in found) == 1]
+    if len(single) > max(10, len(series) / 2):
+        source = series[single[0]][0].source
+        raise InputError(f"{source}: its id column seems to number the rows, not the series. Rename or remove it.")
     check_names(series, "series id", files[0] if len(files) == 1 else files[0].parent)
     return {id_: Scanned(id_, series[id_], reading) for id_ in sorted(series)}

@@ -80,7 +80,7 @@ class Scanned:
         return columns
 
     def _in_utc(self, stretches: Stretches) -> tuple[Stretches, bool]:
-        """Give every stretch an offset, and say whether those are real."""
+        """Give every stretch an offset, and say whether those are real. A zone replaces one that never changes."""
         bare = stretches["offset"] == NO_OFFSET
         if bare.any() and not bare.all():
             row = stretches["row"][(bare != bare[0]).argmax()]
@@ -88,26 +88,29 @@ class Scanned:
                 f"{self._where}, row {row}: only some of its timestamps have a UTC offset. Give all or none."
             )
         stretches["offset"][bare] = 0
-        if self.reading.timezone is None or stretches["offset"].any():
+        if self.reading.timezone is None or np.ptp(stretches["offset"]):
             return stretches, not bare.any()
         zone, single = zone_named(self.reading.timezone), np.repeat(stretches, stretches["count"])
         within = _counting(np.zeros(len(stretches), np.int64), stretches["count"])
         single["wall"] += SAMPLE_SECONDS * within
         single["step"] += within * (single["step"] != NO_STEP)
         single["count"] = 1
-        if bare.any():
-            single["offset"] = offsets_at_wall_times(single["wall"], zone, self._where)
-        else:
-            single["offset"] = offsets_at_instants(single["wall"], zone)
-            single["wall"] += single["offset"]
+        utc = single["wall"] - (
+            offsets_at_wall_times(single["wall"], zone, self._where) if bare.any() else single["offset"]
+        )
+        offsets = offsets_at_instants(utc, zone)
+        if stretches["offset"][0] not in (0, offsets[utc.argmin()]):  # It was made somewhere else, and says so.
+            return stretches, True
+        single["wall"], single["offset"] = utc + offsets, offsets
         return single, True
 
     def _check_spacing(self, utc: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
         gaps = np.abs(np.diff(utc) - SAMPLE_SECONDS * (counts[:-1] - 1))
         other = gaps[(gaps != SAMPLE_SECONDS) & (gaps != 0)]
         if len(other) > (counts - 1).sum() + (gaps == SAMPLE_SECONDS).sum() and np.median(other) < 86_400:
+            spacings, times = np.unique(other, return_counts=True)
             raise InputError(
-                f"{self._where} has a row every {np.median(other):g} s, and detectors need 5 s samples. "
+                f"{self._where} has a row every {spacings[times.argmax()]} s, and detectors need 5 s samples. "
                 "Export 5 s epochs, or give the raw device file."
             )
 

@@ -10,8 +10,11 @@ from nightproof.errors import InputError
 from nightproof.files import tables
 from nightproof.sleep import devices
 from nightproof.sleep.ids import check_names
+from nightproof.sleep.sources.scanning import open_recording
 
 _KAGGLE_SERIES, _KAGGLE_EVENTS = "train_series.parquet", "train_events.csv"
+_SUFFIXES = tables.SUFFIXES + devices.SUFFIXES
+_KAGGLE_TEST = "test_series.parquet"
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,17 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
     if parquet or (path / _KAGGLE_SERIES).is_file():
         return Source(path, (parquet or path / _KAGGLE_SERIES,), stored, events)
     others = {file.resolve() for file in (*besides, path / _KAGGLE_EVENTS)}
-    suffixes = tables.SUFFIXES + devices.SUFFIXES
-    raw = () if stored else tuple(file for file in _listed(path, suffixes) if file.resolve() not in others)
+    raw = tuple(file for file in _listed(path, _SUFFIXES) if file.resolve() not in others)
+    if stored:
+        if unstored := [file for file in raw if file.name != _KAGGLE_TEST and _is_recording(file)]:
+            raise InputError(f"{unstored[0]} lies among stored series, and would be left out. Move it, or ingest it.")
+        raw = ()
+    nested = [inner for inner in sorted(path.glob("[!._]*/")) if not stored and _holds_recordings(inner, others)]
+    if nested:
+        advice = f"Move them up, or out of {path}" if raw else "Give that folder instead"
+        raise InputError(f"{nested[0]} holds recordings, and subfolders are not read. {advice}.")
     if not raw and not stored:
-        raise InputError(
-            f"{path} holds no recordings. They end in {', '.join(suffixes)} or .h5, and lie directly in it."
-        )
-    if nested := [
-        inner for inner in sorted(path.glob("[!._]*/")) if raw and _holds_recordings(inner, suffixes, others)
-    ]:
-        raise InputError(f"{nested[0]} holds tables too, and subfolders are not read. Move them up, or out of {path}.")
+        raise InputError(f"{path} holds no recordings. They end in {', '.join(_SUFFIXES)} or .h5.")
     return Source(path, raw, stored, events)
 
 
@@ -65,6 +69,14 @@ def _listed(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return sorted(file for file in folder.iterdir() if file.suffix.lower() in suffixes and file.name[0] not in ".~")
 
 
-def _holds_recordings(folder: Path, suffixes: tuple[str, ...], others: Collection[Path]) -> bool:
-    is_ours = (folder / "study.json").exists()
-    return folder.is_dir() and not is_ours and any(file.resolve() not in others for file in _listed(folder, suffixes))
+def _is_recording(file: Path) -> bool:
+    try:
+        return file.suffix.lower() in devices.SUFFIXES or bool(open_recording(file, None))
+    except InputError:
+        return False
+
+
+def _holds_recordings(folder: Path, others: Collection[Path]) -> bool:
+    return folder.is_dir() and any(
+        file.resolve() not in others and _is_recording(file) for file in _listed(folder, _SUFFIXES)
+    )

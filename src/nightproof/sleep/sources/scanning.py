@@ -3,6 +3,7 @@
 Rows that follow each other by 5 s form a stretch, and only its first time is kept.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -45,6 +46,11 @@ class Pieces(NamedTuple):
     places: NDArray[np.int64]
     notes: tuple[str, ...]
 
+    @property
+    def rows(self) -> int:
+        """How many there are."""
+        return int(self.places[:, 1, 1].sum())
+
 
 class _Batch(NamedTuple):
     ids: list[str]
@@ -76,6 +82,12 @@ class Scan:
         check_names(places, "series id", self.source)
         return {id_: Pieces(self.source, self.scratch, np.array(found), notes) for id_, found in places.items()}
 
+    def _named(self) -> str:
+        """The id of a recording that holds none."""
+        name = re.sub(r"(?i)(\.(gt3x|cwa|bin|csv|RData))+$", "", self.source.stem)
+        check_names([name], "series id", self.source, "Rename the file, with")
+        return name
+
     def _device(self) -> Iterator[_Batch]:
         if self.labels is not None:
             raise InputError(f"{self.source}: a device file holds no labels. Give --labels a hypnogram file.")
@@ -83,13 +95,13 @@ class Scan:
         offset = NO_OFFSET if epochs.offset is None else epochs.offset
         stretch = np.array([(epochs.start, offset, NO_STEP, 1, len(epochs.enmo))], STRETCH)
         values = (epochs.enmo, epochs.anglez, np.empty(0, np.int8))
-        yield _Batch([self.source.stem], np.zeros(1, np.int32), stretch, values, epochs.notes)
+        yield _Batch([self._named()], np.zeros(1, np.int32), stretch, values, epochs.notes)
 
     def _table(self) -> Iterator[_Batch]:
         table = open_recording(self.source, self.labels)
         reader = TimeReader(table, ("time", "date"), self.reading.date_format)
         for rows in table.batches(part=self.part):
-            ids, codes = series_codes(rows) if "id" in rows else ([self.source.stem], np.zeros(len(rows), np.int32))
+            ids, codes = series_codes(rows) if "id" in rows else ([self._named()], np.zeros(len(rows), np.int32))
             if len(ids) > 1 and (codes[1:] < codes[:-1]).any():
                 order = np.argsort(codes.astype(np.min_scalar_type(len(ids))), kind="stable")
                 rows, codes = rows.take(order), codes[order]

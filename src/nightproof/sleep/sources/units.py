@@ -19,7 +19,7 @@ def check_units(series: Series, reading: Reading, where: str) -> None:
     if reading.enmo_unit is None and (enmo.max() > _MAX_G or enmo.mean() > _MAX_MEAN_G):
         raise InputError(
             f"{where}: ENMO averages {enmo.mean(dtype=float):.3g} and reaches {enmo.max():.3g}, too much for g. "
-            "If it is in milli-g, add --enmo-unit mg; if it really is in g, --enmo-unit g."
+            "If it is in milli-g, read it with --enmo-unit mg; if it really is in g, --enmo-unit g."
         )
     low, high = float(anglez.min()), float(anglez.max())
     if (largest := max(-low, high)) > 180:
