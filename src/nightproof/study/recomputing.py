@@ -117,7 +117,11 @@ def _check(check: _Check) -> dict[Path, Tally] | str:
     entry, subject = check.entry, check.entry.subject
     try:
         recording = entry.recording()
-        if subject_of(recording, subject.source_h5_sha256, check.annotations, entry.context) != subject:
+        again = subject_of(recording, subject.source_h5_sha256, check.annotations, entry.context)
+        # Not the issues, of which a later release may count more kinds.
+        if any(
+            getattr(again, name) != getattr(subject, name) for name in ("counts", "reference", "valid_nights", "clock")
+        ):
             return f"{check.coverage} is not what the recording and annotations of {quoted(entry.path.stem)} give."
         series = labelled(recording, subject.reference, entry.context)
         for stored, rows, eligible in check.indexed:
