@@ -18,14 +18,14 @@ def recordings(people=60, nights=3):
     for number in range(people):
         id_ = f"p{number:02}"
         samples, events = person(id_, nights, np.random.default_rng(number))
-        start = np.datetime64("2024-05-06T12:00:00")
-        times = start + 5 * samples["step"].to_numpy()
+        start, sample = np.datetime64("2024-05-06T12:00:00"), np.timedelta64(5, "s")
+        times = start + sample * samples["step"].to_numpy()
         values = (samples[name].to_numpy().astype(float).round(4).tolist() for name in ("enmo", "anglez"))
         write_csv(f"recordings/{id_}.csv", [("time", "enmo", "anglez"), *zip(times.astype(str), *values, strict=True)])
         periods.append((id_, "", ""))
         for night in events["step"].to_numpy().reshape(-1, 2):
             if not np.isnan(night).any():
-                diary.active.append([id_, *(start + 5 * night.astype(int)).tolist()])
+                diary.active.append([id_, *(start + sample * night.astype(int)).tolist()])
                 periods.append((id_, *(night + rng.normal(0, 60, 2)).astype(int)))
     diary.save("diary.xlsx")
     write_csv("my_periods.csv", periods)

@@ -35,7 +35,7 @@ def visit(browser, tmp_path):
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 800})
         page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
         page.goto(path.as_uri())
         page.evaluate("document.querySelectorAll('details:not(.series)').forEach(fold => fold.open = true)")
@@ -73,7 +73,7 @@ def laboratory(tmp_path_factory):
         asleep = (steps > rng.integers(600, 1_500)) & (steps < rng.integers(5_500, 6_800))
         columns = {
             "series_id": [f"night{number:02}"] * len(steps),
-            "timestamp": np.datetime64("2020-03-01T21:30:00") + 5 * steps,
+            "timestamp": np.datetime64("2020-03-01T21:30:00") + steps * np.timedelta64(5, "s"),
             "anglez": rng.normal(0, np.where(asleep, 0.1, 20)).clip(-90, 90),
             "enmo": rng.exponential(0.01, len(steps)),
             "asleep": pa.array(asleep.astype(int), mask=steps < 360),

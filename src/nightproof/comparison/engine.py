@@ -146,7 +146,9 @@ def _groups(units: Units, a: int, b: int) -> tuple[Change, ...]:
 
 def _largest(ids: Sequence[str], a: Floats, b: Floats, sizes: Floats, among: NDArray[np.intp]) -> tuple[Change, ...]:
     order = np.argsort(-np.abs(paired.differences(a[among], b[among])).astype(np.float32), kind="stable")
-    return tuple(Change(ids[i], defined(a[i]), defined(b[i]), int(sizes[i])) for i in among[order[:MAX_LISTED]])
+    return tuple(
+        Change(ids[i], defined(a[i]), defined(b[i]), int(sizes[i])) for i in among[order[:MAX_LISTED]].tolist()
+    )
 
 
 def _histogram(each: Floats) -> tuple[Bin, ...]:

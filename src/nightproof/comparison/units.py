@@ -119,7 +119,7 @@ class Tasks(Units):
     def delta(self, a: int, b: int) -> float:
         totals = self._differences(a, b)
         lost, gained = -np.minimum(totals, 0).sum(), np.maximum(totals, 0).sum()
-        return float(paired.differences(lost, gained)) / len(self.ids)
+        return float(paired.differences(np.array(lost), np.array(gained))) / len(self.ids)
 
     def test(self, a: int, b: int) -> paired.Test:
         totals = self._differences(a, b)
@@ -154,7 +154,7 @@ class Tasks(Units):
 
     @cached_property
     def _pooled(self) -> list[Pooled]:
-        return [mean_of(totals, self._sizes) for totals in self._totals]
+        return [mean_of(self._totals[condition], self._sizes) for condition in range(len(self.conditions))]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -36,10 +36,10 @@ class Side:
         """The values, with `fill` for the unscored."""
         return np.where(np.isnan(self.values), fill, self.values)
 
-    def _summed(self, values: NDArray[np.generic]) -> NDArray[np.float64]:
+    def _summed(self, values: NDArray[np.float64] | NDArray[np.bool_]) -> NDArray[np.float64]:
         if len(values) == len(self.repeats):
             return values.astype(float)
-        return np.add.reduceat(values, self.repeats.cumsum() - self.repeats, dtype=float)
+        return np.add.reduceat(values.astype(np.float64), self.repeats.cumsum() - self.repeats)
 
 
 def task_ids(conditions: Sequence[Outcomes], manifest: Collection[str] | None, *, allow_absent: bool) -> list[str]:

@@ -72,13 +72,13 @@ class _Periods:
     def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
         steps = self.rows.steps(series.clock)
         blank = np.isnan(steps)
-        for at in np.flatnonzero(blank[:, 0] != blank[:, 1])[:1]:
+        for at in np.flatnonzero(blank[:, 0] != blank[:, 1])[:1].tolist():
             (self.rows.onsets if blank[at, 1] else self.rows.wakeups).refuse(
                 at, "has no other end. Give both, or neither."
             )
-        for at in np.flatnonzero(steps[:, 1] <= steps[:, 0])[:1]:
+        for at in np.flatnonzero(steps[:, 1] <= steps[:, 0])[:1].tolist():
             self.rows.wakeups.refuse(at, "is not after its onset.")
-        for at in np.flatnonzero((steps[:, 1] <= 0) | (steps[:, 0] >= len(series)))[:1]:
+        for at in np.flatnonzero((steps[:, 1] <= 0) | (steps[:, 0] >= len(series)))[:1].tolist():
             self.rows.onsets.refuse(
                 at, f"begins a period outside the recording, which starts at {series.clock.isoformat(0)}."
             )
@@ -146,7 +146,7 @@ def _probabilities(
 
 def _check_values(rows: Rows, role: str, at: NDArray[np.intp], values: NDArray[np.float64]) -> None:
     faulty = (values < 0) | (values > 1) | ((values > 0) & (values < 1) & (role == "prediction"))
-    for first in at[faulty][:1]:
+    for first in at[faulty][:1].tolist():
         rows.refuse(first, role, "must be 0 or 1." if role == "prediction" else "must be from 0 to 1.")
 
 

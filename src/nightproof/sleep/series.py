@@ -29,8 +29,8 @@ class Clock(msgspec.Struct, frozen=True):
 
     def offset_at(self, steps: ArrayLike) -> NDArray[np.int64]:
         """The UTC offset in seconds. Steps outside the recording take the nearest one."""
-        begins, offsets = np.array(self.offsets, np.int64).T
-        return np.asarray(offsets[np.searchsorted(begins[1:], steps, side="right")])
+        table = np.array(self.offsets, np.int64)
+        return np.asarray(table[np.searchsorted(table[1:, 0], steps, side="right"), 1])
 
     def local(self, steps: ArrayLike) -> NDArray[np.int64]:
         """The wall clock at these steps, in seconds since 1970."""

@@ -41,4 +41,4 @@ def resample(counts: NDArray[np.int64], statistic: Callable[[Floats], Floats], r
             drawn = np.bincount(cells.ravel(), minlength=rows * kinds).reshape(rows, kinds)
         values.append(statistic(drawn.astype(float)))
     every = np.concatenate(values)
-    return every[~np.isnan(every)]
+    return np.asarray(every[~np.isnan(every)])

@@ -35,7 +35,7 @@ def interval(n: int, a_only: int, b_only: int, alpha: float) -> tuple[float, flo
 def binomial_cdf(k: ArrayLike, n: ArrayLike, rate: float) -> NDArray[np.float64]:
     """P(X <= k) for X ~ Binomial(n, rate), where k < n."""
     k = np.asarray(k)
-    return np.where(k < 0, 0.0, special.betainc(np.subtract(n, k), np.maximum(k, 0) + 1, 1 - rate))
+    return np.asarray(np.where(k < 0, 0.0, special.betainc(np.asarray(n) - k, np.maximum(k, 0) + 1, 1 - rate)))
 
 
 def _lower_limit(n: int, losses: int, wins: int, alpha: float) -> float:

@@ -95,7 +95,7 @@ def _timetable(first_day: int, most: int, labelled: Labelled) -> Timetable:
 
     def summed(values: NDArray[np.bool_] | NDArray[np.float32]) -> Floats:
         totals = np.append(0, values.cumsum(dtype=float))
-        return np.where(recorded, totals[np.minimum(steps + reach, len(series))] - totals[steps], 0)
+        return np.asarray(np.where(recorded, totals[np.minimum(steps + reach, len(series))] - totals[steps], 0))
 
     angle = np.where(series.present, series.anglez, np.nan)
     turn = np.abs(np.diff(angle, prepend=angle[:1]))

@@ -70,7 +70,7 @@ class DelimitedTable(Table):
                 numbers = np.arange(first, first + len(batch) + len(ragged))
                 numbers = numbers[~np.isin(numbers, list(ragged))][: len(batch)]
                 if len(batch):
-                    first, last_cell = numbers[-1] + 1, batch[last][-1].as_buffer().to_pybytes()
+                    first, last_cell = int(numbers[-1]) + 1, batch[last][-1].as_buffer().to_pybytes()
                 yield self._mended(
                     batch.select(list(keys.values())),
                     numbers,

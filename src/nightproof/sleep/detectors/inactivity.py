@@ -43,6 +43,6 @@ def bouts(series: Series) -> Spans:
 def angle_steps(series: Series) -> NDArray[np.float64]:
     """The degrees by which anglez moves from each sample to the next. A step to or from a missing sample is huge."""
     with np.errstate(invalid="ignore"):
-        steps = np.abs(np.diff(series.anglez.astype(float)))
+        steps: NDArray[np.float64] = np.abs(np.diff(series.anglez.astype(float)))
     steps[~(series.present[:-1] & series.present[1:])] = _MISSING_STEP
     return steps

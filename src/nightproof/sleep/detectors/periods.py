@@ -19,7 +19,7 @@ def nightly_periods(positive: NDArray[np.bool_], clock: Clock) -> Spans:
     day = clock.day_of(spans.sum(axis=1) // 2)
     order = np.lexsort((-lengths(spans), day))
     longest = np.sort(order[np.unique(day[order], return_index=True)[1]])
-    return np.minimum(spans[longest], (len(positive) - 1) * STRIDE + FRAME)
+    return np.asarray(np.minimum(spans[longest], (len(positive) - 1) * STRIDE + FRAME))
 
 
 def events_at_ends(periods: Spans) -> list[Event]:

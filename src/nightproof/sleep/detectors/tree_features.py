@@ -99,7 +99,9 @@ class Features:
         width = round(minutes * BLOCKS_PER_MINUTE)
         back, ahead = {"before": (width - 1, 0), "after": (0, width - 1), "around": (width // 2, width // 2)}[side]
         low, high = blocks - back, blocks + ahead + 1
-        return total_between(self._totals[signal], low, high) / np.maximum(total_between(self._count, low, high), 1)
+        return np.asarray(
+            total_between(self._totals[signal], low, high) / np.maximum(total_between(self._count, low, high), 1)
+        )
 
     def _bursts(self) -> list[NDArray[np.bool_]]:
         """Where turning is sustained. A sleeper's roll is briefer than a waking spell."""

@@ -109,7 +109,9 @@ def _first_of_each(seconds: NDArray[np.uint32], latest: int) -> tuple[NDArray[np
 def _unpack(data: Bytes, starts: NDArray[np.int64], types: Bytes, rate: int) -> NDArray[np.int16]:
     xyz = np.empty((3, len(starts), rate), np.int16)
     for kind in np.unique(types):
-        payloads = sliding_window_view(data, int(_payload_bytes(kind, rate)))[starts[types == kind] + _HEADER_BYTES]
+        payloads = sliding_window_view(data, int(_payload_bytes(int(kind), rate)))[
+            starts[types == kind] + _HEADER_BYTES
+        ]
         readings = unpack_12_bit(payloads, rate) if kind == _ACTIVITY_12_BIT else payloads.view("<i2").reshape(-1, 3).T
         xyz[:, types == kind] = readings.reshape(3, -1, rate)
     return xyz.reshape(3, -1)

@@ -48,8 +48,8 @@ def to_epochs(raw: Raw) -> Epochs:
     if missing.all():
         raise InputError(f"holds only readings of zero, which are not measurements. {AGAIN}")
     counts[missing] = np.nan
-    anglez, enmo = np.divide(sums, counts, out=sums).astype(np.float32)
-    return Epochs(int(grid[0]), raw.offset, anglez, enmo, notes)
+    means = np.divide(sums, counts, out=sums).astype(np.float32)
+    return Epochs(int(grid[0]), raw.offset, means[0], means[1], notes)
 
 
 def _enmo(xyz: Floats) -> Floats:

@@ -131,4 +131,4 @@ def _limit(totals: Floats, z: float) -> Floats:
     groups, n, n_squared, total, explained, squares = totals
     within = np.maximum(squares - explained, 0) / np.maximum(n - groups, 1)
     between = ((explained - total**2 / n) - (groups - 1) * within) * n / (n**2 - n_squared)
-    return np.where(groups > 1, total / n + z * np.sqrt(np.maximum(between, 0) + within), np.nan)
+    return np.asarray(np.where(groups > 1, total / n + z * np.sqrt(np.maximum(between, 0) + within), np.nan))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import msgspec
@@ -115,7 +116,7 @@ def frame_metrics(groups: Sequence[Sequence[FrameTally]]) -> FrameMetrics:
     means = {name: estimate(_mean_over_groups(metric), FORMULAS[name].bounds) for name, metric in pooled.items()}
     tn, fp, fn, tp = pooled["accuracy"].counts[:, :4].sum(axis=0).astype(int).tolist()
     near, wrong = _summed(groups, lambda tally: tally.near).T, _summed(groups, lambda tally: tally.wrong).T
-    bands = zip(DISTANCES, [*DISTANCES[1:], None], near, wrong, strict=True)
+    bands = enumerate(zip_longest(DISTANCES, DISTANCES[1:]))
     return FrameMetrics(
         log_loss=overall.pop("log_loss", None),
         **overall,
@@ -123,7 +124,7 @@ def frame_metrics(groups: Sequence[Sequence[FrameTally]]) -> FrameMetrics:
         confusion=((tn, fp), (fn, tp)),
         group_mean=Rates(log_loss=means.pop("log_loss", None), **means),
         error_by_distance=tuple(
-            Band(a, b, int(n.sum()), estimate(mean_of(errors, n), SHARE)) for a, b, n, errors in bands
+            Band(a, b, int(near[i].sum()), estimate(mean_of(wrong[i], near[i]), SHARE)) for i, (a, b) in bands
         ),
     )
 

@@ -15,7 +15,7 @@ from nightproof.sleep.sources.units import check_units
 from nightproof.sleep.store import Recording
 from nightproof.sleep.zones import offsets_at_instants, offsets_at_wall_times, zone_named
 
-Stretches = NDArray[np.void]
+Stretches = NDArray[Any]
 _MAX_OFFSET_CHANGES = 1_000
 
 

@@ -77,8 +77,9 @@ class Scan:
         with settling(self.scratch.parent, self.scratch) as file:
             for batch in self._device() if self.source.suffix.lower() in devices.SUFFIXES else self._table():
                 notes += batch.notes
-                for id_, place in zip(batch.ids, _write(batch, file), strict=True):
-                    places[id_].append(place)
+                written = _write(batch, file)
+                for position, id_ in enumerate(batch.ids):
+                    places[id_].append(written[position])
         check_names(places, "series id", self.source)
         return {id_: Pieces(self.source, self.scratch, np.array(found), notes) for id_, found in places.items()}
 
