@@ -69,6 +69,7 @@ def test_only_a_requirement_gates(cli, pair, flags, status):
         "report a.json",
         "verify .",
         "verify gone",
+        "verify a.json",
         "bundle . --output out",
         "detect a.json --bundle a.json --output out",
     ],

@@ -2,7 +2,6 @@
 
 import contextvars
 import os
-import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import msgspec
 
 from nightproof.errors import InputError, check_choice, check_whole
 from nightproof.files.evidence import plain_json
-from nightproof.files.hashing import check_hash, sha256, sha256_of
+from nightproof.files.hashing import check_hash, read_checked, sha256, sha256_of
 from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
 from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.sleep.reading import Reading
@@ -104,37 +103,38 @@ def refuse_within_store(output: Path, source: Source) -> None:
 
 def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Manifest, Coverage, Frozen]:
     stamps = _stamps(order.source_files)
+    read_grouping(order.groups, (), exact=False)  # An unreadable file is refused before the long work.
+    coverage = audit(order.source, order.labelling, order.reading, draft.parent, draft / "cohort", workers)
+    _check_overlap(coverage, order.labelling)
+    frozen, files, annotations = _write_evidence(draft, order, coverage)
+    cohort = order.source.path if order.source.stored else draft / "cohort"
     with ThreadPoolExecutor(1) as aside:  # One large file hashes on one core, so the others go on meanwhile.
         requesting = aside.submit(order.request, workers)
-        coverage = audit(order.source, order.labelling, order.reading, draft.parent, draft / "cohort", workers)
+        index = _index_and_rehash(draft, cohort, coverage, frozen, workers)
     request = requesting.result()
-    _check_overlap(coverage, order.labelling)
-    files = {"coverage.json": _written(draft / "coverage.json", coverage.encode())}
-    annotations = None
-    if order.labelling.file and coverage.events_sha256:
-        annotations = f"annotations{order.labelling.file.suffix.lower()}"
-        files[annotations] = coverage.events_sha256
-        check_hash(shutil.copyfile(order.labelling.file, draft / annotations), coverage.events_sha256)
-    if order.earlier:
-        frozen = adopt(order.earlier[1], order.earlier[0], coverage, files["coverage.json"])
-    else:
-        frozen = freeze_split(
-            read_grouping(order.groups, coverage.subjects), order.seed, coverage, files["coverage.json"]
-        )
-    frozen.write(draft / "frozen")
-    index = _index_and_rehash(
-        draft, order.source.path if order.source.stored else draft / "cohort", coverage, frozen, workers
-    )
-    files |= {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}
-    files |= {f"index/{partition}.parquet": written.sha256 for partition, written in index.items()}
     if _stamps(order.source_files) != stamps or request.events_sha256 != coverage.events_sha256:
-        raise InputError(
-            f"{order.source.path} or its annotations changed while they were being read. Run the command again."
-        )
-    cohort = os.path.relpath(order.source.path.resolve(), output.resolve()) if order.source.stored else "cohort"
-    manifest = Manifest(Path(cohort).as_posix(), annotations, request, dict(sorted(files.items())), index)
+        raise InputError(f"{order.source.path} or its annotations changed while they were being read. Run this again.")
+    files |= {f"index/{partition}.parquet": written.sha256 for partition, written in index.items()}
+    place = os.path.relpath(cohort.resolve(), output.resolve()) if order.source.stored else "cohort"
+    manifest = Manifest(Path(place).as_posix(), annotations, request, dict(sorted(files.items())), index)
     _written(draft / "study.json", manifest.encode())
     return manifest, coverage, frozen
+
+
+def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Frozen, dict[str, str], str | None]:
+    """Write the audit, a copy of the annotations and the split. Give the split, every hash, and the copy's name."""
+    audited = _written(draft / "coverage.json", coverage.encode())
+    if order.earlier:
+        frozen = adopt(order.earlier[1], order.earlier[0], coverage, audited)
+    else:
+        frozen = freeze_split(read_grouping(order.groups, coverage.subjects), order.seed, coverage, audited)
+    frozen.write(draft / "frozen")
+    files = {"coverage.json": audited} | {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}
+    if order.labelling.file is None or coverage.events_sha256 is None:
+        return frozen, files, None
+    copy = f"annotations{order.labelling.file.suffix.lower()}"
+    files[copy] = _written(draft / copy, read_checked(order.labelling.file, coverage.events_sha256))
+    return frozen, files, copy
 
 
 def _index_and_rehash(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import is_zipfile
 
 from nightproof.errors import InputError
 from nightproof.files.evidence import NewerFormatError, Record
@@ -49,7 +50,7 @@ def verify(path: Path, workers: Workers, cohort: Path | None) -> Verification:
     """Check whatever is at a path."""
     findings = _Findings()
     path.stat()
-    if path.is_file():
+    if path.is_file() and path.stat().st_size and (path.suffix.lower() == ".zip" or is_zipfile(path)):
         kind = "bundle"
         with findings.checking():
             check_packing(read_bundle(path))
