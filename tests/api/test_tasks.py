@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -102,3 +103,22 @@ def test_pandas_and_numpy_values_serve_as_pythons():
     frame = pd.DataFrame({"a": a, "b": b})
     assert compare(frame["a"], frame["b"], seed=np.int64(1)) == compare(a, b, seed=1)
     assert rank(frame) == rank({"a": a, "b": b})
+
+
+def test_a_long_question_is_the_same_in_any_format(tmp_path):
+    row = {"id": "x", "question": "Why? " * 400 + "Well?", "score": 1}
+    assert (
+        compare(write(tmp_path / "a.csv", row, row.values()), write(tmp_path / "b.jsonl", json.dumps(row))).n_tasks == 1
+    )
+
+
+def test_where_lower_is_better_the_page_counts_the_same_tasks_as_fixed():
+    page = compare(*table_of(5, 12, 1, 82), lower_is_better=True).to_html()
+    assert re.findall(r"(\d+) (both pass|broken|fixed|both fail)\b", " ".join(re.sub("<.*?>", " ", page).split()))[
+        :4
+    ] == [
+        ("82", "both pass"),
+        ("1", "broken"),
+        ("12", "fixed"),
+        ("5", "both fail"),
+    ]

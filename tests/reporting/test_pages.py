@@ -49,7 +49,7 @@ def test_a_study_without_runs_says_what_to_do(study):
 def test_a_single_run_is_no_winner(study):
     study.score("hdcza", partition="all")
     text = text_of(study.report().path)
-    assert "No winner is named, as there is only one run" in text
+    assert "No winner is named, as only one run is ranked" in text
     assert "the best" not in text
 
 

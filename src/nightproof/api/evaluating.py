@@ -31,7 +31,11 @@ def run(source: PathLike, output: PathLike, **options: Unpack[FreezeOptions]) ->
 
 
 def demo(output: PathLike = "nightproof-demo", **options: Unpack[WorkerOptions]) -> Report:
-    """Simulate a cohort of 80 people, and `run` on it."""
+    """Simulate a cohort of 80 people, and `run` on it.
+
+    >>> demo(tmp / "demo").study.summary.simulated
+    True
+    """
     with tempfile.TemporaryDirectory() as folder:
         write_cohort(Path(folder))
         study = frozen_study(folder, output, cast(FreezeOptions, options), simulated=True)

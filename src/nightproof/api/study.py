@@ -31,6 +31,9 @@ class Study(Shown):
     """Open a study's folder, refusing it if its evidence has changed.
 
     `data` says where the recordings are, if they were read in place and the study or they have moved since.
+
+    >>> Study(study.path).summary.series
+    12
     """
 
     __slots__ = ("_folder",)
@@ -61,11 +64,20 @@ class Study(Shown):
         return shown(summarise(self._folder.coverage, self._folder.frozen, self._folder.manifest), Summary)
 
     def dataset(self, partition: str) -> Dataset:
-        """The labelled series of `train`, `validation`, `test` or `all`, each loaded when it is asked for."""
+        """The labelled series of `train`, `validation`, `test` or `all`, each loaded when it is asked for.
+
+        >>> example = study.dataset("train")[0]
+        >>> len(example.labels), example.features.shape
+        (54000, (8999, 5))
+        """
         return self._folder.dataset(partition)
 
     def normaliser(self) -> Normaliser:
-        """Fit the normaliser of the five features, on every sensor-valid frame of the training series."""
+        """Fit the normaliser of the five features, on every sensor-valid frame of the training series.
+
+        >>> study.normaliser()(study.dataset("test")[0].features).shape
+        (8999, 5)
+        """
         return fit_normaliser(self.dataset("train").map(_deviations, "Computing features"))
 
     def score(
@@ -83,6 +95,12 @@ class Study(Shown):
 
         A detector with a `fit` method is first given the training partition. For any other, and for predictions,
         say what it was `trained_on`: `"train"`, `"none"`, or ids. Otherwise the run is descriptive.
+
+        >>> class Quiet:
+        ...     def detect(self, series):
+        ...         return series.enmo[series.frame_steps] < 0.01
+        >>> study.score(Quiet()).exposure, study.score(Quiet(), name="declared", trained_on="none").exposure
+        ('descriptive', 'held_out')
         """
         declared: Any = trained_on
         if detector is not None and predictions is None:
@@ -93,7 +111,11 @@ class Study(Shown):
         return Run(score_predictions(self._folder, located(predictions), partition, name, declared, reading))
 
     def runs(self, partition: str) -> dict[str, Run]:
-        """The runs on a partition, by name."""
+        """The runs on a partition, by name.
+
+        >>> study.score("hdcza") and study.runs("validation")
+        {'hdcza': <Run hdcza on validation>}
+        """
         check_choice("--partition", partition, SCORABLE)
         return {run.record.name: Run(run) for run in stored_runs(self._folder).get(partition, ())}
 

@@ -22,7 +22,7 @@ from nightproof.splitting import PARTITIONS, checked_groups
 from nightproof.study.grouping import read_grouping
 
 R = TypeVar("R")
-_COSTS = re.compile(r"(?i)(?<![a-z])(cost|price|latency(ms)?|time|duration|tokens|api_calls|loss|errors?|wer)(?![a-z])")
+_COSTS = "cost latency time runtime elapsed duration tokens calls loss error errors wer cer mse rmse mae perplexity"
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +193,8 @@ def _bounds(given: Sequence[float] | None) -> tuple[float, float]:
 
 def _check_direction(conditions: list[Outcomes]) -> None:
     for outcomes in conditions:
-        if _COSTS.search(metric := outcomes.chosen.get("metric", "")):
+        words = re.findall("[A-Z]+(?![a-z])|[A-Za-z][a-z]*", metric := outcomes.chosen.get("metric", ""))
+        if set(map(str.lower, words)) & set(_COSTS.split()):
             raise InputError(f"{quoted(metric)} sounds like a cost. Add --lower-is-better, or --higher-is-better.")
 
 

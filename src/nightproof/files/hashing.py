@@ -34,6 +34,12 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def abridged(text: str) -> str:
+    """A text that serves only to be told from others, cut to its start and its digest if it is long."""
+    content = text.encode(errors="backslashreplace")
+    return content.decode() if len(content) <= 1_000 else f"{content[:100].decode(errors='ignore')}...{sha256(content)}"
+
+
 def check_hash(path: Path, expected: str) -> None:
     """Refuse a file that is missing or has another digest."""
     if not path.is_file():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nightproof.errors import counted, quoted, some
-from nightproof.files.hashing import sha256
+from nightproof.files.hashing import abridged, sha256
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.rows import matching
 from nightproof.outcomes.cells import errored, scores_in, totals
@@ -120,7 +120,7 @@ def _questions(file: File, table: Table, rows: Rows, tasks: list[str]) -> dict[s
             f"it has {len(texts):,} questions under {len(set(tasks)):,} ids, so the rows may be repeats. "
             f"Choose with --id-column from {some([rows.names['id'], rows.names['question']])}."
         )
-    marks = [sha256(text.encode()) for text in texts]
+    marks = [sha256(abridged(text).encode()) for text in texts]
     return {task: marks[code] for task, code in zip(tasks, codes.tolist(), strict=True) if texts[code]}
 
 

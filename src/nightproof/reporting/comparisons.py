@@ -173,7 +173,7 @@ def leader(result: Ranking) -> str:
     metric = f" in {METRICS[result.scale.metric]}" if result.scale.metric else ""
     if len(contenders) < 2:
         why = f"the others are {_DESCRIPTIVE}" if contenders else "none is known to be held out"
-        why = why if len(result.conditions) > 1 else "there is only one run"
+        why = why if len(result.conditions) > 1 else "only one run is ranked"
         return f"No winner is named, as {why} ({evidence(result)})."
     best, second = contenders[:2]
     if best.tied_with:

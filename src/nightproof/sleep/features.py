@@ -40,7 +40,11 @@ class Deviations(NamedTuple):
 
 
 def five_features(series: Series) -> NDArray[np.float32]:
-    """The features in `NAMES`, shaped [frames, 5]. They are zero where a frame is not sensor-valid."""
+    """The features in `NAMES`, shaped [frames, 5]. They are zero where a frame is not sensor-valid.
+
+    >>> five_features(study.dataset("train")[0].series).dtype
+    dtype('float32')
+    """
     valid = valid_frames(series)
     features = np.empty((len(NAMES), len(valid)), np.float32)
     with np.errstate(invalid="ignore", over="ignore"):

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
 from nightproof.files.tables.spellings import utc_offset
-from nightproof.sleep.series import SAMPLE_SECONDS
 from nightproof.sleep.spans import runs_of
 
 Seconds = NDArray[np.int64]
@@ -40,19 +39,25 @@ def offsets_at_wall_times(wall: Seconds, zone: tzinfo, where: str) -> Seconds:
     """The offset of each reading of a clock that was set to the zone's time.
 
     A clock that follows the zone skips one hour and repeats another, whose two passes the order of the rows tells
-    apart. One that runs straight through such an hour has kept the offset that it began with.
+    apart. One that shows the skipped hour has kept the offset that it began with.
     """
     early = _offsets(wall, lambda moment: moment.replace(tzinfo=zone))
     late = _offsets(wall, lambda moment: moment.replace(tzinfo=zone, fold=1))
     for start, end in runs_of(early != late).tolist():
-        steps = np.diff(wall[max(start - 1, 0) : end + 1])
-        if early[start] < late[start] or (start and (steps == SAMPLE_SECONDS).all()):
+        if early[start] < late[start]:
             return np.full(len(wall), early[wall.argmin()])
         if len(back := np.flatnonzero(np.diff(wall[start:end]) < -60)) != 1:
-            time = np.datetime64(int(wall[start]), "s")
-            raise InputError(f"{where}: {time} occurs twice in {zone}. Write the timestamps with their offsets.")
+            raise InputError(
+                f"{where}: {np.datetime64(int(wall[start]), 's')} occurs twice in {zone}, and once here. If the device "
+                "kept one offset through the change, write it in the timestamps, or give it as in --timezone -04:00."
+            )
         early[start + back[0] + 1 : end] = late[start]
     return early
+
+
+def offset_when_set(wall: int, zone: tzinfo) -> int:
+    """The offset of a device that was set to the zone's time, and never follows a change."""
+    return int(_offsets(np.array([wall]), lambda moment: moment.replace(tzinfo=zone))[0])
 
 
 def _offsets(seconds: Seconds, localise: Callable[[datetime], datetime]) -> Seconds:

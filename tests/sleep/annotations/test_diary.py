@@ -143,3 +143,9 @@ def test_naps_and_repeated_rows_are_set_aside_and_odd_lengths_counted(tmp_path):
 
 def test_bare_times_beside_a_recording_in_utc_are_reported(tmp_path):
     assert ruling(tmp_path, "2016-03-03 23:00,07:00", clock=Clock(MARCH.start)).issues == {"nights_read_as_utc": 1}
+
+
+def test_neither_a_nap_nor_the_name_bed_date_settles_what_a_date_means(tmp_path):
+    rows = "2016-03-03,main,23:00,07:00", "2016-03-05,main,00:30,07:00", "2016-03-05,nap,14:00,15:00"
+    with pytest.raises(InputError, match="--diary-date"):
+        dated(tmp_path, *rows, header="id,bed_date,type,onset,wakeup")

@@ -50,14 +50,14 @@ def test_without_a_zone_bare_times_are_one_local_clock(tmp_path):
 )
 def test_a_device_that_kept_one_offset_is_put_on_its_zones_clock(tmp_path, start, offsets):
     times = moments(start, 2500, datetime.fromisoformat(start).tzinfo)
-    for written in (times, bare(times)):
+    for written in (times, bare(times) if "-03-" in start else times):
         assert one(tmp_path, written, timezone="America/New_York").series.clock == Clock(instant(start), offsets)
     assert one(tmp_path, times, timezone="Asia/Tokyo").series.clock == Clock(instant(start), offsets[:1])
 
 
-def test_a_recording_that_begins_in_the_repeated_hour_is_refused(tmp_path):
-    with pytest.raises(InputError, match="01:30:00 occurs twice"):
-        one(tmp_path, bare(moments("2018-11-04T01:30Z", 900, UTC)), timezone="America/New_York")
+def test_one_pass_through_the_repeated_hour_is_ambiguous(tmp_path):
+    with pytest.raises(InputError, match="01:00:00 occurs twice"):
+        one(tmp_path, bare(moments("2018-11-04T00:30Z", 2500, UTC)), timezone="America/New_York")
 
 
 def test_a_column_that_numbers_the_rows_is_not_taken_for_series(tmp_path):
@@ -177,3 +177,17 @@ def test_kaggles_own_file_and_a_device_file_are_read(shared, tmp_path):
     assert recordings["038441c925bb"].series.clock == Clock(instant("2018-08-14T15:30-04:00"), ((0, -14_400),))
     assert recordings["watch"].series.clock.zoned
     assert len(recordings) == 4
+
+
+def test_rows_with_date_and_time_apart_may_be_shuffled(tmp_path):
+    times = random.Random(0).sample(moments("2020-01-01T12:00Z", 40_000, UTC), 40_000)
+    path = write(tmp_path / "r.csv", "date,time,enmo,anglez", *((time.date(), time.time(), 0, 9) for time in times))
+    assert read_recordings(path)["r"].series.present.sum() == 40_000
+
+
+def test_a_device_without_an_offset_takes_the_zones_at_its_start(shared, tmp_path):
+    (tmp_path / "w.cwa").symlink_to(shared / "devices/ggirread_ax3.cwa")
+    bare_clock, clock = (
+        read_recordings(tmp_path / "w.cwa", timezone=zone)["w"].series.clock for zone in (None, "Asia/Tokyo")
+    )
+    assert clock == Clock(bare_clock.start - 9 * 3600, ((0, 9 * 3600),))

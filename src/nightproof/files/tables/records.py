@@ -10,12 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from nightproof.errors import InputError
-from nightproof.files.hashing import sha256
+from nightproof.files.hashing import abridged
 from nightproof.files.strict_json import read_json_items, read_json_lines
 from nightproof.files.tables.table import BATCH_ROWS, Roles, Table, simplified
 from nightproof.files.text import encoding_of
-
-_CELL_BYTES = 1_000
 
 
 class KeptTable(Table):
@@ -70,10 +68,7 @@ def _text(cell: object) -> str:
         text = cell.isoformat()
     else:
         text = "" if cell is None else _spelled(cell)
-    content = text.encode(errors="backslashreplace")
-    if len(content) > _CELL_BYTES:  # A long text serves only to be told from others.
-        return f"{content[:100].decode(errors='ignore')}...{sha256(content)}"
-    return content.decode()
+    return abridged(text)
 
 
 def _spelled(cell: object) -> str:

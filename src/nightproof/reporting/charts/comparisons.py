@@ -51,7 +51,7 @@ def interval_chart(result: Comparison) -> Rows:
 
 def differences_chart(result: Comparison) -> Matrix | Plane:
     """How the tasks differ: the 2×2 table of single 0/1 scores, or else a histogram."""
-    return _table(result.mcnemar) if result.mcnemar else _histogram(result)
+    return _table(result.mcnemar, result.scale) if result.mcnemar else _histogram(result)
 
 
 def groups_chart(result: Comparison) -> Rows:
@@ -92,8 +92,11 @@ def _by_gain(result: Comparison) -> Sequence[tuple[Change, float]]:
     return sorted(deltas, key=lambda pair: pair[1], reverse=not result.scale.lower_is_better)
 
 
-def _table(table: McNemar) -> Matrix:
-    most = max(table.a_only, table.b_only, 1)
+def _table(table: McNemar, scale: Scale) -> Matrix:
+    """Where lower is better, a 0 is the pass."""
+    counts = (table.both_success, table.a_only, table.b_only, table.both_fail)
+    passed, broken, fixed, failed = counts[::-1] if scale.lower_is_better else counts
+    most = max(broken, fixed, 1)
     return Matrix(
         title="Task by task",
         caption="Only the tasks on which they differ can tell them apart.",
@@ -101,12 +104,12 @@ def _table(table: McNemar) -> Matrix:
         columns=("B passes", "B fails"),
         cells=[
             [
-                Cell(f"{table.both_success:,}", "both pass", "muted", 0.2),
-                Cell(f"{table.a_only:,}", "broken", "red", table.a_only / most),
+                Cell(f"{passed:,}", "both pass", "muted", 0.2),
+                Cell(f"{broken:,}", "broken", "red", broken / most),
             ],
             [
-                Cell(f"{table.b_only:,}", "fixed", "blue", table.b_only / most),
-                Cell(f"{table.both_fail:,}", "both fail", "muted", 0.2),
+                Cell(f"{fixed:,}", "fixed", "blue", fixed / most),
+                Cell(f"{failed:,}", "both fail", "muted", 0.2),
             ],
         ],
     )

@@ -54,6 +54,8 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
         f"We scored {listed(list(map(_described, runs)), _NAMED)} on {where} "
         f"({counted(first.n_series, 'series', 'series')}, {counted(frames, 'eligible frame')})."
     )
+    if empty := len(first.series) - first.n_series:
+        yield f"We left out {counted(empty, 'series', 'series')} with nothing to score."
     if exposed := [run.record.name for run in runs if run.record.exposure == "descriptive"]:
         yield f"Results for {listed(exposed, _NAMED)} are descriptive: overlap with training data was not ruled out."
     if declared := [run.record.name for run in runs if run.record.origin.declared]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from nightproof.errors import InputError
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.rows import matching
 from nightproof.files.tables.table import simplified
@@ -23,8 +24,8 @@ _WAKEUPS = "wakeup_ts wakeup wakeup_time wake wake_time sleep_end sleep_offset w
 DIARY_ROLES = {
     "onset": _ONSETS.split(),
     "wakeup": _WAKEUPS.split(),
-    "date": ["date", "calendar_date", "night_of", "night_date", "morning_of", "morning"],
-    "onset date": ["onset_date", "sleep_onset_date", "sleep_date", "bed_date"],
+    "date": ["date", "calendar_date", "night_of", "night_date", "sleep_date", "bed_date", "morning_of", "morning"],
+    "onset date": ["onset_date", "sleep_onset_date"],
     "wakeup date": ["wakeup_date", "wake_date"],
 }
 _EITHER_DAY = "may be on its date or the morning after. Add --diary-date night or --diary-date onset."
@@ -87,12 +88,16 @@ def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -
     """Read the rows of every series. Their times are timestamps, or times of day beside a date."""
     table.require("id", "onset", "wakeup")
     rows, reader = table.read("id", "event", *DIARY_ROLES), TimeReader(table, tuple(DIARY_ROLES), reading.date_format)
+    series = dict(by_series(rows))
+    naps = matching(rows.text("event"), r"(?i)\bnap") if "event" in rows else np.zeros(len(rows), bool)
+    if not len(rows := rows.take(np.flatnonzero(~naps))):
+        raise InputError(f"{table.path}: every row is a nap. Give the nights.")
     if allow_steps and all(_holds_steps(rows, role) for role in ("onset", "wakeup")):
         every = PeriodRows(_steps(rows, "onset"), _steps(rows, "wakeup"))
     else:
         every = _dated(rows, reader, reading.diary_date)
-    naps = matching(rows.text("event"), r"(?i)\bnap") if "event" in rows else np.zeros(len(rows), bool)
-    return {id_: every.part(at[~naps[at]], int(naps[at].sum())) for id_, at in by_series(rows)}
+    positions, none = dict(by_series(rows)), np.arange(0)
+    return {id_: every.part(positions.get(id_, none), int(naps[at].sum())) for id_, at in series.items()}
 
 
 def _steps(rows: Rows, role: str) -> Moments:

@@ -108,7 +108,9 @@ def with_dates(rows: Rows, reader: TimeReader, role: str, date_role: str) -> Tim
 
 def _check_midnights(rows: Rows, wall: NDArray[np.int64]) -> None:
     """Refuse times that run through midnight while their date, which must then be the night's, stays the same."""
-    steps = np.diff(wall, prepend=wall[:1])
-    if (wrapped := (steps > -DAY_SECONDS) & (steps <= 300 - DAY_SECONDS)).any():
+    steps = np.diff(wall, prepend=wall[:1] - 1, append=wall[-1:] + 1)
+    onward = (steps > 0) & (steps <= 300)  # Rows in another order say nothing.
+    same_date = np.diff(wall // DAY_SECONDS, prepend=0) == 0
+    if (wrapped := same_date & (steps[:-1] <= 300 - DAY_SECONDS) & np.roll(onward, 1)[:-1] & onward[1:]).any():
         wrapped &= np.diff(rows.distinct("id")[1], prepend=0) == 0 if "id" in rows else True
         rows.refuse_any(wrapped, "date", "stays the same past midnight. Give each row the date of its own time.")

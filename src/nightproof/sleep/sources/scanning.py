@@ -23,6 +23,7 @@ from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, tim
 from nightproof.sleep.ids import ID_COLUMNS, check_names, series_codes
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS
+from nightproof.sleep.zones import offset_when_set, zone_named
 
 ROLES = {
     "id": ID_COLUMNS,
@@ -93,7 +94,9 @@ class Scan:
         if self.labels is not None:
             raise InputError(f"{self.source}: a device file holds no labels. Give --labels a hypnogram file.")
         epochs = devices.read_device(self.source)
-        offset = NO_OFFSET if epochs.offset is None else epochs.offset
+        offset, zone = epochs.offset, self.reading.timezone
+        if offset is None:
+            offset = NO_OFFSET if zone is None else offset_when_set(epochs.start, zone_named(zone))
         stretch = np.array([(epochs.start, offset, NO_STEP, 1, len(epochs.enmo))], STRETCH)
         values = (epochs.enmo, epochs.anglez, np.empty(0, np.int8))
         yield _Batch([self._named()], np.zeros(1, np.int32), stretch, values, epochs.notes)
