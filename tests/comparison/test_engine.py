@@ -171,6 +171,7 @@ def test_lower_is_better_on_another_scale():
         {"aa": True},
         {"require": "no-worse"},
         {"margin": 0},
+        {"margin": 1},
         {"margin": 2},
         {"range": (1, 1)},
         {"range": (0, math.inf)},
@@ -181,3 +182,36 @@ def test_lower_is_better_on_another_scale():
 def test_options_out_of_range_are_refused_by_their_flag(options):
     with pytest.raises(InputError, match=f"--{next(iter(options))}"):
         compare(*table_of(1, 1, 1, 1), **options)
+
+
+def test_at_p_equal_to_alpha_no_part_of_the_result_claims_a_difference():
+    result = compare(*table_of(b_only=6, both=4), alpha=0.03125)
+    assert not result.mcnemar.significant
+    assert result.interval.low <= 0
+    assert result.reason == "only 6 tasks differ, and a verdict needs at least 7 that do"
+
+
+def test_grouped_passes_and_fails_get_no_mcnemar_table():
+    a, b = table_of(40, 2, 12, 46)
+    assert compare(a, b, groups={id_: id_[-1] for id_ in a}).mcnemar is None
+
+
+def test_zeros_and_ones_on_a_wider_scale_are_not_passes_and_fails():
+    result = compare(*table_of(40, 2, 12, 46), range=(0, 10))
+    assert (result.method, result.mcnemar) == ("exact_sign", None)
+
+
+def test_groups_of_one_task_that_never_differ_can_detect_what_the_tasks_can():
+    a, b = table_of(both=40)
+    assert compare(a, b, groups={id_: id_ for id_ in a}).detectable == compare(a, b).detectable > 0
+
+
+def test_the_bootstrap_interval_is_at_the_level_of_alpha():
+    found = compare(*table_of(b_only=100, neither=100), alpha=0.5).bootstrap
+    assert (found.low, found.high) == pytest.approx(stats.binom.ppf([0.25, 0.75], 200, 0.5) / 200, abs=0.006)
+
+
+def test_the_bootstrap_divides_by_the_tasks_of_the_groups_that_it_drew():
+    a, b = scores_of([0] * 60), scores_of([1, 0, 0, 0] * 15)
+    found = compare(a, b, groups=dict(zip(a, np.repeat(list("vwxyz"), [4, 8, 12, 16, 20]).tolist(), strict=True)))
+    assert (found.bootstrap.low, found.bootstrap.high) == (0.25, 0.25)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from builders import scores_of, table_of
+from scipy import stats
 
 from nightproof import InputError, compare, power
 
@@ -38,3 +39,14 @@ def test_a_pilot_of_passes_and_fails_plans_by_its_disagreement():
 def test_questions_without_an_answer_are_refused(options):
     with pytest.raises(InputError):
         power(**options)
+
+
+@pytest.mark.parametrize(("alpha", "tasks"), [(0.05, 6), (0.01, 8)])
+def test_where_b_wins_every_task_the_sign_test_sets_the_number_needed(alpha, tasks):
+    assert power(disagreement=1, delta=1, alpha=alpha).tasks_needed == tasks
+
+
+def test_a_pilot_plans_for_the_power_and_alpha_that_were_asked_for():
+    """B never loses here, so it wins when 8 tasks differ: 2 / 2**8 is the first p-value under 0.01."""
+    plan = power(*table_of(80, 0, 20, 0), power=0.95, alpha=0.01)
+    assert plan.tasks_needed == next(n for n in range(200) if stats.binom.sf(7, n, 0.2) >= 0.95)

@@ -54,3 +54,15 @@ def test_too_few_units_for_so_many_pairs_are_said_to_be():
 
     assert (reason(7, 3), reason(8, 4)) == (None, None)
     assert reason(7, 4).startswith("No verdict is possible on 7 tasks: this many pairs need at least 8. One pair")
+
+
+def test_a_graded_conditions_own_interval_is_students_at_the_level_of_alpha():
+    scores = np.random.default_rng(0).uniform(0.4, 0.9, 30)
+    best = rank(scores_of(scores), scores_of(scores / 2), alpha=0.2, allow_graded=True).conditions[0]
+    assert (best.low, best.high) == pytest.approx(tuple(stats.ttest_1samp(scores, 0).confidence_interval(0.8)))
+
+
+def test_an_adjusted_p_equal_to_alpha_makes_no_winner():
+    result = rank(scores_of([0] * 6), scores_of([1] * 6), alpha=0.03125)
+    assert (result.pairs[0].p_adjusted, result.pairs[0].verdict) == (0.03125, "inconclusive")
+    assert result.reason == "No verdict is possible on 6 tasks: this many pairs need at least 7."

@@ -25,3 +25,12 @@ def test_an_explicit_number_past_the_cap_is_refused():
     assert bootstrap.resamples_for(50_000, 1000) == 1000
     with pytest.raises(InputError, match="at most 1,000"):
         bootstrap.resamples_for(50_000, 1001)
+
+
+def test_as_many_resamples_are_drawn_as_were_asked_for():
+    assert len(bootstrap.resample(np.array([3, 4]), lambda drawn: drawn[:, 0], 77, 0)) == 77
+
+
+def test_resamples_in_which_the_statistic_is_undefined_are_left_out():
+    values = bootstrap.resample(np.array([1, 1]), lambda drawn: np.where(drawn[:, 0], drawn[:, 0], np.nan), 100, 0)
+    assert set(values) == {1, 2}

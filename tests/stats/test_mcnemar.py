@@ -42,3 +42,8 @@ def test_interval_holds_the_difference_and_excludes_zero_exactly_when_p_is_below
     low, high = mcnemar.interval(n, a_only, b_only, alpha)
     assert -1 <= low <= (b_only - a_only) / n <= high <= 1
     assert (low > 0 or high < 0) == (mcnemar.exact_p(a_only, b_only) < alpha)
+
+
+@pytest.mark.parametrize("b_only", [40, 41, 42, 43])
+def test_many_nearly_even_pairs_get_scipys_p(b_only):
+    assert mcnemar.exact_p(40, b_only) == pytest.approx(stats.binomtest(40, 40 + b_only).pvalue)

@@ -85,3 +85,28 @@ def test_a_metric_on_which_all_groups_agree_is_not_certain():
     perfect = jackknife.mean_of(np.full(10, 5.0), np.full(10, 5.0))
     assert jackknife.interval(perfect, (0, 1)) == pytest.approx((0.025**0.1, 1))
     assert np.isnan(jackknife.interval(perfect)).all()
+
+
+def test_the_doubt_about_groups_that_agree_spans_the_scale_and_ignores_empty_groups():
+    sizes = np.array([5.0] * 10 + [0.0] * 3)
+    assert jackknife.interval(jackknife.mean_of(sizes, sizes), (-1, 1)) == pytest.approx((1 - 2 * (1 - 0.025**0.1), 1))
+
+
+def test_a_metrics_interval_stays_within_its_bounds():
+    assert jackknife.interval(jackknife.mean_of(np.array([0.0, 1, 1]), np.ones(3)), (0, 1)) == (0, 1)
+
+
+def test_tasks_that_do_not_differ_do_not_lower_the_floor():
+    each = np.array([0.30, 0.31, 0.32, 0.33, 0.34, 0, 0])
+    assert stats.ttest_1samp(each, 0).pvalue < 0.01
+    assert paired.for_tasks(each, 1.0).p_value == 2 / 2**5
+
+
+def test_amounts_that_differ_only_by_rounding_are_one_amount():
+    test = paired.for_tasks(np.array([0.3 - 0.2] * 5 + [0.1] * 5 + [-0.1]), 1.0)
+    assert test.p_value == pytest.approx(stats.binomtest(1, 11).pvalue)
+
+
+def test_groups_that_oppose_the_pooled_difference_do_not_make_it_significant():
+    test = paired.for_groups(np.full(8, -0.01), 0.1, np.full(8, 0.1), np.ones(8), 1.0)
+    assert test.p_value == 1

@@ -4,6 +4,7 @@ from statsmodels.stats.power import TTestPower
 
 from nightproof.stats import power
 from nightproof.stats.jackknife import Spread
+from nightproof.stats.paired import ExactTest, StudentTest
 
 
 @pytest.mark.parametrize(("n", "disagreement", "delta"), [(25, 0.4, 0.3), (12, 1.0, 0.8), (30, 0.3, 0.3)])
@@ -30,3 +31,17 @@ def test_the_answers_are_the_least_that_reach_the_target():
     assert power.detectable(chance, n, 0.2, 0.8) == pytest.approx(0.03, rel=0.002)
     assert power.detectable(chance, 10, 0.2, 0.8) is None
     assert power.tasks_needed(chance, 1e-5, 0.8) is None
+
+
+def test_a_p_value_equal_to_alpha_adds_no_power():
+    assert [power.exact_power(6, 1, 1, alpha) for alpha in (0.03125, 0.03126)] == pytest.approx([0, 1])
+
+
+def test_fewer_than_six_groups_have_no_power_however_many_tasks_they_hold():
+    chance = power.power_like(StudentTest(10, 10, 0.1, Spread(0.01, 9), 1.0), 100, 0.05)
+    assert [chance(tasks, 0.5) for tasks in (50, 60)] == pytest.approx([0, 1])
+
+
+def test_differences_of_a_tenth_have_the_power_of_whole_ones_ten_times_as_large():
+    chance = power.power_like(ExactTest(100, 8, 12, 0.1, 1.0), 100, 0.05)
+    assert chance(200, 0.01) == pytest.approx(power.exact_power(200, 0.2, 0.1, 0.05))

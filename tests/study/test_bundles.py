@@ -1,4 +1,5 @@
 import re
+import shutil
 import zipfile
 
 import pytest
@@ -72,3 +73,24 @@ def test_a_bundle_of_predictions_cannot_detect(cohort, study, tmp_path):
     nightproof.bundle(run, tmp_path / "b.zip")
     with pytest.raises(InputError, match="no detector"):
         nightproof.detect(cohort, tmp_path / "nights.csv", bundle=tmp_path / "b.zip")
+
+
+def test_a_bundle_holds_no_hash_from_which_training_ids_could_be_guessed(study, tmp_path):
+    periods = study.score("hdcza").path / "periods.parquet"
+    run = study.score(predictions=periods, name="theirs", trained_on=study.dataset("train").ids[:1])
+    nightproof.bundle(run, tmp_path / "b.zip")
+    assert run.stored.record.origin.trained_on_sha256.encode() not in (tmp_path / "b.zip").read_bytes()
+
+
+def test_a_run_from_another_study_is_not_bundled_with_this_ones_hashes(cohort, study, tmp_path):
+    other = nightproof.freeze(cohort, tmp_path / "other", seed=1).score("inactivity")
+    moved = shutil.copytree(other.path, study.path / "runs/validation/inactivity")
+    with pytest.raises(InputError, match="another study"):
+        nightproof.bundle(moved, tmp_path / "b.zip")
+
+
+def test_a_bundle_that_lacks_a_member_is_named_for_it(bundle, tmp_path):
+    with zipfile.ZipFile(bundle) as whole, zipfile.ZipFile(tmp_path / "part.zip", "w") as part:
+        for name in ("bundle.json", "model.txt"):
+            part.writestr(name, whole.read(name))
+    assert ["MODEL_CARD.md" in problem for problem in nightproof.verify(tmp_path / "part.zip").problems] == [True]

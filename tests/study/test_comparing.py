@@ -84,3 +84,23 @@ def test_runs_that_do_not_pair_are_refused(runs, study):
     ]:
         with pytest.raises(InputError, match=message):
             compare(runs["clock"], other, **options)
+
+
+def test_the_bootstrap_of_runs_is_of_b_minus_a(runs):
+    result = compare(runs["clock"], runs["trees"], boot=99)
+    assert 0 < result.bootstrap.low < result.delta < result.bootstrap.high
+
+
+def test_a_descriptive_run_is_not_even_equivalent_to_itself(study):
+    run = study.score("clock", partition="all")
+    assert compare(run, run, margin=0.9).decision.equivalent is False
+
+
+def test_people_who_do_not_differ_leave_a_doubt_in_proportion_to_the_metrics_range(runs):
+    assert compare(runs["hdcza"], aa=True, metric="kappa").interval.high == pytest.approx(2 * (1 - 0.025 ** (1 / 7)))
+
+
+def test_a_report_ranks_by_the_frozen_metric_at_five_percent(cohort, tmp_path):
+    study = nightproof.freeze(cohort, tmp_path / "s", metric="kappa")
+    run, ranking = study.score("inactivity"), study.report().rankings["validation"]
+    assert (ranking.conditions[0].value, ranking.alpha) == (run.metrics.frames.kappa.value, 0.05)

@@ -29,3 +29,8 @@ def test_an_example_is_a_mapping_of_plain_arrays_that_a_loader_can_collate(study
 def test_the_normaliser_sees_the_training_partition_alone(study):
     rows = np.concatenate([example.features[example.sensor_valid] for example in study.dataset("train")])
     assert study.normaliser().mean == pytest.approx(rows.mean(axis=0, dtype=float))
+
+
+def test_the_normalisers_scale_has_a_millionth_added_to_the_variance(study):
+    rows = np.concatenate([example.features[example.sensor_valid] for example in study.dataset("train")])
+    assert study.normaliser().scale == pytest.approx(np.sqrt(rows.var(axis=0, dtype=float) + 1e-6), rel=1e-8)

@@ -142,3 +142,46 @@ def test_our_own_split_is_adopted_only_for_the_same_series(cohort, tmp_path):
     assert (again.summary.seed, again.summary.partitions) == (5, first.summary.partitions)
     with pytest.raises(InputError, match="other HDF5 files"):
         nightproof.freeze(cohort, tmp_path / "other", frozen=first.path / "frozen", enmo_unit="mg")
+
+
+def test_a_study_whose_series_has_changed_is_not_opened_by_the_same_request(cohort, study):
+    flip(study.path / "cohort/sim003.h5")
+    with pytest.raises(InputError, match=r"sim003\.h5 has changed"):
+        nightproof.freeze(cohort, study.path)
+
+
+def test_no_study_is_written_inside_a_folder_that_is_read_in_place(cohort, study):
+    with pytest.raises(InputError, match="never changed"):
+        nightproof.freeze(study.path / "cohort", study.path / "cohort/inner", events=cohort / "train_events.csv")
+
+
+@pytest.mark.parametrize("option", [{"seed": 1}, {"groups": {"sim000": "a"}}], ids=str)
+def test_an_adopted_split_takes_no_other_seed_or_groups(cohort, frozen_once, tmp_path, option):
+    with pytest.raises(InputError, match="its own seed and groups"):
+        nightproof.freeze(cohort, tmp_path / "s", frozen=frozen_once.path / "frozen", **option)
+
+
+def test_a_split_of_tasks_is_not_adopted_for_series(cohort, frozen_once, tmp_path):
+    nightproof.split(manifest=frozen_once.dataset("all").ids, output=tmp_path / "frozen")
+    with pytest.raises(InputError, match="another target"):
+        nightproof.freeze(cohort, tmp_path / "s", frozen=tmp_path / "frozen")
+
+
+def test_single_annotated_nights_give_no_class_zero_and_are_said_to(cohort, tmp_path):
+    header, *rows = (cohort / "train_events.csv").read_text().splitlines()
+    night = header.replace('"', "").split(",").index("night")
+    events = write(tmp_path / "events.csv", header, *(row for row in rows if row.split(",")[night] == "1"))
+    summary = nightproof.freeze(cohort, tmp_path / "s", events=events).summary
+    assert summary.partitions["train"].counts.retained_sleep_targets > 0
+    assert "The train partition lacks a class among its eligible frames." in summary.notes
+
+
+def test_a_sample_without_a_row_has_no_label_and_its_frames_are_excluded_for_both_causes(tmp_path):
+    times = moments("2020-01-01T22:00-05:00", 120)
+    rows = ((id_, times[step], 0.01, step - 60, 1) for id_ in "abcdefg" for step in range(120) if step != 59)
+    study = nightproof.freeze(
+        write(tmp_path / "all.csv", "id,time,enmo,anglez,psg", *rows), tmp_path / "s", labels="psg"
+    )
+    counts = study.summary.counts
+    assert (counts.unknown_samples, counts.nonfinite_sensor_contexts) == (7, 14)
+    assert counts.nonfinite_and_unknown_contexts == 7

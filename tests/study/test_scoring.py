@@ -3,11 +3,12 @@ import dataclasses
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from builders import contents, write
+from builders import contents, flip, write
 from sklearn.metrics import confusion_matrix
 
 import nightproof
 from nightproof import Detection, Event, InputError
+from nightproof.study import scoring
 
 
 class Quiet:
@@ -121,6 +122,8 @@ def test_other_rows_are_ignored_and_missing_or_doubled_ones_are_counted(study, t
     ("lines", "message"),
     [
         (["id,step,probability", "{0},11,1.5"], "row 2: .* from 0 to 1"),
+        (["id,step,probability", "{0},11,-0.1"], "row 2: .* from 0 to 1"),
+        (["id,step,probability", "{0},11.5,1"], "row 2: .* whole number"),
         (["id,step,prediction", "{0},11,0.7"], "row 2: .* 0 or 1"),
         (["id,onset,wakeup", "stranger,100,200"], "no row for"),
         (["id,onset,wakeup", "{0},100,"], "row 2: .* no other end"),
@@ -173,3 +176,70 @@ def test_a_run_is_never_overwritten(study):
         with pytest.raises(InputError):
             study.score(detector, name=name)
     assert contents(study.path) == before
+
+
+def periods_table(study, path, onset, wakeup):
+    return write(path, "id,onset,wakeup", (study.dataset("validation").ids[0], onset, wakeup))
+
+
+def test_another_table_under_an_existing_name_is_refused(study, tmp_path):
+    study.score(predictions=periods_table(study, tmp_path / "p.csv", 100, 900), name="mine")
+    with pytest.raises(InputError, match="already exists"):
+        study.score(predictions=periods_table(study, tmp_path / "p.csv", 100, 901), name="mine")
+
+
+def test_a_table_that_changes_while_it_is_scored_is_refused(study, tmp_path, monkeypatch):
+    table, pool = periods_table(study, tmp_path / "p.csv", 100, 900), scoring.metrics_of
+    monkeypatch.setattr(scoring, "metrics_of", lambda *given: flip(table) or pool(*given))
+    with pytest.raises(InputError, match=r"p\.csv has changed"):
+        study.score(predictions=table, name="mine")
+    assert not study.runs("validation")
+
+
+def test_a_period_is_cut_to_its_recording(study, tmp_path):
+    samples = len(study.dataset("validation")[0].series)
+    run = study.score(predictions=periods_table(study, tmp_path / "p.csv", -50, samples + 50), name="mine")
+    assert [periods.tolist() for periods in run.stored.periods().values()] == [[[0, samples]]]
+
+
+def test_a_period_that_begins_just_after_the_last_sample_is_refused(study, tmp_path):
+    samples = len(study.dataset("validation")[0].series)
+    with pytest.raises(InputError, match="outside the recording"):
+        study.score(predictions=periods_table(study, tmp_path / "p.csv", samples, samples + 50), name="mine")
+
+
+def test_a_frame_that_is_not_scored_may_have_two_rows(study, tmp_path):
+    example = study.dataset("validation")[0]
+    spare = (example.series.id, example.series.frame_steps[~example.eligible][0], 1)
+    table = write(tmp_path / "p.csv", "id,step,prediction", *eligible_rows(study), spare, spare)
+    assert study.score(predictions=table, name="mine").metrics.frames.accuracy.value == 1
+
+
+def test_a_table_of_eligible_frames_leaves_the_first_annotated_night_unanswered(study, tmp_path):
+    table = write(tmp_path / "p.csv", "id,step,prediction", *eligible_rows(study))
+    agreement = study.score(predictions=table, name="mine").metrics.agreement
+    assert agreement.nights_unanswered > 0
+    assert study.score(Quiet()).metrics.agreement.nights_unanswered == 0
+
+
+def test_a_misspelt_training_id_is_refused_rather_than_taken_for_a_stranger(study):
+    with pytest.raises(InputError, match="SIM"):
+        study.score(Quiet(), trained_on=[study.dataset("validation").ids[0].upper()])
+
+
+def test_events_for_only_some_series_are_refused(study):
+    first, detector = study.dataset("test").ids[0], Quiet()
+    detector.detect = lambda series: Detection(Quiet().detect(series), [] if series.id == first else None)
+    with pytest.raises(InputError, match="events for only some series"):
+        study.score(detector, partition="test")
+
+
+def test_a_partition_without_an_eligible_frame_is_refused(cohort, tmp_path):
+    with pytest.raises(InputError, match="no eligible frame to score"):
+        nightproof.freeze(cohort, tmp_path / "s", context=20_000).score("inactivity")
+
+
+def test_the_series_of_one_person_are_one_unit(cohort, tmp_path):
+    study = nightproof.freeze(cohort, tmp_path / "s", groups={f"sim{n:03}": f"person{n % 8}" for n in range(12)})
+    metrics = study.score(Quiet(), partition="all").metrics
+    assert (metrics.n_series, metrics.n_groups) == (12, 8)

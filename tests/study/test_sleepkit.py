@@ -88,7 +88,14 @@ def counts(document):
         (lambda d: counts(d).update(feature_windows=6180), "frames do not fit"),
         (lambda d: counts(d).update(complete_contexts=26), "contexts do not fit"),
         (lambda d: counts(d).update(unknown_target_contexts=11), "excluded contexts"),
+        (
+            lambda d: counts(d).update(
+                nonfinite_and_unknown_contexts=1, unknown_target_contexts=counts(d)["unknown_target_contexts"] + 1
+            ),
+            "excluded contexts",
+        ),
         (lambda d: counts(d).update(retained_wake_targets=1), "do not fill"),
+        (lambda d: counts(d).update(wake_intervals=99_999), "more targets or intervals"),
         (lambda d: counts(d).update(sleep_intervals=99_999), "more targets or intervals"),
         (lambda d: d["subjects"].update({"../x": d["subjects"].pop("349c5562ee2c")}), "cannot be a series id"),
         (lambda d: d["subjects"]["349c5562ee2c"].update(source_h5_sha256="0" * 64), r"349c5562ee2c\.h5 has changed"),

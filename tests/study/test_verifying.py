@@ -101,3 +101,20 @@ def test_a_newer_study_is_refused_rather_than_called_damaged(path):
     forge(path, "study.json", lambda text: text.replace(b"study/v1", b"study/v2"))
     with pytest.raises(InputError, match="Upgrade Nightproof"):
         nightproof.verify(path)
+
+
+def test_a_metric_forged_in_its_sixth_digit_is_found(path):
+    value = nightproof.Study(path).runs("all")["clock"].metrics.frames.accuracy.value
+    forge(path, "runs/all/clock/metrics.json", lambda text: text.replace(b"%r" % value, b"%r" % (value + 1e-6), 1))
+    assert "metrics.frames.accuracy.value" in nightproof.verify(path).problems[0]
+
+
+def test_a_frozen_folder_whose_seed_does_not_give_its_split_fails_on_its_own(path):
+    forge(path, "frozen/protocol.json", lambda text: text.replace(b'"seed": 0', b'"seed": 1'))
+    assert "not the split that seed 1" in nightproof.verify(path / "frozen").problems[0]
+
+
+def test_a_renamed_run_is_refused(path):
+    (path / "runs/all/clock").rename(path / "runs/all/trees")
+    with pytest.raises(InputError, match="was renamed"):
+        nightproof.Study(path).runs("all")

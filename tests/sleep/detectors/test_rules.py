@@ -113,3 +113,71 @@ def test_clock_learns_the_rate_by_local_time_and_survives_storage():
     series = series_of(np.zeros(DAY), clock=Clock(43_200 - 3600, ((0, 3600),)))
     probability = TimeOfDay.loads(detector.dumps()).detect(series).probability
     assert probability[[3 * 120, 9 * 120, 18 * 120]] == pytest.approx([0, 0.75, 0.375], abs=0.01)
+
+
+def test_clock_learns_nothing_from_frames_that_are_not_eligible():
+    broken, detector = labelled_of(np.ones(HOUR)), TimeOfDay()
+    broken.series.enmo[:] = np.nan
+    detector.fit(Listed([labelled_of(np.zeros(HOUR)), broken]))
+    assert not detector.rates.any()
+
+
+def test_clock_takes_a_rate_of_a_half_as_class_one():
+    assert len(TimeOfDay.loads(str([0.5] * 144).encode()).detect(series_of(np.zeros(DAY))).periods) == 1
+
+
+@pytest.mark.parametrize(
+    ("end", "periods"),
+    [
+        (23 * HOUR, [[17 * HOUR, 23 * HOUR], [24 * HOUR, 26 * HOUR - 1]]),
+        (23 * HOUR + 1, [[17 * HOUR, 26 * HOUR - 1]]),
+    ],
+)
+def test_hdcza_looks_past_noon_only_when_a_period_ends_in_the_last_hour(end, periods):
+    series = still_during((17 * HOUR, end + 1), (24 * HOUR - 100, 26 * HOUR))
+    assert hdcza.sleep_periods(series).tolist() == periods
+
+
+def test_hdcza_keeps_the_noon_windows_period_when_the_later_one_ends_before_noon_too():
+    series = still_during((5 * HOUR, 24 * HOUR - 300))
+    assert hdcza.sleep_periods(series).tolist() == [[5 * HOUR, 24 * HOUR - 301]]
+
+
+@pytest.mark.parametrize(("step", "periods"), [(0.49, [[0, DAY]]), (0.5, [])])
+def test_a_change_equal_to_hdczas_threshold_is_not_still(step, periods):
+    assert hdcza.sleep_periods(series_of(np.arange(DAY) % 2 * step)).tolist() == periods
+
+
+@pytest.mark.parametrize(("still", "period"), [(slice(29, 999), (0, 999)), (slice(-999, -30), (DAY - 999, DAY))])
+def test_hdcza_counts_the_edges_of_a_window_as_still(still, period):
+    change = np.full(DAY, 40.0)
+    change[still] = 0
+    assert hdcza.period_within(change, 0, DAY) == period
+
+
+def test_a_bout_that_begins_where_the_period_ends_does_not_overlap_it():
+    series = still_during((1000, 6000), n=DAY)
+    series.anglez[4000:6000:2] += 1
+    series.anglez[3991:3998] += 10
+    detection = hdcza.Hdcza(nightly=False).detect(series)
+    assert detection.periods[0, 1] == inactivity.bouts(series)[1, 0]
+    assert not detection.probability[series.frame_steps > 4000].any()
+
+
+def frames_during(*spans):
+    positive = np.zeros(2 * DAY // 6, bool)
+    for start, end in spans:
+        positive[start:end] = True
+    return positive
+
+
+def test_under_thirty_minutes_is_no_nightly_period():
+    assert not nightly_periods(frames_during((100, 159)), Clock(43_200)).size
+
+
+def test_a_period_across_noon_belongs_to_the_day_of_its_middle():
+    assert len(nightly_periods(frames_during((1000, 2000), (2800, 3200)), Clock(43_200))) == 2
+
+
+def test_a_nightly_period_ends_with_the_series_at_the_latest():
+    assert nightly_periods(np.ones(HOUR // 6 - 1, bool), Clock(43_200))[0, 1] == HOUR

@@ -9,7 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import nightproof
 from nightproof.errors import InputError
+from nightproof.sleep.detectors import tree_model
 from nightproof.sleep.detectors.tree_features import NAMES, Features
 from nightproof.sleep.detectors.trees import Trees
 from nightproof.sleep.frames import Labelled
@@ -138,3 +140,42 @@ def test_a_damaged_model_is_refused(trees, pattern, replacement):
 
 def test_the_definition_survives_json():
     assert json.loads(json.dumps(Trees.definition)) == Trees.definition
+
+
+@pytest.mark.parametrize(("budget", "every"), [(4000, 1), (3999, 2), (900, 5)])
+def test_training_takes_evenly_spaced_eligible_frames_within_the_budget(monkeypatch, budget, every):
+    days, taken = [day(0), day(1)], []
+    for one in days:
+        one.labels[: 879 * 6 + 11] = -1
+    monkeypatch.setattr("nightproof.sleep.detectors.trees.ROW_BUDGET", budget)
+    monkeypatch.setattr(tree_model, "train", lambda rows, targets: taken.extend([rows, targets]))
+    fitted(*days)
+    steps = np.tile(6 * np.arange(879, 2879, every) + 11, 2)
+    np.testing.assert_allclose(taken[0][:, NAMES.index("hours_since_noon")], steps / HOUR, rtol=1e-6)
+    np.testing.assert_array_equal(taken[1], (steps >= ONSET) & (steps < WAKEUP))
+
+
+def test_a_series_of_several_batches_gets_the_centred_mean_of_its_predictions(trees):
+    series = day(2, 12 * 24 * HOUR + 12).series
+    frames = np.arange(len(series.frame_steps))
+    at_once = tree_model.predict(trees.dumps(), Features(series).at(frames[::2]))
+    padded = np.pad(np.interp(frames, frames[::2], at_once), 12, mode="edge")
+    expected = np.lib.stride_tricks.sliding_window_view(padded, 25).mean(axis=1)
+    np.testing.assert_allclose(trees.detect(series).probability, expected, atol=1e-6)
+
+
+def test_only_frames_with_a_missing_sample_have_probability_zero(trees):
+    series = day(2).series
+    series.enmo[9000] = np.nan
+    assert np.flatnonzero(trees.detect(series).probability == 0).tolist() == [1499, 1500]
+
+
+def test_trees_beat_inactivity_against_polysomnography_over_twelve_splits(shared, tmp_path):
+    folder, gains = shared / "ichi14", []
+    for seed in range(12):
+        study = nightproof.freeze(
+            folder / "series.parquet", tmp_path / str(seed), labels="asleep", groups=folder / "groups.json", seed=seed
+        )
+        ours, rule = (study.score(name, partition="test").metrics.frames.kappa for name in ("trees", "inactivity"))
+        gains.append(ours.value - rule.value)
+    assert np.mean(gains) >= 0.10

@@ -59,3 +59,20 @@ def test_recorded_labels_give_sleep_time_wake_after_onset_and_efficiency():
         "sleep_efficiency": [(37.5, 25)],
     }
     assert tally_sleep(labelled, np.zeros(9)).pairs["wake_after_sleep_onset"] == []
+
+
+@pytest.mark.parametrize(("before", "after", "unanswered"), [(360, 360, 0), (354, 360, 1), (360, 354, 1)])
+def test_answers_must_reach_thirty_minutes_beyond_both_ends_of_a_night(before, after, unanswered):
+    labelled, night = labelled_of(np.zeros(24 * HOUR)), HOUR * as_spans([(10, 18)])
+    steps = labelled.series.frame_steps
+    answered = (steps >= 10 * HOUR - before) & (steps < 18 * HOUR + after)
+    assert tally_nights(labelled, night, night, answered).unanswered == unanswered
+
+
+def test_people_who_agree_more_than_their_nights_do_take_nothing_from_the_variance_within():
+    assert limits([[-10, 10]] * 3).loa_high.value == pytest.approx(1.96 * np.std([-10, 10], ddof=1))
+
+
+def test_the_limits_of_two_people_have_no_interval():
+    for people in np.random.default_rng(0).normal(0, 20, (30, 2, 3)):
+        assert limits(people).loa_high.low is None

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from nightproof import Event
 from nightproof.sleep.annotations.policy import Reference
-from nightproof.sleep.metrics.events import EventAP, Precisions, tally_events
+from nightproof.sleep.metrics.events import EventAP, Precisions, event_metrics, tally_events
 
 
 def pooled(series):
@@ -72,3 +72,22 @@ def test_ap_is_kaggles_on_the_real_test_annotations(shared):
         found[row["series_id"]]["events"].append(Event(int(row["step"]), row["event"], json.loads(row["score"])))
     series = [(sorted(one["onset"]), sorted(one["wakeup"]), one["events"]) for one in found.values()]
     assert pooled(series).value == pytest.approx(0.6667288260654249, abs=1e-9)
+
+
+def test_ap_is_broken_down_by_class_and_tolerance_and_predictions_are_counted_per_night():
+    predicted = [Event(1000, "onset", 1), Event(5100, "wakeup", 1), Event(9000, "wakeup", 0.5)]
+    found = event_metrics(pooled([((1000,), (5000,), predicted)]).precisions)
+    assert {name: ap.value for name, ap in found.by_class.items()} == pytest.approx({"onset": 1, "wakeup": 0.6})
+    assert [ap.value for ap in found.by_tolerance.values()] == [0.5] * 4 + [1] * 6
+    assert (found.n_true, found.n_predicted, found.predictions_per_night) == (2, 3, 3)
+
+
+def test_a_group_without_a_true_event_is_no_evidence():
+    assert pooled([((1000,), (), []), ((), (), [Event(1000, "onset", 1)])]).sizes.tolist() == [1, 0]
+
+
+def test_many_resamples_of_many_predictions_are_each_scored_as_on_their_own():
+    rng = np.random.default_rng(0)
+    guesses = [[Event(step, "onset", rng.random()) for step in range(0, 20_000, 20)] for _ in range(3)]
+    metric, weights = pooled([((1000, 9000), (), some) for some in guesses]), 1.0 * rng.integers(1, 4, (100, 3))
+    np.testing.assert_allclose(metric.weighted(weights), [metric.weighted(row[None])[0] for row in weights])

@@ -60,3 +60,13 @@ def test_errors_are_banded_by_distance_to_the_nearest_transition():
     bands = [(band.from_minutes, band.n, band.error.value) for band in found.error_by_distance]
     assert bands[:3] == [(0, 3, pytest.approx(2 / 3)), (1, 4, 0.25), (2, 12, 0)]
     assert bands[-1] == (60, 70, 0)
+
+
+def test_kappas_interval_reaches_below_zero():
+    found = frame_metrics([[tally([0, 1], [1, 0])]] * 10)
+    assert (found.kappa.value, found.kappa.low) == (-1, -1)
+
+
+def test_a_group_where_a_metric_is_undefined_is_left_out_of_its_mean():
+    found = frame_metrics([[tally([1, 1], [1, 0])], [tally([1], [1])], [tally([0], [0])]])
+    assert found.group_mean.sensitivity.value == 0.75
