@@ -110,3 +110,8 @@ def test_amounts_that_differ_only_by_rounding_are_one_amount():
 def test_groups_that_oppose_the_pooled_difference_do_not_make_it_significant():
     test = paired.for_groups(np.full(8, -0.01), 0.1, np.full(8, 0.1), np.ones(8), 1.0)
     assert test.p_value == 1
+
+
+def test_without_spread_a_group_against_the_pooled_difference_is_a_loss():
+    each = np.array([0.1] * 6 + [-0.1])
+    assert paired.for_groups(each, 0.1, np.full(7, 0.1), np.ones(7), 1.0).p_value == stats.binomtest(6, 7).pvalue

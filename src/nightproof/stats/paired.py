@@ -101,8 +101,8 @@ def for_groups(each: Floats, delta: float, left_out: Floats, sizes: Floats, span
         return NoTest(f"the groups are so few or so uneven that they count as {effective}, and a test needs 2", span)
     if not spread.usable:
         return NoTest("the metric is undefined without one of the groups", span)
-    if spread.standard_error == 0:  # Only groups that side with the pooled difference may speak for it.
-        return _exact(np.where(each * delta > 0, each, 0), abs(delta) or span, span)
+    if spread.standard_error == 0:  # The groups can speak for the pooled difference only if most side with it.
+        return _exact(each * (np.sign(each * delta).sum() > 0), abs(delta) or span, span)
     return StudentTest(len(each), int(np.count_nonzero(each)), delta, spread, span)
 
 

@@ -149,3 +149,7 @@ def test_neither_a_nap_nor_the_name_bed_date_settles_what_a_date_means(tmp_path)
     rows = "2016-03-03,main,23:00,07:00", "2016-03-05,main,00:30,07:00", "2016-03-05,nap,14:00,15:00"
     with pytest.raises(InputError, match="--diary-date"):
         dated(tmp_path, *rows, header="id,bed_date,type,onset,wakeup")
+
+
+def test_a_lone_wakeup_in_the_afternoon_belongs_to_the_night_before(tmp_path):
+    assert hours(ruling(tmp_path, ",2016-03-04 13:00", "2016-03-04 23:00,07:00")) == [(35, 43)]

@@ -50,3 +50,9 @@ def test_a_date_that_stays_the_same_past_midnight_is_refused(tmp_path):
     assert list(read("b")) == ["a", "b"]
     with pytest.raises(InputError, match=r"row 3: date .* past midnight"):
         read("a")
+
+
+def test_epochs_may_last_a_minute_and_no_longer(tmp_path):
+    assert ruling(tmp_path, "00:00,W", "01:00,N1").reference.inside == ((12, 24),)
+    with pytest.raises(InputError, match="duration"):
+        ruling(tmp_path, "00:00,W", "01:01,N1")
