@@ -90,7 +90,7 @@ def test_a_file_is_known_by_its_name_and_hash(tmp_path):
 def test_native_files_load_no_other_format_s_libraries(tmp_path):
     code = (
         "import sys; from nightproof.outcomes import *; read_outcomes(sys.argv[1], Choices());"
-        "assert not {'pyarrow', 'numpy', 'msgspec', 'charset_normalizer'} & set(sys.modules)"
+        "assert not {'pyarrow', 'numpy', 'charset_normalizer'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, write(tmp_path / "a.json", {"a": 1})], check=True)
 

@@ -1,5 +1,7 @@
 """Arguments in, exit status out: 0 done, 1 a check that was asked for failed, 2 refused."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -47,6 +49,8 @@ def main() -> None:
     """Run the command as a process of its own."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A batch system's stop cleans up as Ctrl-C does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are shared out by series instead.
+    gc.set_threshold(50_000)  # Imports and ids make many objects, and hardly any cycles.
+    atexit.register(gc.freeze)
     sys.meta_path.insert(0, _Unneeded())
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

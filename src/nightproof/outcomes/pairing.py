@@ -65,8 +65,9 @@ def task_ids(conditions: Sequence[Outcomes], manifest: Collection[str] | None, *
 
 def sides_of(conditions: Sequence[Outcomes], listed: list[str], worst: float) -> tuple[list[str], list[Side]]:
     """The sorted ids, and each condition lined up on them. Sorting makes every result independent of file order."""
-    order = np.array(sorted(range(len(listed)), key=listed.__getitem__))
-    return np.array(listed, object)[order].tolist(), [_side(outcomes, listed, order, worst) for outcomes in conditions]
+    order = np.fromiter(sorted(range(len(listed)), key=listed.__getitem__), np.intp, len(listed))
+    ids = np.fromiter(listed, object, len(listed))[order].tolist()
+    return ids, [_side(outcomes, listed, order, worst) for outcomes in conditions]
 
 
 def check_scores(sides: Sequence[Side], ids: Sequence[str], bounds: tuple[float, float], *, graded: bool) -> None:
@@ -109,7 +110,7 @@ def _side(outcomes: Outcomes, listed: list[str], order: NDArray[np.intp], worst:
     in_order = list(outcomes.scores) == listed
     scores = list(outcomes.scores.values() if in_order else map(outcomes.scores.get, listed, absent))
     if list not in set(map(type, scores)):
-        return Side(outcomes, np.array(scores, float)[order], np.ones(len(listed), np.int64))
+        return Side(outcomes, np.fromiter(scores, float, len(scores))[order], np.ones(len(listed), np.int64))
     lists = [score if isinstance(score, list) else [score] for score in map(scores.__getitem__, order.tolist())]
     return Side(outcomes, np.array(list(chain.from_iterable(lists)), float), np.fromiter(map(len, lists), np.int64))
 

@@ -31,7 +31,8 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
         if run.metrics.headline(metric) is None:
             has = [name for name in HEADLINES if run.metrics.headline(name)]
             raise InputError(
-                f"{run.path} has no {metric}: it is undefined for that output or those labels. Choose with --metric: {', '.join(has)}."
+                f"{run.path} has no {metric}: it is undefined for that output or those labels. "
+                f"Choose another with --metric: {', '.join(has)}."
             )
     series = runs[0].metrics.series
     scored = {tally.group for tally in series.values() if tally.counts_towards(metric)}
