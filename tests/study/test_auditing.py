@@ -6,8 +6,10 @@ from datetime import datetime
 
 import msgspec
 import numpy as np
-from builders import NEW_YORK
+import pytest
+from builders import NEW_YORK, flip, series_of
 
+import nightproof
 from nightproof.files.evidence import plain_json
 from nightproof.sleep.annotations import read_nights
 from nightproof.sleep.counts import total
@@ -15,6 +17,7 @@ from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.store import Recording
 from nightproof.splitting import assign
+from nightproof.study import auditing
 from nightproof.study.auditing import subject_of
 
 
@@ -45,3 +48,16 @@ def test_cmidss_gives_sleepkits_counts_and_split(shared):
     test = total(counts[id_] for id_ in split["test"])
     assert (240 * test.complete_contexts, test.eligible_frames) == (3_463_920, 2_059_680)
     assert total(counts[id_] for id_ in split["train"]).feature_windows == 14_857_307
+
+
+def test_recorded_labels_count_the_runs_of_each_class():
+    labels = np.array([0, 1, 0, -1, 0], np.int8)
+    counts = subject_of(Recording(series_of(np.zeros(5)), labels), "", None, 1).counts
+    assert (counts.sleep_intervals, counts.wake_intervals) == (1, 3)
+
+
+def test_annotations_that_change_during_the_audit_are_refused(study, tmp_path, monkeypatch):
+    events, unmatched = study.path / "annotations.csv", auditing.unmatched
+    monkeypatch.setattr(auditing, "unmatched", lambda *given: flip(events) or unmatched(*given))
+    with pytest.raises(nightproof.InputError, match=r"annotations\.csv has changed"):
+        nightproof.audit(study.path / "cohort", tmp_path / "coverage.json", events=events)

@@ -121,3 +121,24 @@ def test_a_split_that_does_not_recompute_is_not_adopted(copy, tmp_path, change, 
     edit(copy / "frozen/protocol.json", change)
     with pytest.raises(InputError, match=message):
         nightproof.freeze(copy / "cohort", tmp_path / "study", frozen=copy / "frozen")
+
+
+def test_a_series_shorter_than_its_parquet_source_is_refused(copy, tmp_path):
+    with h5py.File(copy / "cohort/349c5562ee2c.h5", "r+") as file:
+        file["data"] = file.pop("data")[:, :-1]
+    with pytest.raises(InputError, match="has 37,079 samples, and the Parquet source has 37,080"):
+        nightproof.audit(copy / "cohort", tmp_path / "coverage.json")
+
+
+def test_units_are_checked_where_there_is_no_parquet_source(copy, tmp_path):
+    (copy / "cohort/train_series.parquet").unlink()
+    with h5py.File(copy / "cohort/349c5562ee2c.h5", "r+") as file:
+        file["data"][1] *= 1000
+    with pytest.raises(InputError, match="too much for g"):
+        nightproof.audit(copy / "cohort", tmp_path / "coverage.json", labels="sleep_stages")
+
+
+def test_an_audit_that_miscounts_its_series_is_refused(copy, tmp_path):
+    edit(copy / "coverage.json", lambda document: document.update(source_subjects=9))
+    with pytest.raises(InputError, match="source_subjects"):
+        nightproof.split(data=copy / "cohort", coverage=copy / "coverage.json", output=tmp_path / "frozen")

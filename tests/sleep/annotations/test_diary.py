@@ -153,3 +153,8 @@ def test_neither_a_nap_nor_the_name_bed_date_settles_what_a_date_means(tmp_path)
 
 def test_a_lone_wakeup_in_the_afternoon_belongs_to_the_night_before(tmp_path):
     assert hours(ruling(tmp_path, ",2016-03-04 13:00", "2016-03-04 23:00,07:00")) == [(35, 43)]
+
+
+def test_the_first_second_of_the_repeated_hour_is_ambiguous_too(tmp_path):
+    with pytest.raises(InputError, match="occurs twice"):
+        ruling(tmp_path, "2018-11-04 01:00,2018-11-04 08:00", clock=AUTUMN)

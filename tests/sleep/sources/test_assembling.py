@@ -191,3 +191,14 @@ def test_a_device_without_an_offset_takes_the_zones_at_its_start(shared, tmp_pat
         read_recordings(tmp_path / "w.cwa", timezone=zone)["w"].series.clock for zone in (None, "Asia/Tokyo")
     )
     assert clock == Clock(bare_clock.start - 9 * 3600, ((0, 9 * 3600),))
+
+
+def test_a_new_offset_under_an_unbroken_wall_clock_is_a_gap(tmp_path):
+    series = one(tmp_path, ["2020-01-01 00:00:00Z", "2020-01-01 00:00:05Z", "2020-01-01 00:00:10-01:00"]).series
+    assert np.flatnonzero(series.present).tolist() == [0, 1, 722]
+
+
+@pytest.mark.parametrize("first", [-3, 0.5])
+def test_steps_are_whole_and_not_negative(tmp_path, first):
+    with pytest.raises(InputError, match=r"row 2: step .* whole number from 0"):
+        read_recordings(write(tmp_path / "r.csv", HEADER, *(("a", first + n, AUTUMN[n], 0, 9) for n in range(2))))
