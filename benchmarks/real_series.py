@@ -9,6 +9,7 @@ import timeit
 from pathlib import Path
 
 import numpy as np
+from trees_recipe import InMemory
 
 from nightproof.sleep.annotations import read_nights
 from nightproof.sleep.detectors.hdcza import Hdcza
@@ -24,22 +25,13 @@ from nightproof.workers import Workers
 FOLDS = 5
 
 
-class OneSeries(list):
-    @property
-    def eligible_frames(self):
-        return int(self[0].eligible.sum())
-
-    def map(self, work, title=""):
-        return map(work, self)
-
-
 def trees_on_other_nights(known):
     series = known.series
     fold = series.clock.day_of(np.arange(len(series))) % FOLDS
     probability, events = np.zeros(len(series.frame_steps)), []
     for held_out in range(FOLDS):
         trees = Trees()
-        trees.fit(OneSeries([Labelled(series, np.where(fold == held_out, -1, known.labels).astype(np.int8), 1)]))
+        trees.fit(InMemory([Labelled(series, np.where(fold == held_out, -1, known.labels).astype(np.int8), 1)]))
         found = trees.detect(series)
         probability = np.where(fold[series.frame_steps] == held_out, found.probability, probability)
         events += [event for event in found.events if fold[event.step] == held_out]

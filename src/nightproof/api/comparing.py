@@ -181,8 +181,8 @@ def power(
         raise InputError(
             "power plans a number of tasks from outcome files. For runs, compare says what they can detect."
         )
-    counted = replace(read, unscored=read.unscored or "fail")  # A plan has no verdict for them to decide.
-    return shown(counted.judged(lambda units: planning.from_pilot(units, question), id, str), Plan)
+    policy = read.unscored or "fail"  # A plan has no verdict for the unscored to decide.
+    return shown(planning.from_pilot(replace(read, unscored=policy).tasks(policy), question), Plan)
 
 
 def plotted(result: Comparison | Ranking, partition: str | None = None) -> str:

@@ -40,9 +40,9 @@ class Lineup:
 
     def judged(self, judge: Callable[[Tasks], R], outcome: Callable[[R], object], say: Callable[[R], str]) -> R:
         """Judge the tasks. With no choice about the unscored, counting and dropping them must have the same outcome."""
-        result = judge(self._tasks(self.unscored or "fail"))
+        result = judge(self.tasks(self.unscored or "fail"))
         if self.unscored is None and (lost := describe_unscored(self.sides, self.ids)):
-            dropped = judge(self._tasks("drop"))
+            dropped = judge(self.tasks("drop"))
             if outcome(dropped) != outcome(result):
                 raise InputError(
                     f"{lost}, and the answer depends on them, so choose. "
@@ -53,8 +53,10 @@ class Lineup:
     def positions(self) -> tuple[Repeat, ...]:
         """The rates of the first two conditions at each position of their repeat lists, where those pair up."""
         width, fill = int(self.sides[0].repeats[0]), self._fill(self.unscored or "fail")
+        if width == 1 or any((side.repeats != width).any() for side in self.sides):
+            return ()
         a, b = (side.filled(fill) for side in self.sides[:2])
-        if width == 1 or any((side.repeats != width).any() for side in self.sides) or np.isnan(a + b).any():
+        if np.isnan(a + b).any():
             return ()
         rates = zip(*(values.reshape(-1, width).mean(axis=0).tolist() for values in (a, b)), strict=True)
         return tuple(
@@ -64,7 +66,8 @@ class Lineup:
     def _fill(self, policy: str) -> float:
         return math.nan if policy == "drop" else self.bounds[self.scale.lower_is_better]
 
-    def _tasks(self, policy: str) -> Tasks:
+    def tasks(self, policy: str) -> Tasks:
+        """The tasks, when the unscored `fail` or are left out (`drop`)."""
         scores = np.array([side.means(self._fill(policy)) for side in self.sides])
         kept, ids, groups = ~np.isnan(scores).any(axis=0), self.ids, self.groups
         cautions = tuple(unlike_choices([side.outcomes for side in self.sides]))
@@ -101,7 +104,7 @@ def line_up(sources: Sequence[Source], options: TaskOptions, names: Sequence[str
     )
     check_choice("--unscored", unscored or "fail", ("fail", "drop"))
     listed = _Listed.of(options)
-    choices = Choices(**among(options, Choices.__dataclass_fields__))
+    choices = _choices(options)
     conditions = _named([read_outcomes(source, choices, listed.every) for source in sources], names, sources)
     if unscored and all(outcomes.strict for outcomes in conditions):
         raise InputError("native outcomes have no unscored tasks, and take no --unscored. Give every task a score.")
@@ -119,7 +122,7 @@ def line_up(sources: Sequence[Source], options: TaskOptions, names: Sequence[str
 def conditions_in(file: Source, options: TaskOptions) -> list[str]:
     """The names of the conditions in one file, if it holds several."""
     try:
-        read_outcomes(file, Choices(**among(options, Choices.__dataclass_fields__)))
+        read_outcomes(file, _choices(options))
     except ChoiceError as error:
         if not error.conditions:
             raise
@@ -174,6 +177,10 @@ class _Listed:
             return outcomes
         others = set(self.every or ()).difference(self.compared or ())
         return replace(outcomes, scores={id_: score for id_, score in outcomes.scores.items() if id_ not in others})
+
+
+def _choices(options: TaskOptions) -> Choices:
+    return Choices(**among(options, Choices.__dataclass_fields__))
 
 
 def _condition(outcomes: Outcomes) -> Condition:

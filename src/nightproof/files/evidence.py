@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import msgspec
 
 from nightproof.errors import InputError
-from nightproof.files.hashing import UNSEALED, ChangedError, check_seal, sealed
+from nightproof.files.hashing import UNSEALED, ChangedError, sealed
 from nightproof.files.strict_json import parse_json
 
 
@@ -45,8 +45,10 @@ class Evidence(Record, frozen=True, kw_only=True):
     @classmethod
     def decode(cls, content: bytes, where: Path | str) -> Self:
         """Parse the bytes of a file, refusing another schema and any change."""
-        check_schema(schema_of(content), cls.schema, where, intact=sealed(content) == content)
-        check_seal(content, where)
+        intact = sealed(content) == content
+        check_schema(schema_of(content), cls.schema, where, intact=intact)
+        if not intact:
+            raise ChangedError(where)
         try:
             return msgspec.json.decode(content, type=cls)
         except (ValueError, RecursionError) as error:

@@ -55,7 +55,7 @@ def read_json_items(path: Path) -> Iterator[Any]:
 
 
 def _flat_object(content: bytes) -> dict[str, Any] | None:
-    """Parse a million scores three times faster, where counting colons proves that no key is repeated."""
+    """Parse a million scores about twice as fast, where counting colons proves that no key is repeated."""
     if content.count(b"{") != 1 or b"\\u" in content:
         return None
     try:

@@ -72,16 +72,14 @@ class _Periods:
     def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
         steps = self.rows.steps(series.clock)
         blank = np.isnan(steps)
-        for at in np.flatnonzero(blank[:, 0] != blank[:, 1])[:1].tolist():
-            (self.rows.onsets if blank[at, 1] else self.rows.wakeups).refuse(
-                at, "has no other end. Give both, or neither."
-            )
-        for at in np.flatnonzero(steps[:, 1] <= steps[:, 0])[:1].tolist():
-            self.rows.wakeups.refuse(at, "is not after its onset.")
-        for at in np.flatnonzero((steps[:, 1] <= 0) | (steps[:, 0] >= len(series)))[:1].tolist():
-            self.rows.onsets.refuse(
-                at, f"begins a period outside the recording, which starts at {series.clock.isoformat(0)}."
-            )
+        if (half := blank[:, 0] != blank[:, 1]).any():
+            given = self.rows.onsets if blank[half.argmax(), 1] else self.rows.wakeups
+            given.refuse_any(half, "has no other end. Give both, or neither.")
+        self.rows.wakeups.refuse_any(steps[:, 1] <= steps[:, 0], "is not after its onset.")
+        self.rows.onsets.refuse_any(
+            (steps[:, 1] <= 0) | (steps[:, 0] >= len(series)),
+            f"begins a period outside the recording, which starts at {series.clock.isoformat(0)}.",
+        )
         periods = as_spans(np.unique(steps[~blank[:, 0]].clip(0, len(series)), axis=0))
         return Detection(covered(periods, series.frame_steps), events_at_ends(periods), periods)
 

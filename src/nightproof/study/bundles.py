@@ -67,7 +67,7 @@ class Opened:
 def write_bundle(path: Path, output: Path, card: Callable[[Public], str]) -> Public:
     """Bundle a run that lies in its study."""
     run = StoredRun.open(path)
-    study, metrics = Folder.open(path.resolve().parent.parent.parent, Workers()).manifest, run.metrics
+    study, metrics = Folder.open(run.study, Workers()).manifest, run.metrics
     if study.files["frozen/protocol.json"] != run.record.protocol_sha256:
         raise InputError(f"{path} was scored in another study. Bundle it there.")
     members = {MODEL: run.content(MODEL)} if MODEL in run.record.files else {}

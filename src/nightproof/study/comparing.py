@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 from nightproof.comparison.ranking import rank
 from nightproof.comparison.results import Condition, Ranking, Scale
@@ -20,7 +19,7 @@ DEFAULT_METRIC = "macro_f1"
 
 def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = ()) -> Groups:
     """Line up runs that were scored on one index. The default metric is the one chosen when their study was frozen."""
-    metric = "event_ap" if metric == "ap" else metric or _frozen_metric(runs[0].path)
+    metric = "event_ap" if metric == "ap" else metric or _frozen_metric(runs[0])
     check_choice("--metric", metric, HEADLINES)
     first = runs[0].record
     for run in runs:
@@ -69,6 +68,6 @@ def ranking_of(folder: Folder, runs: Sequence[StoredRun]) -> Ranking | None:
     return rank(units_of(ranked, metric, notes), 0.05) if ranked else None
 
 
-def _frozen_metric(run: Path) -> str:
-    manifest = run.resolve().parent.parent.parent / "study.json"
+def _frozen_metric(run: StoredRun) -> str:
+    manifest = run.study / "study.json"
     return Manifest.read(manifest).request.metric if manifest.is_file() else DEFAULT_METRIC

@@ -75,7 +75,7 @@ def rows_of(outline: Outline, rows_before: int, eligible_before: int) -> pa.Tabl
     faults, starts = faults.repeat(context), np.arange(0, n * STRIDE, context * STRIDE).repeat(context)
     eligible = faults == 0
     columns = [
-        pa.DictionaryArray.from_arrays(np.zeros(n, np.int32), [outline.id], safe=False),
+        id_column(outline.id, n),
         np.arange(rows_before, rows_before + n),
         pa.array(eligible.cumsum() + (eligible_before - 1), mask=~eligible),
         starts,
@@ -108,6 +108,11 @@ def write_index(path: Path, partition: str, dataset: Dataset, frozen: Frozen) ->
                 writer.write_table(table, len(table))
                 rows, eligible = rows + len(table), eligible + table["exclusion"].null_count
     return IndexFile(sha256_of(path), rows, eligible)
+
+
+def id_column(id_: str, rows: int) -> pa.Array:
+    """One series' id for so many rows, stored once."""
+    return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), [id_], safe=False)
 
 
 def parquet_writer(path: Path, columns: pa.Schema, metadata: dict[str, str]) -> pq.ParquetWriter:

@@ -80,6 +80,11 @@ class StoredRun:
             check_hash(path / name, digest)
         return cls(path, record)
 
+    @property
+    def study(self) -> Path:
+        """The folder of its study, if it still lies in one."""
+        return self.path.resolve().parent.parent.parent
+
     @cached_property
     def metrics(self) -> Metrics:
         """The contents of `metrics.json`."""

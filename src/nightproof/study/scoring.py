@@ -25,6 +25,7 @@ from nightproof.sleep.reading import Reading
 from nightproof.study.dataset import Entry
 from nightproof.study.exposure import TrainedOn, learned_from
 from nightproof.study.folder import SCORABLE, Folder
+from nightproof.study.index import id_column
 from nightproof.study.runs import MODEL, PREDICTIONS, Origin, RunRecord, StoredRun, run_paths, table_writer, write_rows
 
 Answering = Callable[[Labelled], object]
@@ -196,7 +197,7 @@ def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics)
     with table_writer(draft, "predictions", metadata) as writer:
         for id_ in answers if metrics.frames else ():
             if len(rows := np.fromfile(draft.parent / f"{id_}.answer", _ROW)):
-                ids = pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [id_], safe=False)
+                ids = id_column(id_, len(rows))
                 writer.write_table(pa.table([ids, rows["step"], rows["probability"]], schema=PREDICTIONS), len(rows))
     periods = {id_: answer.periods.tolist() for id_, answer in answers.items() if answer.periods is not None}
     events = {id_: answer.events for id_, answer in answers.items() if answer.events is not None}

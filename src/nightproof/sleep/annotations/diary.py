@@ -49,8 +49,9 @@ class PeriodRows:
     def steps(self, clock: Clock) -> NDArray[np.float64]:
         """Onset and wakeup of each row, shaped [k, 2] and moved to the next sample. NaN is blank."""
         steps: NDArray[np.float64] = np.ceil(np.column_stack([self.onsets.steps(clock), self.wakeups.steps(clock)]))
-        if self.assumed and (first_evening := (steps[:, 0] < 0) & (steps[:, 0] >= -24 * HOUR)).any():
-            self.onsets.refuse(int(first_evening.argmax()), f"is before its recording, so it {_EITHER_DAY}")
+        if self.assumed:
+            first_evening = (steps[:, 0] < 0) & (steps[:, 0] >= -24 * HOUR)
+            self.onsets.refuse_any(first_evening, f"is before its recording, so it {_EITHER_DAY}")
         return steps
 
     def ruling(self, clock: Clock, samples: int) -> Ruling:

@@ -75,12 +75,16 @@ class Moments:
             shown = f'"{time.removesuffix(":00")}" on {date}'
         raise InputError(f"{self.path}, row {self.row_numbers[at]}: {self.column} {shown.replace('nan', '')} {fault}")
 
+    def refuse_any(self, faulty: NDArray[np.bool_], fault: str) -> None:
+        """Refuse the first faulty moment, if there is one."""
+        if faulty.any():
+            self.refuse(int(faulty.argmax()), fault)
+
     def _zoned(self, clock: Clock) -> NDArray[np.bool_]:
         zoned = (self.offset != NO_OFFSET) & ~np.isnan(self.wall)
-        if zoned.any() and not clock.zoned:
-            self.refuse(
-                int(zoned.argmax()),
-                "has a UTC offset, and its recording has none. Freeze or ingest that with --timezone.",
+        if not clock.zoned:
+            self.refuse_any(
+                zoned, "has a UTC offset, and its recording has none. Freeze or ingest that with --timezone."
             )
         return np.asarray(zoned)
 
