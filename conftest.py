@@ -27,6 +27,12 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def faults():
+    """Files that tools wrote from scripted answers, each of which invites a wrong reading."""
+    return Path(__file__).resolve().parent / "tests" / "fixtures" / "faults"
+
+
+@pytest.fixture(scope="session")
 def cohort(tmp_path_factory):
     """Twelve simulated people, in a folder as Kaggle ships it. Read only."""
     folder = tmp_path_factory.mktemp("cohort")

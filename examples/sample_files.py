@@ -32,10 +32,10 @@ def recordings(people=60, nights=3):
 
 
 def outcomes(tasks=500):
-    """Three conditions in the native format, and two logs with a subject for each task."""
+    """Three conditions and a second run of one, in the native format and as tables with a subject for each task."""
     rng = np.random.default_rng(3)
     ids, difficulty = [f"task-{number:03}" for number in range(tasks)], rng.normal(0, 3, tasks)
-    for name, skill in {"before": 1.0, "after": 1.6, "larger": 1.8}.items():
+    for name, skill in {"before": 1.0, "after": 1.6, "larger": 1.8, "after-again": 1.6}.items():
         passed = (skill + rng.logistic(size=tasks) > difficulty).astype(int).tolist()
         Path(f"{name}.json").write_text(json.dumps(dict(zip(ids, passed, strict=True))), encoding="utf-8")
         rows = (

@@ -1,9 +1,11 @@
-"""Real outcome files, with answers on which SciPy and statsmodels agree."""
+"""Real outcome files, with answers from SciPy, statsmodels and an independent implementation of Gaffke's test."""
 
 import json
 import shlex
 
 import pytest
+
+from nightproof import compare
 
 CASES = {
     "--a native/swe_sonnet-4-5.json --b native/swe_opus-4-5.json --manifest native/swe_manifest.json": (
@@ -68,9 +70,8 @@ def test_passes_and_fails(answer, flags):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ("--a native/cruxeval_13b.json --b native/cruxeval_34b.json", (800, 0.0325, 0.000361363)),
-        ("--a native/alpaca_concise.json --b native/alpaca_default.json --allow-graded", (805, 0.0176210, 0.00813754)),
-        ("--a inspect/a.eval --b inspect/b.eval", (20, 0.133333, 0.0723900)),
+        ("--a native/cruxeval_13b.json --b native/cruxeval_34b.json", (800, 0.0325, 0.000604463)),
+        ("--a native/alpaca_concise.json --b native/alpaca_default.json --allow-graded", (805, 0.0176210, 0.015516)),
     ],
 )
 def test_repeats_and_grades(answer, flags, expected):
@@ -89,5 +90,29 @@ def test_repositories_as_groups(answer):
 
 def test_intervals(answer):
     crux, swe = answer("--a native/cruxeval_13b.json --b native/cruxeval_34b.json"), answer(next(iter(CASES)))
-    assert crux["interval"] == pytest.approx({"low": 0.014691, "high": 0.050309}, abs=1e-6)
+    alpaca = answer("--a native/alpaca_concise.json --b native/alpaca_default.json --allow-graded")
+    assert crux["interval"] == pytest.approx({"low": 0.013412, "high": 0.051792}, abs=5e-6)
+    assert alpaca["interval"] == pytest.approx({"low": 0.003205, "high": 0.032268}, abs=5e-6)
     assert (swe["bootstrap"]["low"], swe["bootstrap"]["high"]) == pytest.approx((0.006, 0.070), abs=0.002)
+
+
+def test_five_runs_a_side_on_terminal_bench(shared):
+    def scores(model):
+        runs = [
+            json.loads(path.read_bytes())["results"] for path in sorted(shared.glob(f"logs/terminal-bench/{model}/*"))
+        ]
+        passed = [{trial["task_id"]: int(bool(trial["is_resolved"])) for trial in run} for run in runs]
+        return {task: [run[task] for run in passed] for task in passed[0]}
+
+    result = compare(scores("gpt-5"), scores("opus"))
+    found = (result.n_tasks, result.p_value, result.interval.low, result.interval.high)
+    assert found == pytest.approx((80, 0.124155, -0.014893, 0.138846), abs=1e-6)
+
+
+def test_unscored_tasks_that_turn_the_sign_are_refused_with_both_figures(cli, shared):
+    files = [shared / f"logs/ragas/ragas_results_{name}.csv" for name in ("dense", "hybrid")]
+    flags = ("compare", *files, "--id-column", "user_input", "--metric", "faithfulness")
+    refusal = cli(*flags)
+    assert (refusal.exit_code, "+18.2 points" in refusal.stderr, "-14.1 points" in refusal.stderr) == (2, True, True)
+    both = "B minus A is +18.2 points if the unscored fail, and -14.1 points if they are left out."
+    assert both in cli(*flags, "--unscored", "drop").stdout

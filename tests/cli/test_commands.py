@@ -22,7 +22,8 @@ def pair(tmp_path, monkeypatch):
 def test_the_answer_comes_first_in_plain_words(cli, pair):
     assert cli("compare", *pair).stdout.startswith(
         "B beats A by 3.8 points (95% interval 0.5 to 7.2; p = 0.025, exact McNemar, 500 tasks).\n"
-        "B fixed 42 tasks and broke 23.\n"
+        "B fixed 42 tasks and broke 23. "
+        "Read: each task's score, where higher is better.\n"
     )
 
 

@@ -58,23 +58,24 @@ def test_p_must_be_below_alpha_not_equal_to_it():
 def test_writing_each_score_twice_makes_no_winner():
     single = table_of(50, 9, 20, 221)
     once, twice = compare(*single), compare(*({id_: [score] * 2 for id_, score in side.items()} for side in single))
-    assert (twice.p_value, twice.interval, twice.verdict) == (once.p_value, once.interval, "inconclusive")
+    assert (twice.p_value, twice.verdict) == (once.p_value, "inconclusive")
+    assert twice.interval.to_dict() == pytest.approx(once.interval.to_dict())
     assert twice.mcnemar is None
 
 
-def test_differences_of_one_amount_get_the_exact_method_scaled():
+def test_differences_of_one_amount_get_the_sign_test():
     single = table_of(0, 3, 13, 84)
     whole = compare(*single)
     scaled = compare(*({id_: 0.2 + score / 10 for id_, score in side.items()} for side in single), allow_graded=True)
     assert scaled.p_value == whole.p_value == pytest.approx(0.0212708, abs=1e-7)
-    assert scaled.interval.low == pytest.approx(whole.interval.low / 10)
+    assert scaled.interval.high == pytest.approx(whole.interval.high / 10)
 
 
 def test_repeats_are_averaged_and_their_positions_described():
     a, b = np.random.default_rng(0).binomial(1, [[[0.4]], [[0.55]]], (2, 60, 4))
     result, deltas = compare(scores_of(a), scores_of(b)), (b - a).mean(axis=0)
-    assert (result.n_tasks, result.method, result.mcnemar) == (60, "paired_t", None)
-    assert result.p_value == pytest.approx(stats.ttest_rel(b.mean(axis=1), a.mean(axis=1)).pvalue)
+    assert (result.n_tasks, result.method, result.mcnemar) == (60, "gaffke", None)
+    assert result.p_value == compare(scores_of(a.mean(axis=1)), scores_of(b.mean(axis=1)), allow_graded=True).p_value
     assert [position.delta for position in result.per_seed] == pytest.approx(deltas)
     assert (result.seed_mean_delta, result.seed_sd_delta) == pytest.approx((deltas.mean(), statistics.stdev(deltas)))
     assert "not a verified random seed" in str(result)
@@ -198,7 +199,7 @@ def test_grouped_passes_and_fails_get_no_mcnemar_table():
 
 def test_zeros_and_ones_on_a_wider_scale_are_not_passes_and_fails():
     result = compare(*table_of(40, 2, 12, 46), range=(0, 10))
-    assert (result.method, result.mcnemar) == ("exact_sign", None)
+    assert (result.method, result.mcnemar) == ("gaffke", None)
 
 
 def test_groups_of_one_task_that_never_differ_can_detect_what_the_tasks_can():

@@ -54,3 +54,11 @@ def test_control_characters_mentions_and_links_do_nothing():
     result = hostile(["a\x1b[2J\nPASSED", "@everyone #1 https://x.example"])
     assert r"a\x1b[2J\nPASSED" in str(result)
     assert not any(active in result.to_markdown() for active in ("\x1b", "@everyone", "#1", "://"))
+
+
+def test_equal_scores_among_many_conditions_each_have_a_row_of_their_own():
+    passes = {"a": 90, "b": 50, "c": 50, "d": 50, "e": 5}
+    lines = str(rank({name: scores_of([1] * n + [0] * (100 - n)) for name, n in passes.items()})).splitlines()
+    rows = {line.split()[1]: line.split() for line in lines if line.strip()[:1].isdigit()}
+    assert [rows[name][0] for name in "abcde"] == list("12345")
+    assert [" ".join(rows[name][6:]) for name in "abcde"] == ["", "rows 3-4", "rows 2, 4", "rows 2-3", ""]

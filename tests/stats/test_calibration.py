@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nightproof.stats import bootstrap, jackknife, mcnemar, paired
+from nightproof.stats import bootstrap, gaffke, jackknife, mcnemar, paired
 
 SWE_BENCH_REPOSITORIES = np.array([231, 75, 44, 34, 32, 22, 22, 19, 10, 8, 2, 1])
 
@@ -63,13 +63,30 @@ def test_exchangeable_groups_give_no_more_winners_than_alpha(sizes):
     assert at_most_alpha([group_test(row, sizes).p_value < 0.05 for row in (b - a).astype(float)])
 
 
-def test_a_few_dozen_strongly_skewed_differences_are_the_known_limit():
-    """The figures that docs/statistics.md states: equal means, but B loses a little often and gains a lot rarely."""
-    rng = np.random.default_rng(4)
-    rates = {
-        n: np.mean(
-            [paired.for_tasks(each, 1.0).p_value < 0.05 for each in (rng.lognormal(0, 1, (4000, n)) - np.exp(0.5)) / 99]
-        )
-        for n in (30, 300)
-    }
-    assert rates == pytest.approx({30: 0.12, 300: 0.06}, abs=0.01)
+def rare_failures(rng, shape):
+    """B gains a little on most tasks, and fails wholly on 3% of them. The mean is 0."""
+    return np.where(rng.random(shape) < 0.03, -0.97, rng.uniform(0, 0.06, shape))
+
+
+def lognormal(rng, shape):
+    """B gains a little on most tasks, and now and then loses a lot. The mean is 0."""
+    return (np.exp(0.5) - rng.lognormal(0, 1, shape)) / 99
+
+
+@pytest.mark.parametrize("n", [30, 50, 100, 300])
+@pytest.mark.parametrize("noise", [rare_failures, lognormal])
+@pytest.mark.parametrize("margin", [0.02, 0.03])
+def test_a_regression_at_the_margin_passes_the_gate_at_most_once_in_forty(n, noise, margin):
+    samples = np.maximum(noise(np.random.default_rng(n), (500, n)) - margin, -1)
+    assert np.mean([gaffke.tail(gaffke.Differences.of(each), -margin, 1.0) < 0.025 for each in samples]) <= 0.025
+
+
+def test_the_paired_t_would_pass_such_a_regression_one_time_in_five():
+    samples = rare_failures(np.random.default_rng(50), (2000, 50))
+    assert np.mean(stats.ttest_1samp(samples, 0, axis=1, alternative="greater").pvalue < 0.025) > 0.18
+
+
+@pytest.mark.parametrize(("n", "rate"), [(30, 0.057), (300, 0.014)])
+def test_strongly_skewed_differences_name_a_winner_as_often_as_the_manual_says(n, rate):
+    samples = lognormal(np.random.default_rng(4), (4000 if n == 30 else 1000, n))
+    assert np.mean([paired.for_tasks(each, 1.0).p_value < 0.05 for each in samples]) == pytest.approx(rate, abs=0.002)

@@ -14,9 +14,9 @@ def grouped(each, sizes):
     return paired.for_groups(np.asarray(each), mean.value, mean.left_out, sizes, 1.0)
 
 
-def test_graded_tasks_get_scipys_paired_t():
+def test_groups_of_one_task_get_scipys_paired_t():
     each = np.random.default_rng(0).normal(0.05, 0.2, 40)
-    expected, test = stats.ttest_1samp(each, 0), paired.for_tasks(each, 1.0)
+    expected, test = stats.ttest_1samp(each, 0), grouped(each, np.ones(40))
     assert test.p_value == pytest.approx(expected.pvalue)
     assert test.interval(0.1) == pytest.approx(tuple(expected.confidence_interval(0.9)))
 
@@ -40,24 +40,23 @@ def test_under_one_degree_of_freedom_nothing_is_shown():
 
 def test_groups_that_all_differ_alike_get_the_sign_test():
     test = grouped([0.1] * 7, [3, 10, 10, 20, 5, 6, 7])
-    assert isinstance(test, paired.ExactTest)
     assert test.p_value == 2 / 2**7
     assert test.interval(0.05)[1] == pytest.approx(0.1)
 
 
 def test_three_wins_of_three_prove_nothing():
-    test = paired.for_tasks(np.array([0.30, 0.31, 0.32]), 1.0)
+    test = grouped([0.30, 0.31, 0.32], np.ones(3))
     assert test.p_value == 0.25
     assert test.interval(0.05) == pytest.approx((-(1 - 0.025 ** (1 / 3)), 1 - 0.025 ** (1 / 3)))
 
 
 def test_a_floor_equal_to_alpha_still_widens_the_interval():
-    test = paired.for_tasks(np.array([0.30, 0.31, 0.32]), 1.0)
+    test = grouped([0.30, 0.31, 0.32], np.ones(3))
     assert test.interval(0.25)[0] < 0 < test.interval(0.2501)[0]
 
 
-def test_one_small_difference_does_not_make_ten_tasks_look_precise():
-    low, high = paired.for_tasks(np.array([0.1] + [0.0] * 9), 1.0).interval(0.05)
+def test_one_small_difference_does_not_make_ten_groups_look_precise():
+    low, high = grouped([0.1] + [0.0] * 9, np.ones(10)).interval(0.05)
     assert (low, high) == pytest.approx((-0.3085, 0.3085), abs=1e-4)
 
 
@@ -67,9 +66,9 @@ def test_rounding_is_no_difference():
 
 
 def test_too_many_discordant_pairs_are_refused():
-    assert paired.for_tasks(np.ones(1_000_000), 1.0).wins == 1_000_000
+    assert paired.for_passes(np.ones(1_000_000)).wins == 1_000_000
     with pytest.raises(InputError, match="limit is 1,000,000"):
-        paired.for_tasks(np.ones(1_000_001), 1.0)
+        paired.for_passes(np.ones(1_000_001))
 
 
 @given(st.lists(st.integers(-10, 10), min_size=1, max_size=25), st.sampled_from([0.01, 0.05, 0.25]))
@@ -96,10 +95,10 @@ def test_a_metrics_interval_stays_within_its_bounds():
     assert jackknife.interval(jackknife.mean_of(np.array([0.0, 1, 1]), np.ones(3)), (0, 1)) == (0, 1)
 
 
-def test_tasks_that_do_not_differ_do_not_lower_the_floor():
+def test_groups_that_do_not_differ_do_not_lower_the_floor():
     each = np.array([0.30, 0.31, 0.32, 0.33, 0.34, 0, 0])
     assert stats.ttest_1samp(each, 0).pvalue < 0.01
-    assert paired.for_tasks(each, 1.0).p_value == 2 / 2**5
+    assert grouped(each, np.ones(7)).p_value == 2 / 2**5
 
 
 def test_amounts_that_differ_only_by_rounding_are_one_amount():

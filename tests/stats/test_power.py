@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 from scipy import stats
 from statsmodels.stats.power import TTestPower
 
-from nightproof.stats import power
+from nightproof.stats import mcnemar, power
 from nightproof.stats.jackknife import Spread
-from nightproof.stats.paired import ExactTest, StudentTest
+from nightproof.stats.paired import StudentTest, for_tasks
 
 
 @pytest.mark.parametrize(("n", "disagreement", "delta"), [(25, 0.4, 0.3), (12, 1.0, 0.8), (30, 0.3, 0.3)])
@@ -26,11 +27,11 @@ def test_the_answers_are_the_least_that_reach_the_target():
     def chance(n, delta):
         return power.exact_power(n, 0.2, delta, 0.05)
 
-    n = power.tasks_needed(chance, 0.03, 0.8)
+    n = power.tasks_needed(lambda n: chance(n, 0.03), 0.8)
     assert chance(n - 1, 0.03) < 0.8 <= chance(n, 0.03)
     assert power.detectable(chance, n, 0.2, 0.8) == pytest.approx(0.03, rel=0.002)
     assert power.detectable(chance, 10, 0.2, 0.8) is None
-    assert power.tasks_needed(chance, 1e-5, 0.8) is None
+    assert power.tasks_needed(lambda n: chance(n, 1e-5), 0.8) is None
 
 
 def test_a_p_value_equal_to_alpha_adds_no_power():
@@ -43,5 +44,18 @@ def test_fewer_than_six_groups_have_no_power_however_many_tasks_they_hold():
 
 
 def test_differences_of_a_tenth_have_the_power_of_whole_ones_ten_times_as_large():
-    chance = power.power_like(ExactTest(100, 8, 12, 0.1, 1.0), 100, 0.05)
+    chance = power.power_like(for_tasks(np.repeat([-0.1, 0, 0.1], [8, 80, 12]), 1.0), 100, 0.05)
     assert chance(200, 0.01) == pytest.approx(power.exact_power(200, 0.2, 0.1, 0.05))
+
+
+@pytest.mark.parametrize(("n", "disagreement", "margin"), [(25, 0.4, 0.3), (12, 1.0, 0.6), (40, 0.05, 0.1)])
+def test_the_chance_of_passing_is_the_sum_over_every_table(n, disagreement, margin):
+    chances = [disagreement / 2, disagreement / 2, 1 - disagreement]
+    tables = [(a, b) for a in range(n + 1) for b in range(n + 1 - a) if mcnemar.interval(n, a, b, 0.05)[0] > -margin]
+    expected = sum(stats.multinomial.pmf([a, b, n - a - b], n, chances) for a, b in tables)
+    assert power.passing_by_disagreement(n, disagreement, margin, 0.05) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_approximate_chance_of_passing_goes_on_from_the_summed_one():
+    summed, approximate = (power.passing_by_disagreement(n, 0.2, 0.05, 0.05) for n in (500, 501))
+    assert approximate == pytest.approx(summed, abs=0.01)

@@ -20,13 +20,13 @@ from nightproof.api.results import Summary
 from nightproof.api.shown import shown
 from nightproof.api.study import Study
 from nightproof.errors import InputError
-from nightproof.outcomes import read_manifest
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import Source, find_source
 from nightproof.study import freezing, steps
 from nightproof.study.auditing import Labelling, names_a_file
 from nightproof.study.comparing import DEFAULT_METRIC
 from nightproof.study.frozen import read_frozen
+from nightproof.tasks.manifest import read_manifest
 from nightproof.workers import Workers
 
 

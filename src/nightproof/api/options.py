@@ -31,6 +31,7 @@ class TaskOptions(TypedDict, total=False):
     id_column: str | None
     repeat_column: str | None
     condition_column: str | None
+    duplicates: str | None
 
 
 class WorkerOptions(TypedDict, total=False):

@@ -21,7 +21,10 @@ class Summary(summary.Summary, Shown, frozen=True):
 
 
 class Verification(verifying.Verification, Shown, frozen=True):
-    """Whether everything is `ok`, and otherwise the `problems`."""
+    """Whether everything is `ok`, and otherwise the `problems`. It is true if everything is."""
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def _blocks(self) -> Iterable[Block]:
         return studies.verification_blocks(self)

@@ -12,7 +12,7 @@ from nightproof.api.shown import Shown, shown
 from nightproof.errors import InputError, check_choice
 from nightproof.files.publishing import publish
 from nightproof.reporting.blocks import Block
-from nightproof.reporting.comparisons import ranking_blocks
+from nightproof.reporting.rankings import ranking_blocks
 from nightproof.reporting.studies import summary_blocks
 from nightproof.sleep.detectors.protocol import Detector
 from nightproof.sleep.features import Deviations, Normaliser, deviations_of, fit_normaliser

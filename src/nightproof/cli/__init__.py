@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from pathlib import Path
 
 import click
 
@@ -52,6 +53,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # Imports and ids make many objects, and hardly any cycles.
     atexit.register(gc.freeze)
     sys.meta_path.insert(0, _Unneeded())
-    for stream in (sys.stdout, sys.stderr):
+    sys.stderr = sys.stderr or Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115 (It was closed, as by 2>&-.)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     nightproof(prog_name="nightproof")

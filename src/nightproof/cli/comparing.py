@@ -12,6 +12,7 @@ from nightproof.cli.terminal import perform, wrote
 @flags.command(
     "compare before.json after.json",
     "compare --a main.eval --b branch.eval --require no-worse --margin 0.02 --markdown",
+    "compare --a main.xml --b branch.xml --fail-if worse",
     "compare --a study/runs/test/hdcza --b study/runs/test/trees --metric kappa",
 )
 @click.argument("pair", nargs=-1, type=flags.PATH, metavar="[A B]")
@@ -19,6 +20,7 @@ from nightproof.cli.terminal import perform, wrote
 @flags.path("--b", multiple=True, help="The candidate. Repeat --a or --b to join shards.")
 @flags.switch("--aa", help="Compare A with itself, as a smoke check.")
 @flags.choice("--require", "better", "no-worse", help="Exit 1 unless B is better, or no worse within --margin.")
+@flags.choice("--fail-if", "worse", help="Exit 1 only if B is shown worse, by more than any --margin.")
 @click.option("--margin", type=float, help="A difference too small to matter; 0.02 is 2 points.")
 @flags.alpha
 @flags.outcomes
@@ -53,12 +55,17 @@ def rank(conditions: tuple[str, ...], **given: Any) -> None:
         wrote(given, given["html"])
 
 
-@flags.command("power --disagreement 0.15 --delta 0.03", "power --a before.json --b after.json --tasks 2000")
+@flags.command(
+    "power --disagreement 0.15 --delta 0.03",
+    "power --a before.json --b after.json --tasks 2000",
+    "power --a main.json --b main-again.json --margin 0.05",
+)
 @flags.path("--a", multiple=True, help="A pilot's baseline.")
 @flags.path("--b", multiple=True, help="A pilot's candidate.")
 @click.option("--disagreement", type=float, help="Without a pilot: the share of tasks that only one side passes.")
 @click.option("--delta", type=float, help="The difference to detect; 0.03 is 3 points.  [default: the pilot's]")
 @click.option("--tasks", type=int, help="The number of tasks that you have.  [default: the pilot's]")
+@click.option("--margin", type=float, help="Say how often unchanged code passes --require no-worse with this margin.")
 @click.option("--power", type=float, help="The chance of detecting it.  [default: 0.8]")
 @flags.alpha
 @flags.outcomes

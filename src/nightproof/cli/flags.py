@@ -53,10 +53,11 @@ outcomes = together(
     click.option("--metric", metavar="NAME", help=f"Which score, where a file has several. For runs: {METRICS}."),
     switch("--allow-graded", help="Admit native scores between 0 and 1."),
     click.option("--range", type=(float, float), metavar="LOW HIGH", help="Admit graded scores on this scale."),
-    switch("--lower-is-better/--higher-is-better", help="For costs and error rates."),
+    switch("--lower-is-better/--higher-is-better", help="Which way is better, where the file does not say."),
     groups,
     click.option("--group-by", metavar="FIELD", help="Group tasks by a column or metadata field; repo for SWE-bench."),
     choice("--unscored", "fail", "drop", help="Count an errored or absent task as failed, or leave it out."),
+    choice("--duplicates", "repeats", "first", "last", help="Rows that share an id: average them, or keep one."),
     path("--frozen", metavar="FOLDER", help="Compare on one partition of this frozen split."),
     choice("--partition", "train", "validation", "test", help="Which one.  [default: validation]"),
     click.option(

@@ -1,12 +1,13 @@
 """Call a verb, and put its result on standard output and its progress and errors on standard error."""
 
+import errno
 import os
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -34,9 +35,9 @@ def perform(verb: str, flags: Mapping[str, Any], *arguments: object) -> Any:
     if as_json:
         import json
 
-        click.echo(json.dumps(result.to_dict(), indent=2))
+        _say(json.dumps(result.to_dict(), indent=2))
     else:
-        click.echo(result.to_markdown() if as_markdown else str(result))
+        _say(result.to_markdown() if as_markdown else str(result))
     return result
 
 
@@ -45,11 +46,33 @@ def wrote(flags: Mapping[str, Any], path: object, *following: object) -> None:
     hint = f" Next: nightproof {shlex.join(_near(word) for word in following)}" if following else ""
     aside = bool(flags.get("json") or flags.get("markdown"))
     if not aside or sys.stderr.isatty():
-        click.echo("\n" + printable(f"Wrote {_near(path)}.{hint}"), err=aside)
+        _say("\n" + printable(f"Wrote {_near(path)}.{hint}"), aside=aside)
+
+
+def _say(text: str, *, aside: bool = False) -> None:
+    """Print a result. A reader that stops reading changes no exit status, but any other failure is an error."""
+    stream = sys.stderr if aside else sys.stdout
+    if stream is None:
+        _stop("standard output is closed, so the result cannot be shown.")
+    try:
+        click.echo(text, file=stream)
+    except OSError as error:
+        _discard(stream)
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            _stop(f"the result cannot be written: {error.strerror}.")
+
+
+def _discard(stream: TextIO) -> None:
+    """Send the rest of a stream nowhere, or Python would fail again when it flushes that on exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _stop(message: str, status: int = 2) -> NoReturn:
-    click.echo(f"error: {printable(_near(message))}", err=True)
+    try:
+        click.echo(f"error: {printable(_near(message))}", err=True)
+    except OSError:
+        _discard(sys.stderr)
     sys.exit(status)
 
 

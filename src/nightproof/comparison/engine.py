@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.comparison.results import Bin, Bootstrap, Change, Comparison, Decision, Interval, McNemar, Verdict
+from nightproof.comparison.gates import decide, worst_case_interval
+from nightproof.comparison.results import Bin, Bootstrap, Change, Comparison, Interval, McNemar, Verdict
 from nightproof.comparison.settings import Settings
 from nightproof.comparison.units import Units
-from nightproof.errors import InputError, counted
+from nightproof.errors import counted
 from nightproof.stats import bootstrap, mcnemar, paired, power
-from nightproof.stats.jackknife import Floats, defined, unseen_share
+from nightproof.stats.jackknife import Floats, defined
 
 MAX_LISTED = 1_000
 _MAX_BINS = 41
@@ -26,24 +27,27 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     resampled, notes = _bootstrap(units, settings, a, b)
     spread = test.spread if isinstance(test, paired.StudentTest) else None
     sizes = units.id_sizes
-    decision = decide(units, verdict, limits, settings)
-    unseen = _unseen(units, test, decision, alpha)
+    worst_case = worst_case_interval(units, a, b, test, limits, alpha)
+    rate_a = units.pooled(a).value
     return Comparison(
         verdict=verdict,
         delta=units.delta(a, b),
         interval=limits,
+        worst_case_interval=worst_case,
+        relative_change=units.delta(a, b) / rate_a if units.scale.unit is not None and rate_a > 0 else None,
         p_value=test.p_value,
         method=units.method(test),
         alpha=alpha,
         reason=_reason(units, test, alpha),
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
-        rate_a=units.pooled(a).value,
+        rate_a=rate_a,
         rate_b=units.pooled(b).value,
         standard_error=spread.standard_error if spread else None,
         degrees_of_freedom=spread.degrees if spread else None,
         detectable=_detectable(units, test, alpha) if verdict == "inconclusive" else None,
-        decision=decision,
+        decision=decide(units, verdict, limits, worst_case, settings),
+        unscored=units.unscored,
         mcnemar=_table(units.each(a), units.each(b), alpha) if units.binary else None,
         bootstrap=resampled,
         a=units.conditions[a],
@@ -52,8 +56,8 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         simulated=units.simulated,
         meaning=units.meaning,
         hashes=units.hashes,
-        notes=units.notes + unseen + notes,
-        cautions=units.cautions + unseen,
+        notes=units.notes + notes,
+        cautions=units.cautions,
         n_fixed=int((gains > 0).sum()),
         n_broken=int((gains < 0).sum()),
         fixed=_largest(units.ids, units.each(a), units.each(b), sizes, np.flatnonzero(gains > 0)),
@@ -72,37 +76,10 @@ def verdict_of(units: Units, a: int, b: int, significant: bool) -> Verdict:
     return "b_better" if (units.delta(a, b) > 0) != units.scale.lower_is_better else "a_better"
 
 
-def decide(units: Units, verdict: Verdict, limits: Interval, settings: Settings) -> Decision:
-    """Hold the interval against the margin, and the result against the requirement."""
-    margin, no_worse, equivalent = settings.margin, None, None
-    if margin is not None:
-        if units.scale.high is not None and margin >= units.span:
-            raise InputError(
-                f"--margin must be below {units.span:g}, the whole scale; got {margin:g}. 2 points is 0.02."
-            )
-        worst = limits.high if units.scale.lower_is_better else -limits.low
-        no_worse = verdict != "descriptive" and worst < margin
-        equivalent = no_worse and -margin < limits.low and limits.high < margin
-    passed = {"better": verdict == "b_better", "no-worse": no_worse, None: None}[settings.require]
-    return Decision(margin, no_worse, equivalent, settings.require, passed)
-
-
-def _unseen(units: Units, test: paired.Test, decision: Decision, alpha: float) -> tuple[str, ...]:
-    """The t sees only the losses that occurred, so with few units it can pass a B that fails rarely but wholly."""
-    if not decision.no_worse or isinstance(test, paired.NoTest) or units.binary or decision.margin is None:
-        return ()
-    if (share := unseen_share(test.n, alpha)) * units.span < decision.margin:
-        return ()
-    few = counted(test.n, "task" if units.group_names is None else "group")
-    return (
-        f"B could fail outright on up to {share:.1%} of such cases without {few} showing it, which exceeds the margin.",
-    )
-
-
 def _reason(units: Units, test: paired.Test, alpha: float) -> str | None:
     if isinstance(test, paired.NoTest):
         return test.reason
-    differing = test.wins + test.losses if isinstance(test, paired.ExactTest) else test.differing
+    differing = test.differing
     if paired.sign_floor(differing) < alpha:
         return None
     unit = "task" if units.group_names is None else "group"

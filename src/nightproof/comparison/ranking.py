@@ -62,6 +62,9 @@ def rank(units: Units, alpha: float) -> Ranking:
         hashes=units.hashes,
         reason=_reason(units, len(pairs), alpha),
         notes=units.notes,
+        cautions=units.cautions,
+        unscored=units.unscored,
+        read=tuple(units.conditions),
     )
 
 

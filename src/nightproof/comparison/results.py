@@ -5,7 +5,7 @@ from typing import Literal
 from nightproof.files.evidence import Record
 
 Verdict = Literal["b_better", "a_better", "inconclusive", "descriptive"]
-Method = Literal["exact_mcnemar", "exact_sign", "paired_t", "group_jackknife"]
+Method = Literal["exact_mcnemar", "gaffke", "group_jackknife"]
 
 
 class Interval(Record, frozen=True):
@@ -16,7 +16,10 @@ class Interval(Record, frozen=True):
 
 
 class Condition(Record, frozen=True):
-    """One side of a comparison, and the files that it came from. Only a run has an `exposure`."""
+    """One side of a comparison, and the files that it came from. Only a run has an `exposure`.
+
+    `metric`, `filter` and `id_column` say what was read, where the files held a choice.
+    """
 
     name: str
     format: str
@@ -24,15 +27,20 @@ class Condition(Record, frozen=True):
     exposure: str | None = None
     metric: str | None = None
     filter: str | None = None
+    id_column: str | None = None
 
 
 class Scale(Record, frozen=True):
-    """What is compared, and its bounds. Without a `metric` it is the mean score; a `high` of None is no bound."""
+    """What is compared, and its bounds. Without a `metric` it is the mean score; a `high` of None is no bound.
+
+    An amount, such as a cost or a time, is told in its own `unit`, which is empty where the files do not name it.
+    """
 
     low: float = 0.0
     high: float | None = 1.0
     lower_is_better: bool = False
     metric: str | None = None
+    unit: str | None = None
 
 
 class Change(Record, frozen=True):
@@ -85,14 +93,28 @@ class Bin(Record, frozen=True):
     count: int
 
 
+class Unscored(Record, frozen=True):
+    """Each condition's score if the unscored `fail`, and if they are left out. `policy` was followed."""
+
+    policy: str
+    fail: tuple[float, ...]
+    drop: tuple[float, ...]
+
+
 class Decision(Record, frozen=True):
-    """The answers to `--margin` and `--require`; None where they were not asked."""
+    """The answers to `--margin` and to a gate; None where they were not asked.
+
+    `possible_loss` is the most by which B may be worse, and `shown_loss` the least. Either is negative for a gain.
+    """
 
     margin: float | None = None
     no_worse: bool | None = None
     equivalent: bool | None = None
     require: str | None = None
     passed: bool | None = None
+    fail_if: str | None = None
+    possible_loss: float | None = None
+    shown_loss: float | None = None
 
 
 class Comparison(Record, frozen=True, kw_only=True):
@@ -101,12 +123,15 @@ class Comparison(Record, frozen=True, kw_only=True):
     `fixed` and `broken` are the tasks on which B did better and worse, and `groups` the groups, each with the
     largest changes first and at most 1,000 of them. `detectable` is the true difference that an inconclusive
     comparison would have shown four times in five. `meaning` says what the target of two runs is, and
-    `cautions` are those of the `notes` that belong beside the answer.
+    `cautions` are those of the `notes` that belong beside the answer. `worst_case_interval` holds for any scores
+    on the scale; an open scale and a pooled metric have none. `relative_change` is `delta` as a share of A's amount.
     """
 
     verdict: Verdict
     delta: float
     interval: Interval
+    worst_case_interval: Interval | None
+    relative_change: float | None
     p_value: float
     method: Method
     alpha: float
@@ -119,6 +144,7 @@ class Comparison(Record, frozen=True, kw_only=True):
     degrees_of_freedom: float | None
     detectable: float | None
     decision: Decision
+    unscored: Unscored | None
     mcnemar: McNemar | None = None
     bootstrap: Bootstrap | None
     per_seed: tuple[Repeat, ...] = ()
@@ -144,7 +170,7 @@ class Comparison(Record, frozen=True, kw_only=True):
 
     @property
     def passed(self) -> bool:
-        """False only when `require` was given and is not met."""
+        """False only when a gate was given, and failed."""
         return self.decision.passed is not False
 
 
@@ -176,7 +202,10 @@ class Pair(Record, frozen=True):
 
 
 class Ranking(Record, frozen=True, kw_only=True):
-    """Conditions from best to worst, and every pair of them. There is a `reason` where none could have won."""
+    """Conditions from best to worst, and every pair of them. There is a `reason` where none could have won.
+
+    `read` says what was read for each condition, in the order in which they were given.
+    """
 
     conditions: tuple[Place, ...]
     pairs: tuple[Pair, ...]
@@ -190,12 +219,17 @@ class Ranking(Record, frozen=True, kw_only=True):
     meaning: str | None
     hashes: dict[str, str]
     notes: tuple[str, ...]
+    cautions: tuple[str, ...]
+    read: tuple[Condition, ...]
+    unscored: Unscored | None
 
 
 class Plan(Record, frozen=True, kw_only=True):
     """What `tasks` can detect, and how many are needed to detect `delta`, each with probability `target_power`.
 
     `power` is the chance that `tasks` show `delta`. An answer is None where it was not asked or is out of reach.
+    With a `margin`, `unchanged_passes` is the chance that unchanged code passes `--require no-worse` on `tasks`, and
+    `tasks_to_pass` the number at which that chance reaches `target_power`.
     """
 
     method: Method
@@ -207,5 +241,8 @@ class Plan(Record, frozen=True, kw_only=True):
     delta: float | None
     tasks_needed: int | None
     power: float | None
+    margin: float | None
+    unchanged_passes: float | None
+    tasks_to_pass: int | None
     scale: Scale
     notes: tuple[str, ...]

@@ -16,6 +16,7 @@ class Settings:
     seed: int = 42
     margin: float | None = None
     require: str | None = None
+    fail_if: str | None = None
 
     def __post_init__(self) -> None:
         check_between("--alpha", self.alpha, 0, 1)
@@ -26,6 +27,10 @@ class Settings:
             check_between("--margin", self.margin, 0, math.inf)
         if self.require is not None:
             check_choice("--require", self.require, ("better", "no-worse"))
+        if self.fail_if is not None:
+            check_choice("--fail-if", self.fail_if, ("worse",))
+        if self.require and self.fail_if:
+            raise InputError("give one gate: --require asks for proof that B is good, and --fail-if that it is bad.")
         if self.require == "no-worse" and self.margin is None:
             raise InputError("--require no-worse needs --margin, the loss that you would accept, such as 0.02.")
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from nightproof.comparison.results import Condition, Method, Scale
+from nightproof.comparison.results import Condition, Method, Scale, Unscored
 from nightproof.stats import paired
 from nightproof.stats.jackknife import Bounds, Floats, Pooled, interval, mean_of
 
@@ -26,7 +26,10 @@ class Resampling(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Units(ABC):
-    """Conditions are referred to by position. `pooled` has each one's metric over the independent units."""
+    """Conditions are referred to by position. `pooled` has each one's metric over the independent units.
+
+    `span` is the largest difference that the scale allows. On an open scale, it is the largest score seen.
+    """
 
     conditions: Sequence[Condition]
     scale: Scale
@@ -35,6 +38,7 @@ class Units(ABC):
     hashes: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    unscored: Unscored | None = None
     simulated: bool = False
     meaning: str | None = None
 
@@ -69,6 +73,10 @@ class Units(ABC):
         """The tasks or frames in each of `ids`."""
         return np.ones(len(self.ids))
 
+    def test_of_tasks(self, a: int, b: int) -> paired.GaffkeTest | None:
+        """Gaffke's test of the single tasks, whatever their groups. A pooled metric has none."""
+        return None
+
     def directions(self, a: int, b: int) -> Floats:
         """Whether each of `ids` goes up (1) or down (-1) from A to B."""
         return np.sign(paired.differences(self.each(a), self.each(b)))
@@ -80,8 +88,8 @@ class Units(ABC):
     def method(self, test: paired.Test) -> Method:
         """The name of a test."""
         if isinstance(test, paired.ExactTest):
-            return "exact_mcnemar" if self.binary else "exact_sign"
-        return "paired_t" if self.group_names is None else "group_jackknife"
+            return "exact_mcnemar"
+        return "gaffke" if isinstance(test, paired.GaffkeTest) else "group_jackknife"
 
     def own_interval(self, condition: int, alpha: float) -> Bounds:
         """The interval of one condition's score: Clopper and Pearson's for 0/1 scores, else the jackknife's."""
@@ -108,7 +116,7 @@ class Tasks(Units):
     @cached_property
     def binary(self) -> bool:
         zero_one = (self.scale.low, self.scale.high) == (0, 1) and ((self.scores == 0) | (self.scores == 1)).all()
-        return bool(zero_one) and self.groups is None and not self.repeated
+        return bool(zero_one) and self.scale.unit is None and self.groups is None and not self.repeated
 
     def pooled(self, condition: int) -> Pooled:
         return self._pooled[condition]
@@ -124,9 +132,12 @@ class Tasks(Units):
     def test(self, a: int, b: int) -> paired.Test:
         totals = self._differences(a, b)
         if self.groups is None:
-            return paired.for_tasks(totals, self.span)
+            return paired.for_passes(totals) if self.binary else paired.for_tasks(totals, self.span)
         left_out = mean_of(totals, self._sizes).left_out
         return paired.for_groups(totals, self.delta(a, b), left_out, self._sizes, self.span)
+
+    def test_of_tasks(self, a: int, b: int) -> paired.GaffkeTest:
+        return paired.for_tasks(paired.differences(self.each(a), self.each(b)), self.span)
 
     def resampling(self, a: int, b: int) -> Resampling:
         # A complex number holds a unit's total difference and its size, so that one sort finds the distinct pairs.

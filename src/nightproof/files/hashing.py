@@ -7,6 +7,7 @@ from pathlib import Path
 from nightproof.errors import InputError
 
 UNSEALED = "0" * 64
+LONGEST_KEPT = 1_000
 _SEAL = re.compile(rb'"self_sha256": "([0-9a-f]{64})"')
 
 
@@ -37,7 +38,9 @@ def sha256_of(path: Path) -> str:
 def abridged(text: str) -> str:
     """A text that serves only to be told from others, cut to its start and its digest if it is long."""
     content = text.encode(errors="backslashreplace")
-    return content.decode() if len(content) <= 1_000 else f"{content[:100].decode(errors='ignore')}...{sha256(content)}"
+    if len(content) <= LONGEST_KEPT:
+        return content.decode()
+    return f"{content[:100].decode(errors='ignore')}...{sha256(content)}"
 
 
 def check_hash(path: Path, expected: str) -> None:

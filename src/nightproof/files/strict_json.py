@@ -5,13 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
 
 import msgspec
 
 from nightproof.errors import InputError, quoted
-from nightproof.files.text import encoding_of
+from nightproof.files.packing import read_bytes
+from nightproof.files.text import open_text, text_of
 
 _OPENING, _COMMA, _CLOSING = map(re.compile, (r"\s*\[\s*+(?!\])", r"\s*,\s*", r"(^\s*\[)?\s*\]\s*"))
 
@@ -25,27 +27,36 @@ def parse_json(document: str | bytes, where: object, *, allow_nan: bool = False)
     """
     if isinstance(document, bytes) and (flat := _flat_object(document)) is not None:
         return flat
-    with _refusing(where, document):
-        return (_WITH_NAN if allow_nan else _STRICT).decode(_decoded(document))
+    text = document if isinstance(document, str) else text_of(document, where)
+    with _refusing(where, text):
+        return (_WITH_NAN if allow_nan else _STRICT).decode(text)
 
 
 def read_json(path: Path, *, allow_nan: bool = False) -> Any:
     """Parse a file."""
-    return parse_json(path.read_bytes(), path, allow_nan=allow_nan)
+    return parse_json(read_bytes(path), path, allow_nan=allow_nan)
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
     """Yield the number and value of each line that is not blank, holding one line at a time."""
-    with path.open(encoding=encoding_of(path), errors="backslashreplace") as file:
+    with open_text(path) as file:
         for number, line in enumerate(file, 1):
             if not line.isspace():
                 yield number, parse_json(line, f"{path}, line {number}", allow_nan=True)
 
 
+def holds_json_lines(path: Path) -> bool:
+    """Whether the first line of a file is a whole object, and another follows it."""
+    with open_text(path) as file:
+        lines = filter(None, map(str.strip, iter(lambda: file.readline(1 << 24), "")))
+        first, second, *_ = *islice(lines, 2), "", ""
+    return first.startswith("{") and first.endswith("}") and second.startswith("{")
+
+
 def read_json_items(path: Path) -> Iterator[Any]:
     """Yield the items of a file that is one list, holding one parsed item at a time."""
-    with _refusing(path, "["):
-        text, position, mark = _decoded(path.read_bytes()), 0, _OPENING
+    text, position, mark = text_of(read_bytes(path), path), 0, _OPENING
+    with _refusing(path, text):
         while found := mark.match(text, position):
             item, position = _WITH_NAN.raw_decode(text, found.end())
             yield item
@@ -66,7 +77,7 @@ def _flat_object(content: bytes) -> dict[str, Any] | None:
 
 
 @contextmanager
-def _refusing(where: object, document: str | bytes) -> Iterator[None]:
+def _refusing(where: object, document: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -76,10 +87,6 @@ def _refusing(where: object, document: str | bytes) -> Iterator[None]:
     except ValueError as error:
         fault = f"this is not valid JSON ({error}). Is it cut short?" if document.strip() else "the file is empty."
         raise InputError(f"{where}: {fault}") from None
-
-
-def _decoded(document: str | bytes) -> str:
-    return document if isinstance(document, str) else document.decode(json.detect_encoding(document))
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,15 +1,14 @@
 """Numbers and names as a reader expects them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from nightproof.comparison.results import Scale
+from nightproof.comparison.results import Comparison, Scale
 
 METHODS = {
     "exact_mcnemar": "exact McNemar",
-    "exact_sign": "exact sign test",
-    "paired_t": "paired t",
+    "gaffke": "Gaffke's test",
     "group_jackknife": "jackknife over groups",
 }
 METRICS = {
@@ -55,23 +54,28 @@ SIMULATED = "The data is simulated: these numbers say nothing about accuracy on 
 
 @dataclass(frozen=True)
 class Numbers:
-    """Writes the scores on one scale. Those from 0 to 1 that are no named metric are percentages and points."""
+    """Writes the scores on one scale. Those from 0 to 1 are percentages, but for amounts and named metrics."""
 
     percent: bool
     digits: int
+    unit: str = ""
 
     @classmethod
     def on(cls, scale: Scale, *limits: float) -> Self:
         """Use enough digits that none of these limits passes for zero."""
-        percent = scale.metric is None and (scale.low, scale.high) == (0, 1)
-        width = (
-            1
-            if scale.high is None or scale.metric
-            else min(scale.high - scale.low, 10 * max(map(abs, limits), default=0) or math.inf)
-        )
-        usual = 1 if percent else min(9, max(0, 3 - math.floor(math.log10(width) + 0.1)))
+        percent = scale.metric is None and scale.unit is None and (scale.low, scale.high) == (0, 1)
+        width = 1.0
+        if scale.metric is None:
+            whole = math.inf if scale.high is None else scale.high - scale.low
+            width = min(whole, 10 * max(map(abs, limits), default=0) or math.inf)
+        usual = 1 if percent else min(9, max(0, 3 - math.floor(math.log10(1 if math.isinf(width) else width) + 0.1)))
         smallest = min((abs(limit) * (100 if percent else 1) for limit in limits if limit), default=1)
-        return cls(percent, max(usual, min(usual + 6, -math.floor(math.log10(2 * smallest)))))
+        return cls(percent, max(usual, min(usual + 6, -math.floor(math.log10(2 * smallest)))), scale.unit or "")
+
+    def telling_apart(self, first: float, second: float) -> "Numbers":
+        """With as many more digits as two values need to look different."""
+        finer = (replace(self, digits=self.digits + more) for more in range(5))
+        return next((numbers for numbers in finer if numbers.bare(first) != numbers.bare(second)), self)
 
     def bare(self, value: float | None, sign: str = "") -> str:
         """A score or difference without its unit."""
@@ -79,15 +83,33 @@ class Numbers:
 
     def score(self, value: float | None) -> str:
         """A score, such as 70.6%."""
-        return self.bare(value) + ("%" if self.percent and value is not None else "")
+        return "n/a" if value is None else self._with_unit(self.bare(value), "%")
 
     def difference(self, value: float, sign: str = "") -> str:
         """A difference, such as 3.8 points."""
-        return self.bare(value, sign) + (" points" if self.percent else "")
+        return self._with_unit(self.bare(value, sign), " points")
 
     def between(self, low: float | None, high: float | None) -> str:
         """The limits of an interval."""
         return "n/a" if low is None else f"{self.bare(low)} to {self.bare(high)}"
+
+    def _with_unit(self, number: str, if_percent: str) -> str:
+        if self.percent:
+            return number + if_percent
+        if self.unit in ("$", "€", "£", "¥"):
+            sign = number[0] if number[0] in "+-" else ""
+            return sign + self.unit + number.removeprefix(sign)
+        return f"{number} {self.unit}".rstrip()
+
+
+def numbers_of(result: Comparison) -> Numbers:
+    """How to write the numbers of a comparison."""
+    return Numbers.on(result.scale, result.interval.low, result.interval.high, result.decision.margin or 0)
+
+
+def sides(result: Comparison) -> tuple[str, str]:
+    """What to call the two in a sentence: runs have short names, and files seldom do."""
+    return (result.a.name, result.b.name) if result.scale.metric and result.a.name != result.b.name else ("A", "B")
 
 
 def p_text(p: float, alpha: float) -> str:

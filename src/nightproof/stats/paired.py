@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from scipy import special
 
 from nightproof.errors import InputError
-from nightproof.stats import mcnemar
+from nightproof.stats import gaffke, mcnemar
+from nightproof.stats.gaffke import Differences
 from nightproof.stats.jackknife import ROUNDING, Bounds, Floats, Pooled, Spread, Sums, jackknife, unseen_share
 
 MAX_DISCORDANT = 1_000_000
@@ -16,28 +18,82 @@ MAX_DISCORDANT = 1_000_000
 
 @dataclass(frozen=True)
 class ExactTest:
-    """The sign test on n units, of which those that differ all do so by `amount`. For 0/1 scores it is McNemar's."""
+    """McNemar's test, on n tasks with one 0/1 score each."""
 
     n: int
     losses: int
     wins: int
-    amount: float
-    span: float
+
+    def __post_init__(self) -> None:
+        if self.differing > MAX_DISCORDANT:
+            raise InputError(
+                f"{self.differing:,} tasks differ; the limit is {MAX_DISCORDANT:,}. Compare a sample of them."
+            )
+
+    @property
+    def differing(self) -> int:
+        return self.losses + self.wins
 
     @property
     def p_value(self) -> float:
         return mcnemar.exact_p(self.losses, self.wins)
 
     def interval(self, alpha: float) -> Bounds:
-        low, high = (self.amount * limit for limit in mcnemar.interval(self.n, self.losses, self.wins, alpha))
-        if self.amount < self.span * (1 - ROUNDING):  # A few small differences do not rule out large ones.
-            return _guarded((low, high), self.n, self.losses + self.wins, self.span, alpha)
-        return low, high
+        return mcnemar.interval(self.n, self.losses, self.wins, alpha)
+
+
+@dataclass(frozen=True, eq=False)
+class GaffkeTest:
+    """Gaffke's test, on independent differences of which none can be larger than `span`."""
+
+    differences: Differences
+    span: float
+
+    @property
+    def n(self) -> int:
+        return round(self.differences.n)
+
+    @property
+    def differing(self) -> int:
+        return int(self.differences.counts[self.differences.values != 0].sum())
+
+    @property
+    def common_amount(self) -> float | None:
+        """The size of every difference that is not 0, if they all have one size."""
+        sizes = np.abs(self.differences.values[self.differences.values != 0])
+        if not len(sizes):
+            return self.span
+        return float(sizes.max()) if np.ptp(sizes) <= 1000 * ROUNDING * sizes.max() else None
+
+    @cached_property
+    def p_value(self) -> float:
+        if self.common_amount:  # Then it is the sign test, whose p-value is free of rounding.
+            values, counts = self.differences
+            return mcnemar.exact_p(round(counts[values < 0].sum()), round(counts[values > 0].sum()))
+        sides = (self.differences, self.differences.mirrored())
+        p_value = 2 * min(gaffke.tail(side, 0, self.differences.largest) for side in sides)
+        return min(1.0, max(p_value, sign_floor(self.differing)))
+
+    def interval(self, alpha: float) -> Bounds:
+        """It allows for an unseen difference as large as any seen, or for any at all where too few were seen."""
+        if sign_floor(self.differing) >= alpha:
+            low, high = self.worst_case_interval(alpha)
+        else:
+            low, high = self._interval(alpha, self.differences.largest)
+        return (low, high) if self.p_value < alpha else (min(low, 0.0), max(high, 0.0))
+
+    def worst_case_interval(self, alpha: float) -> Bounds:
+        """The interval that holds for any scores on the scale."""
+        return self._interval(alpha, self.span)
+
+    def _interval(self, alpha: float, reach: float) -> Bounds:
+        low = gaffke.lower_limit(self.differences, alpha / 2, reach)
+        return low, 0.0 - gaffke.lower_limit(self.differences.mirrored(), alpha / 2, reach)
 
 
 @dataclass(frozen=True)
 class StudentTest:
-    """Student's t on n units, of which `differing` differ at all."""
+    """Student's t on the jackknife of n groups, of which `differing` differ at all."""
 
     n: int
     differing: int
@@ -67,7 +123,7 @@ class NoTest:
         return -self.span, self.span
 
 
-Test = ExactTest | StudentTest | NoTest
+Test = ExactTest | GaffkeTest | StudentTest | NoTest
 
 
 def differences(a: Floats, b: Floats) -> Floats:
@@ -85,12 +141,14 @@ def contributions(a: Pooled, b: Pooled) -> Floats:
     return differences(a.alone, b.alone)
 
 
-def for_tasks(each: Floats, span: float) -> Test:
+def for_passes(each: Floats) -> ExactTest:
+    """Test independent tasks whose differences are -1, 0 or 1."""
+    return ExactTest(n=len(each), losses=int((each < 0).sum()), wins=int((each > 0).sum()))
+
+
+def for_tasks(each: Floats, span: float) -> GaffkeTest:
     """Test independent tasks. `span` is the largest difference that the scale allows."""
-    n, amounts = len(each), np.abs(each[each != 0])
-    if not len(amounts) or np.ptp(amounts) <= 1000 * ROUNDING * amounts.max():
-        return _exact(each, float(amounts.max()) if len(amounts) else span, span)
-    return for_groups(each, float(each.mean()), (each.sum() - each) / (n - 1), np.ones(n), span)
+    return GaffkeTest(Differences.of(each), span)
 
 
 def for_groups(each: Floats, delta: float, left_out: Floats, sizes: Floats, span: float) -> Test:
@@ -102,7 +160,8 @@ def for_groups(each: Floats, delta: float, left_out: Floats, sizes: Floats, span
     if not spread.usable:
         return NoTest("the metric is undefined without one of the groups", span)
     if spread.standard_error == 0:  # The groups can speak for the pooled difference only if most side with it.
-        return _exact(each * (np.sign(each * delta).sum() > 0), abs(delta) or span, span)
+        most_side_with_it = np.sign(each * delta).sum() > 0
+        return for_tasks(np.sign(each) * abs(delta) if most_side_with_it else np.zeros(len(each)), span)
     return StudentTest(len(each), int(np.count_nonzero(each)), delta, spread, span)
 
 
@@ -122,13 +181,6 @@ def units_needed(alpha: float) -> int:
     (6, 4)
     """
     return math.floor(2 - math.log2(alpha))
-
-
-def _exact(each: Floats, amount: float, span: float) -> ExactTest:
-    losses, wins = int((each < 0).sum()), int((each > 0).sum())
-    if losses + wins > MAX_DISCORDANT:
-        raise InputError(f"{losses + wins:,} tasks differ; the limit is {MAX_DISCORDANT:,}. Compare a sample of them.")
-    return ExactTest(len(each), losses, wins, amount, span)
 
 
 def _guarded(limits: Bounds, n: int, differing: int, span: float, alpha: float) -> Bounds:

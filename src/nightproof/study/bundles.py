@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import ClassVar
 from nightproof.errors import InputError, some
 from nightproof.files.evidence import Evidence
 from nightproof.files.hashing import ChangedError, sha256
+from nightproof.files.packing import open_archive
 from nightproof.files.publishing import publish
 from nightproof.sleep.detectors.builtin import restored
 from nightproof.sleep.detectors.protocol import Detector
@@ -127,23 +127,11 @@ def _zipped(members: dict[str, bytes]) -> bytes:
 
 
 def _unzipped(path: Path) -> dict[str, bytes]:
-    with path.open("rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                names = archive.namelist()
-                if _MANIFEST not in names or len(set(names) & {_MANIFEST, _CARD, MODEL}) != len(names):
-                    raise InputError(
-                        f"{path}: a bundle holds {_MANIFEST}, {_CARD} and {MODEL}; this holds {some(names)}."
-                    )
-                if max(path.stat().st_size, sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
-                    raise InputError(f"{path} is too large for a bundle; the limit is {MAX_BYTES >> 20} MiB unpacked.")
-                if any(
-                    member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-                    for member in archive.infolist()
-                ):
-                    raise zipfile.BadZipFile("unknown compression")
-                return {name: archive.open(name).read(MAX_BYTES) for name in names}
-        except InputError:
-            raise
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-            raise InputError(f"{path} is not a whole bundle ({error}).") from None
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is too large for a bundle; the limit is {MAX_BYTES >> 20} MiB.")
+    with open_archive(path, MAX_BYTES) as archive:
+        names = archive.names
+        if _MANIFEST not in names or len(set(names) & {_MANIFEST, _CARD, MODEL}) != len(names):
+            raise InputError(f"{path}: a bundle holds {_MANIFEST}, {_CARD} and {MODEL}; this holds {some(names)}.")
+        archive.check(*names)
+        return {name: archive.read(name) for name in names}

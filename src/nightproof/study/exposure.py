@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import sha256
-from nightproof.outcomes import read_manifest
 from nightproof.sleep.ids import refuse_misspelt
 from nightproof.study.frozen import Frozen
+from nightproof.tasks.manifest import read_manifest
 
 TrainedOn = str | Path | Collection[str] | None
 

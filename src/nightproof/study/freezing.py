@@ -13,6 +13,7 @@ from nightproof.errors import InputError, check_choice, check_whole
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import check_hash, read_checked, sha256, sha256_of
 from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
+from nightproof.protocol.grouping import GroupsSource, groups_content, read_grouping
 from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import Source
@@ -21,7 +22,6 @@ from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder, Manifest, Request, read_study_file
 from nightproof.study.frozen import Frozen, adopt, freeze_split
-from nightproof.study.grouping import GroupsSource, groups_content, read_grouping
 from nightproof.study.index import IndexFile, write_index
 from nightproof.workers import Workers
 

@@ -8,11 +8,11 @@ from nightproof.errors import InputError, some
 from nightproof.files.evidence import Evidence, Record, plain_json, schema_of
 from nightproof.files.hashing import ChangedError, read_checked, sha256
 from nightproof.files.strict_json import parse_json
+from nightproof.protocol.grouping import Grouping
 from nightproof.sleep.counts import Counts, total
 from nightproof.sleep.targets import POLICIES, ContextPolicy, Policy, Target, context_policy
 from nightproof.splitting import ASSIGNMENT, assign, checked_groups
 from nightproof.study.coverage import Audit, check_rules
-from nightproof.study.grouping import Grouping
 
 _SLEEPKIT_SCHEMA = "sleepkit.frozen_split/v1"
 _FILES = {"split.json", "groups.json", "sources.json"}

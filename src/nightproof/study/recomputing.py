@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nightproof.errors import InputError, quoted
+from nightproof.protocol.grouping import Grouping
 from nightproof.sleep.annotations import Annotated
 from nightproof.sleep.detectors.answers import Answer
 from nightproof.sleep.frames import Labelled
@@ -22,7 +23,6 @@ from nightproof.study.dataset import Entry
 from nightproof.study.exposure import learned_from
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.frozen import freeze_split
-from nightproof.study.grouping import Grouping
 from nightproof.study.index import outline_of, rows_of
 from nightproof.study.runs import StoredRun
 from nightproof.study.scoring import metrics_of

@@ -6,6 +6,7 @@ from pathlib import Path
 from nightproof.errors import InputError, some
 from nightproof.files.hashing import check_hash, sha256
 from nightproof.files.publishing import publishing
+from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import Source, stored_series
 from nightproof.study.auditing import Labelling, audit, issues_of, summed
@@ -13,7 +14,6 @@ from nightproof.study.cohort import Member, members
 from nightproof.study.coverage import decode_audit
 from nightproof.study.freezing import check_sources, refuse_within_store
 from nightproof.study.frozen import freeze_split
-from nightproof.study.grouping import GroupsSource, read_grouping
 from nightproof.study.summary import Summary, noted, summarise
 from nightproof.workers import Workers
 

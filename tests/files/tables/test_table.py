@@ -104,7 +104,7 @@ def test_numbers_as_people_spell_them(tmp_path, cells, whole, numbers):
         ("t.csv", b"id,value,value\na,1,2\n", "two columns"),
         ("t.csv", b"\xd0\xcf\x11\xe0", "old or password-protected"),
         ("t.parquet", b"PAR1 cut short", "not a whole Parquet"),
-        ("t.xlsx", b"id,value\n", "not a whole .xlsx"),
+        ("t.xlsx", b"id,value\n", "damaged or cut short"),
         ("t.jsonl", b'{"id": "a"}\n[1]\n', "row 2: a row must be a JSON object"),
         ("t.jsonl", b'{"id": "a"}\n{"id":', "line 2: this is not valid JSON"),
         ("t.json", b'[{"id": "a", "value": 1}, {"id"', "not valid JSON"),

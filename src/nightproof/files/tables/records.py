@@ -1,78 +1,105 @@
-"""Tables held as Python rows: JSON Lines and JSON records here, and workbooks by the same means."""
+"""Tables in JSON: a record on each line, a list of records, or an object in one of the layouts that pandas writes."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, time
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pyarrow as pa
+from nightproof.errors import InputError, some
+from nightproof.files.names import simplified
+from nightproof.files.packing import suffix_of
+from nightproof.files.strict_json import holds_json_lines, read_json, read_json_items, read_json_lines
+from nightproof.files.tables.kept import KeptTable
+from nightproof.files.tables.table import Roles, Table
+from nightproof.files.text import open_text
 
-from nightproof.errors import InputError
-from nightproof.files.hashing import abridged
-from nightproof.files.strict_json import read_json_items, read_json_lines
-from nightproof.files.tables.table import BATCH_ROWS, Roles, Table, simplified
-from nightproof.files.text import encoding_of
-
-
-class KeptTable(Table):
-    """A table read in one pass, which keeps as text only the cells of columns that fit a role."""
-
-    def __init__(self, path: Path, roles: Roles, rows: Iterable[tuple[int, Iterable[tuple[str, object]]]]) -> None:
-        wanted = {simplified(name) for names in roles.values() for name in names}
-        kept: dict[str, bool] = {}
-
-        def keep(name: str) -> bool:
-            if name not in kept and len(kept) < 10_000:
-                kept[name] = simplified(name) in wanted
-            return kept.get(name, False)
-
-        narrowed = ((number, {name: _text(cell) for name, cell in row if keep(name)}) for number, row in rows)
-        self._batches = []
-        while batch := list(islice(narrowed, BATCH_ROWS // 8)):
-            columns = {name: pa.array([row.get(name, "") for _, row in batch]) for name in kept if kept[name]}
-            self._batches.append((columns, np.array([number for number, _ in batch])))
-        super().__init__(path, roles, list(kept))
-
-    def _read(self, names: list[str], part: range | None) -> Iterator[tuple[Mapping[str, pa.Array], np.ndarray]]:
-        for columns, numbers in self._batches:
-            yield {name: columns.get(name, pa.nulls(len(numbers), pa.string())) for name in names}, numbers
+_MOST_COLUMNS = 1_000
+Records = Iterable[tuple[int, object]]
 
 
-class RecordsTable(KeptTable):
-    """A JSON list of objects, or an object per line. The members of an inner object are named `outer.inner`."""
-
-    def __init__(self, path: Path, roles: Roles) -> None:
-        with path.open(encoding=encoding_of(path), errors="replace") as file:
-            listed = file.read(4096).lstrip().startswith("[")
-        records = enumerate(read_json_items(path), 1) if listed else read_json_lines(path)
-        super().__init__(path, roles, ((number, _cells(record, path, number)) for number, record in records))
-
-
-def _cells(record: object, path: Path, number: int) -> Iterator[tuple[str, object]]:
-    if not isinstance(record, dict):
-        raise InputError(f"{path}, row {number}: a row must be a JSON object, with a member for each column.")
-    for name, cell in record.items():
-        yield name, cell
-        if isinstance(cell, dict):
-            yield from ((f"{name}.{inner}", value) for inner, value in cell.items())
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, str):
-        text = cell.strip()
-    elif isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-    elif isinstance(cell, date | time):
-        text = cell.isoformat()
-    else:
-        text = "" if cell is None else _spelled(cell)
-    return abridged(text)
+def open_records(path: Path, roles: Roles) -> list[Table]:
+    """The tables of a JSON file. An object may hold several lists of records, each under its title."""
+    with open_text(path) as file:
+        is_list = file.read(4096).lstrip().startswith("[")
+    if is_list:
+        return [_table(path, roles, enumerate(read_json_items(path), 1))]
+    if suffix_of(path) in (".jsonl", ".ndjson") or holds_json_lines(path):
+        return [_table(path, roles, read_json_lines(path))]
+    document = read_json(path, allow_nan=True)
+    if not isinstance(document, dict) or not document:
+        raise InputError(
+            f"{path}: this JSON holds no table. Give a list of records, each with a member for each column."
+        )
+    lists = lists_of_records(document)
+    if len(lists) > 1:
+        return [_table(path, roles, enumerate(records, 1), title) for title, records in lists.items()]
+    return [_table(path, roles, enumerate(next(iter(lists.values())) if lists else _records(path, document, roles), 1))]
 
 
-def _spelled(cell: object) -> str:
-    try:
-        return json.dumps(cell, default=str)
-    except RecursionError:
-        return "(nested too deeply)"
+def lists_of_records(document: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The members of an object, or of the objects within it, that are lists of objects."""
+    if "schema" in document and "data" in document:  # pandas's orient="table" also lists the fields as objects.
+        document = {"data": document["data"]}
+    members = dict(document)
+    for outer, held in document.items():
+        if isinstance(held, dict) and len(document) <= 20:
+            members |= {f"{outer}.{inner}": value for inner, value in held.items()}
+    return {
+        name: held for name, held in members.items() if isinstance(held, list) and held and isinstance(held[0], dict)
+    }
+
+
+def _records(path: Path, document: dict[str, Any], roles: Roles) -> list[dict[str, Any]]:
+    """The rows of an object that holds a table by its columns, or by its ids."""
+    if _is_split(document):
+        names, data, index = list(map(str, document["columns"])), document["data"], document.get("index")
+        labels = index if isinstance(index, list) and len(index) == len(data) else [None] * len(data)
+        return [{"": label} | dict(zip(names, row, strict=True)) for label, row in zip(labels, data, strict=True)]
+    usual = {simplified(name) for names in roles.values() for name in names}
+    kinds = {type(value) if isinstance(value, dict | list) else object for value in document.values()}
+    if kinds == {list} and len(set(map(len, document.values()))) == 1:
+        return [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]
+    if kinds == {dict}:
+        labels = list(dict.fromkeys(label for held in document.values() for label in held))
+        if len(labels) > len(document) and not usual.isdisjoint(map(simplified, document)):
+            return [{"": label} | {name: held.get(label) for name, held in document.items()} for label in labels]
+        return [{"": key} | held for key, held in document.items()]
+    if kinds == {object}:
+        return [{"id": key, "value": value} for key, value in document.items()]
+    raise InputError(
+        f"{path}: this is valid JSON, but not laid out as a table; its members are {some(document, 8)}. "
+        "Give a list of records, each with a member for each column."
+    )
+
+
+def _is_split(document: dict[str, Any]) -> bool:
+    """Whether the names of the columns stand apart from the rows, as in pandas's orient="split"."""
+    columns, data = document.get("columns"), document.get("data")
+    if not isinstance(columns, list) or not isinstance(data, list):
+        return False
+    return all(isinstance(row, list) and len(row) == len(columns) for row in data)
+
+
+def _table(path: Path, roles: Roles, records: Records, title: str = "") -> Table:
+    """The members of an inner object are columns too, named `outer.inner`."""
+    header: list[str] = []
+    positions: dict[str, int] = {}
+
+    def rows() -> Iterator[tuple[int, dict[int, object]]]:
+        for number, record in records:
+            if not isinstance(record, dict):
+                raise InputError(f"{path}, row {number}: a row must be a JSON object, with a member for each column.")
+            members = dict(record)
+            for outer, cell in record.items():
+                if isinstance(cell, dict) and len(header) + len(cell) <= _MOST_COLUMNS:
+                    members |= {f"{outer}.{inner}": value for inner, value in cell.items()}
+            for name in members:
+                if name not in positions:
+                    positions[name] = len(header)
+                    header.append(name.encode(errors="backslashreplace").decode())
+            if len(header) > 2 * _MOST_COLUMNS:
+                raise InputError(
+                    f"{path}, row {number}: the records have too many members; the limit is {2 * _MOST_COLUMNS:,}."
+                )
+            yield number, {positions[name]: cell for name, cell in members.items()}
+
+    return KeptTable(path, roles, header, rows(), title=title)

@@ -1,9 +1,8 @@
 """A batch of rows, and its cells as text or numbers."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NoReturn, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
+from nightproof.files.names import cell_fault
 
 _BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "-", "--", ".")
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)$"
@@ -22,7 +22,7 @@ _GROUPED = r"^[1-9]\d{0,2}([,. '’\x{a0}\x{202f}]\d{3})+$"
 class Rows:
     """The `cells` of each role, the `names` of their columns, and the number of each row as its user would count."""
 
-    path: Path
+    path: str
     names: Mapping[str, str]
     cells: Mapping[str, pa.Array]
     row_numbers: NDArray[np.int64]
@@ -37,6 +37,10 @@ class Rows:
         """The rows at these positions."""
         cells = {role: column.take(positions) for role, column in self.cells.items()}
         return replace(self, cells=cells, row_numbers=self.row_numbers[positions])
+
+    def with_cells(self, change: Callable[[pa.Array], pa.Array]) -> Self:
+        """The same rows, with each column changed."""
+        return replace(self, cells={role: change(column) for role, column in self.cells.items()})
 
     def without_empty(self) -> Self:
         """The rows that hold something."""
@@ -57,7 +61,7 @@ class Rows:
         """Refuse one cell."""
         cell = self.cells[role][position : position + 1]
         shown = (self._as_text(role, cell)[0].as_py() or "") if cell.null_count == 0 else ""
-        raise InputError(f"{self.where(position)}: {self.names[role]} {quoted(shown)} {fault}")
+        raise InputError(f"{self.where(position)}: {cell_fault(self.names[role], shown, fault)}")
 
     def refuse_any(self, faulty: NDArray[np.bool_], role: str, fault: str) -> None:
         """Refuse the first faulty cell, if there is one."""
@@ -68,6 +72,10 @@ class Rows:
         """The cells as trimmed text. Blanks, and the usual spellings of a missing value, are null."""
         text = pc.utf8_trim_whitespace(self._as_text(role, self.cells[role]))
         return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_BLANKS)), None, text)
+
+    def holds(self, role: str, text: str) -> NDArray[np.bool_]:
+        """Whether each cell is this very text."""
+        return flags(pc.equal(self.cells[role], text)) if is_text(self.cells[role]) else np.zeros(len(self), bool)
 
     def distinct(self, role: str) -> tuple[list[str], NDArray[np.int32]]:
         """The distinct texts of a column in order of appearance, and each row's position among them.

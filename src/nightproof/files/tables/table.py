@@ -1,48 +1,49 @@
 """What every kind of table shares: finding columns by name, and reading them in batches."""
 
-import re
-import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nightproof.errors import InputError, quoted, some
-from nightproof.files.tables.rows import Rows
+from nightproof.files.hashing import LONGEST_KEPT, abridged
+from nightproof.files.names import simplified
+from nightproof.files.tables.rows import Rows, is_text
+from nightproof.files.text import not_text
 
 Roles = Mapping[str, Sequence[str]]
 """For each role that a column can play, its usual names, the best first."""
 
-HEADER_ROWS = 100
+Batch = tuple[Sequence[pa.Array], np.ndarray]
+"""The cells of some columns, and the numbers that a user would give their rows."""
+
 BATCH_ROWS = 1 << 18
 
 
-@lru_cache(maxsize=4096)
-def simplified(name: str) -> str:
-    """A name without its letter case, spaces, punctuation and bracketed unit.
-
-    >>> simplified(" Angle-Z (deg)")
-    'anglez'
-    """
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[\W_]+", "", re.sub(r"(?<=.)[(\[][^(\[]*[)\]]\s*$", "", plain))
-
-
-def roles_named(cells: Sequence[str], roles: Roles) -> int:
-    """How many roles a row names. The header is the first row that names the most."""
-    found = set(map(simplified, cells)) - {""}
-    return sum(not found.isdisjoint(map(simplified, names)) for names in roles.values())
-
-
 class Table(ABC):
-    """A user's table. `header` is its column names, and `matches` lists the columns that fit each role, best first."""
+    """A user's table. `header` is its column names, and `matches` lists the columns that fit each role, best first.
 
-    def __init__(self, path: Path, roles: Roles, header: Sequence[str]) -> None:
+    `header_row` counts from 1. A file may hold several tables, such as a workbook's sheets: then each has a `title`.
+    """
+
+    def __init__(
+        self, path: Path, roles: Roles, header: Sequence[str], *, header_row: int = 1, title: str = ""
+    ) -> None:
         self.path, self.roles, self.header = path, roles, list(header)
-        self.matches = {role: found for role, names in roles.items() if (found := self._matching(names))}
+        self.header_row, self.title = header_row, title
+
+    @cached_property
+    def matches(self) -> dict[str, list[str]]:
+        return {role: found for role, names in self.roles.items() if (found := self._matching(names))}
+
+    @property
+    def where(self) -> str:
+        """The file, and which of its tables this is, for a message."""
+        return f"{self.path}, sheet {quoted(self.title)}" if self.title else str(self.path)
 
     def __contains__(self, role: str) -> bool:
         return role in self.matches
@@ -53,7 +54,7 @@ class Table(ABC):
             if role not in self:
                 names = [name for name in self.header if name]
                 raise InputError(
-                    f"{self.path}: there is no column {quoted(self.roles[role][0])}; "
+                    f"{self.where}: there is no column {quoted(self.roles[role][0])}; "
                     f"its columns are {some(names, 12) or 'unnamed'}. Add or rename one."
                 )
 
@@ -66,26 +67,56 @@ class Table(ABC):
         names = {role: self.matches[role][0] for role in roles or self.matches if role in self}
         for name in names.values():
             if self.header.count(name) > 1:
-                raise InputError(f"{self.path}: two columns are named {quoted(name)}. Remove or rename one.")
-        try:
-            for columns, numbers in self._read(list(dict.fromkeys(names.values())), part):
-                rows = Rows(self.path, names, {role: columns[name] for role, name in names.items()}, numbers)
-                if len(rows := rows.without_empty()):
-                    yield rows
-        except (pa.ArrowException, UnicodeError) as error:
-            raise InputError(f"{self.path}: the table is damaged or cut short ({error}).") from None
+                raise InputError(f"{self.where}: two columns are named {quoted(name)}. Remove or rename one.")
+        return self._batches(names, {role: self.header.index(name) for role, name in names.items()}, part)
 
     def read(self, *roles: str) -> Rows:
         """All the rows at once. A table without any is refused."""
-        batches = list(self.batches(*roles))
-        if not batches:
-            raise InputError(f"{self.path}: the table has no rows.")
-        columns = {role: pa.concat_arrays([rows.cells[role] for rows in batches]) for role in batches[0].cells}
-        return Rows(self.path, batches[0].names, columns, np.concatenate([rows.row_numbers for rows in batches]))
+        return self._joined(self.batches(*roles))
+
+    def has_rows(self) -> bool:
+        """Whether anything stands under the header."""
+        positions = {str(position): position for position in self._plain_positions()}
+        return any(self._batches({}, positions, None))
+
+    def read_every_column(self) -> Rows:
+        """All the rows, with each column as a role of its own name. Long texts are abridged, to spare memory.
+
+        A column without a name is called `column 1`, by its place, and the second of one name `score (2)`.
+        """
+        positions: dict[str, int] = {}
+        for position in self._plain_positions():
+            name = self.header[position] or f"column {position + 1}"
+            positions[f"{name} ({position + 1})" if name in positions else name] = position
+        batches = self._batches({name: name for name in positions}, positions, None)
+        return self._joined(rows.with_cells(_abridged) for rows in batches)
 
     @abstractmethod
-    def _read(self, names: list[str], part: range | None) -> Iterator[tuple[Mapping[str, pa.Array], np.ndarray]]:
-        """Yield these columns in batches, each with the numbers that a user would give its rows."""
+    def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
+        """Yield the columns at these positions of the header, in batches."""
+
+    def _plain_positions(self) -> Iterable[int]:
+        """The columns that hold one value in each cell."""
+        return range(len(self.header))
+
+    def _batches(self, names: Mapping[str, str], positions: Mapping[str, int], part: range | None) -> Iterator[Rows]:
+        wanted = sorted(set(positions.values()))
+        try:
+            for columns, numbers in self._read(wanted, part) if wanted else ():
+                found = dict(zip(wanted, columns, strict=True))
+                rows = Rows(self.where, names, {role: found[at] for role, at in positions.items()}, numbers)
+                if len(rows := rows.without_empty()):
+                    yield rows
+        except (pa.ArrowException, UnicodeError) as error:
+            if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+                raise not_text(self.where, error) from None
+            raise InputError(f"{self.where}: the table is damaged or cut short ({error}).") from None
+
+    def _joined(self, batches: Iterable[Rows]) -> Rows:
+        if not (every := list(batches)):
+            raise InputError(f"{self.where}: the table has no rows.")
+        columns = {role: pa.concat_arrays([rows.cells[role] for rows in every]) for role in every[0].cells}
+        return Rows(self.where, every[0].names, columns, np.concatenate([rows.row_numbers for rows in every]))
 
     def _matching(self, names: Sequence[str]) -> list[str]:
         found: dict[str, None] = {}
@@ -95,3 +126,9 @@ class Table(ABC):
                 raise InputError(f"{self.path}: the columns {some(alike)} could each be {name}. Rename all but one.")
             found |= dict.fromkeys([name] if name in self.header else alike)
         return list(found)
+
+
+def _abridged(cells: pa.Array) -> pa.Array:
+    if not is_text(cells) or (pc.max(pc.binary_length(cells)).as_py() or 0) <= LONGEST_KEPT:
+        return cells
+    return pa.array([text and abridged(text) for text in cells.to_pylist()], cells.type)

@@ -1,67 +1,103 @@
-"""Excel workbooks: the one sheet whose header fits."""
+"""Excel workbooks, with a table for each sheet."""
 
+import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
-from itertools import islice
+from contextlib import ExitStack, closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
-from nightproof.errors import InputError, quoted, some
-from nightproof.files.tables.records import KeptTable
-from nightproof.files.tables.table import HEADER_ROWS, Roles, roles_named
+from nightproof.errors import InputError
+from nightproof.files.names import UNSTORED
+from nightproof.files.packing import Archive, open_archive
+from nightproof.files.tables.headers import HEADER_ROWS, find_header
+from nightproof.files.tables.kept import KeptTable
+from nightproof.files.tables.table import Roles, Table
 
-MAX_UNPACKED_BYTES = 1 << 30
-_MAX_RATIO = 200
 _EXCEL_ROWS = 1 << 20
+_FORMULA = re.compile(rb"<(\w+:)?f[ >]")
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+# Libraries that write formulas cannot work them out, and ask Excel to. Excel drops the request when it saves.
+_NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
+Row = tuple[object, ...]
 
 
-class WorkbookTable(KeptTable):
-    """Cells hold what Excel last computed. Dates and times are read as such, whatever their display format."""
-
-    def __init__(self, path: Path, roles: Roles) -> None:
-        warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styling that it would drop on saving.
-        try:
-            _check_size(path)
-            with path.open("rb") as file, closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                super().__init__(path, roles, _rows(book, path, roles))
-        except InputError:
-            raise
-        except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
-            raise InputError(f"{path}: this is not a whole .xlsx workbook ({error}).") from None
-
-
-def _check_size(path: Path) -> None:
-    with ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > min(MAX_UNPACKED_BYTES, _MAX_RATIO * max(path.stat().st_size, 1 << 16)):
-        raise InputError(
-            f"{path}: the workbook unpacks to {unpacked:,} bytes; "
-            f"the limit is 1 GiB, and {_MAX_RATIO} times its size. Save the sheet as CSV."
-        )
+def open_workbook(path: Path, roles: Roles) -> list[Table]:
+    """The visible sheets that hold something. Cells hold what Excel last computed, whatever their display format."""
+    warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styling that it would drop on saving.
+    try:
+        with open_archive(path) as archive, ExitStack() as stack:
+            archive.check(*archive.names)
+            book = _Book(path, archive, stack)
+            sheets = [sheet for sheet in book.values.worksheets if sheet.sheet_state == "visible"]
+            tables = [
+                sheet_table(path, roles, book.rows(sheet), sheet.title if len(sheets) > 1 else "") for sheet in sheets
+            ]
+            return [table for table in tables if any(table.header)] or [tables[0]]
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
+        raise InputError(f"{path}: this is not a whole .xlsx workbook ({error}).") from None
 
 
-def _rows(book: Any, path: Path, roles: Roles) -> Iterator[tuple[int, Iterator[tuple[str, object]]]]:
-    found = [(sheet, *_header(sheet, roles)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    sheet, fit, first, header = max(found, key=lambda candidate: candidate[1])
-    if fit and len(rivals := [other.title for other, other_fit, *_ in found if other_fit == fit]) > 1:
-        raise InputError(f"{path}: the sheets {some(rivals)} each hold such a table. Join them, or keep one.")
-    for name in header:
-        if header.count(name) > 1 and roles_named([name], roles):
-            raise InputError(f"{path}: two columns are named {quoted(name)}. Remove or rename one.")
-    yield first, ((name, None) for name in header)
-    cells = sheet.iter_rows(min_row=first + 1, max_col=max(len(header), 1), values_only=True)
-    for number, row in enumerate(islice(cells, _EXCEL_ROWS), first + 1):
-        yield number, zip(header, row, strict=False)
+def sheet_table(path: Path, roles: Roles, rows: Iterator[Row], title: str) -> Table:
+    """The table in a sheet's rows."""
+    top = list(islice(rows, HEADER_ROWS))
+    header = find_header([["" if cell is None else str(cell).strip() for cell in row] for row in top], roles)
+    body = islice(chain(top, rows), header.position + header.below + 1, _EXCEL_ROWS)
+    cells = (
+        (number, {at: cell for at, cell in enumerate(row[: len(header.names)]) if cell is not None})
+        for number, row in enumerate(body, header.position + header.below + 2)
+    )
+    return KeptTable(path, roles, header.names, cells, header_row=header.position + 1, title=title)
 
 
-def _header(sheet: Any, roles: Roles) -> tuple[int, int, list[str]]:
-    """How many roles the header of a sheet names, its row number, and its names."""
-    sheet.reset_dimensions()  # Some writers record too small a size, which would cut the sheet short.
-    top = islice(sheet.iter_rows(values_only=True), HEADER_ROWS)
-    rows = [["" if cell is None else str(cell).strip() for cell in row] for row in top] or [[]]
-    header = max(rows, key=lambda row: roles_named(row, roles))
-    return roles_named(header, roles), rows.index(header) + 1, header
+class _Book:
+    """openpyxl streams either the values or the formulas of a sheet, and neither tells which cells are merged."""
+
+    def __init__(self, path: Path, archive: Archive, stack: ExitStack) -> None:
+        self._path, self._archive, self._stack = path, archive, stack
+        self.values = self._load(data_only=True)
+
+    def rows(self, sheet: Any) -> Iterator[Row]:
+        xml = self._archive.read(sheet._worksheet_path)
+        sheet.reset_dimensions()  # Some writers record too small a size, which would cut the sheet short.
+        rows = self._with_formulas(sheet) if _FORMULA.search(xml) else sheet.iter_rows(values_only=True)
+        return _filled_down(rows, [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)])
+
+    def _load(self, *, data_only: bool) -> Any:
+        file = self._stack.enter_context(self._path.open("rb"))
+        return self._stack.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=data_only)))
+
+    def _with_formulas(self, sheet: Any) -> Iterator[Row]:
+        """Mark each formula that has no value, or only the 0 that XlsxWriter stores in place of one."""
+        formulas = self._load(data_only=False)[sheet.title]
+        formulas.reset_dimensions()
+        settings = self._archive.read("xl/workbook.xml") if "xl/workbook.xml" in self._archive.names else b""
+        placeholders = (None, 0) if _NEVER_CALCULATED.search(settings) else (None,)
+
+        def value(stored: Any, typed: Any) -> object:
+            is_unstored = typed.data_type == "f" and stored.data_type == "n" and stored.value in placeholders
+            return f"{UNSTORED}{getattr(typed.value, 'text', typed.value)}" if is_unstored else stored.value
+
+        for stored_row, typed_row in zip(sheet.iter_rows(), formulas.iter_rows(), strict=True):
+            yield tuple(map(value, stored_row, typed_row))
+
+
+def _filled_down(rows: Iterator[Row], merged: list[tuple[int, int, int, int]]) -> Iterator[Row]:
+    """Give every row of a cell that is merged downwards the value that its first row holds."""
+    ends_by_start: dict[int, dict[int, int]] = {}
+    for column, first, _, last in merged:
+        ends_by_start.setdefault(first, {})[column - 1] = last
+    carried: dict[int, tuple[object, int]] = {}
+    for number, row in enumerate(rows, 1):
+        carried = {at: (cell, last) for at, (cell, last) in carried.items() if number <= last}
+        if carried and any(cell is not None for cell in row):
+            cells = dict(enumerate(row)) | {at: cell for at, (cell, _) in carried.items()}
+            row = tuple(map(cells.get, range(max(cells) + 1)))
+        carried |= {at: (row[at], last) for at, last in ends_by_start.get(number, {}).items() if at < len(row)}
+        yield row

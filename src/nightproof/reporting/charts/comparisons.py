@@ -7,8 +7,7 @@ from nightproof.comparison.results import Change, Comparison, McNemar, Scale
 from nightproof.errors import counted
 from nightproof.reporting.charts.axes import around, from_zero
 from nightproof.reporting.charts.model import Axis, Cell, Key, Mark, Matrix, Plane, Row, Rows, mark
-from nightproof.reporting.comparisons import numbers_of, sides
-from nightproof.reporting.words import METRICS, Numbers, confidence
+from nightproof.reporting.words import METRICS, Numbers, confidence, numbers_of, sides
 
 GROUPS_SHOWN = 24
 ZERO = mark("rule", "ink", 0, 0, 0, 1)

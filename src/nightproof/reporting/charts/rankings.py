@@ -6,7 +6,7 @@ from nightproof.comparison.results import Pair, Place, Ranking
 from nightproof.reporting.charts.axes import around
 from nightproof.reporting.charts.comparisons import VERDICT_TONES, ZERO, difference_axis, whisker
 from nightproof.reporting.charts.model import Axis, Key, Plane, Row, Rows, mark
-from nightproof.reporting.comparisons import numbers_of_ranking
+from nightproof.reporting.rankings import numbers_of_ranking
 from nightproof.reporting.words import METRICS, Numbers, confidence, p_text
 from nightproof.sleep.spans import runs_of
 
@@ -32,13 +32,13 @@ def ranking_chart(result: Ranking) -> Rows:
     keys = [_standing(place, result) for place in places]
     rows = [
         Row(
-            f"{place.rank}. {place.name}",
+            f"{row}. {place.name}",
             whisker(place.value, place.low, place.high, key.tone, hollow=key.shape == "ring"),
             numbers.score(place.value),
             "no interval" if place.low is None else numbers.between(place.low, place.high),
             (place.exposure or "").replace("_", " "),
         )
-        for place, key in zip(places, keys, strict=True)
+        for row, (place, key) in enumerate(zip(places, keys, strict=True), 1)
     ]
     metric = METRICS.get(result.scale.metric or "", "score")
     limits = [limit for place in places for limit in (place.low, place.value, place.high)]

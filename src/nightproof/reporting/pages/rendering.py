@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from nightproof.errors import counted, printable
 from nightproof.reporting import comparisons as wording
-from nightproof.reporting import words
+from nightproof.reporting import gates, words
+from nightproof.reporting import rankings as ranking_words
 from nightproof.reporting.blocks import Block, Table, as_html
 from nightproof.reporting.charts import comparisons, model, rankings, svg
 
@@ -36,6 +37,8 @@ def _environment() -> Environment:
         counted=counted,
         words=words,
         wording=wording,
+        gates=gates,
+        ranking_words=ranking_words,
         comparisons=comparisons,
         rankings=rankings,
         model=model,

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError
+from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.rows import matching
-from nightproof.files.tables.table import simplified
 from nightproof.files.tables.times import NO_OFFSET, TimeReader, Times
 from nightproof.sleep.annotations.moments import Moments, with_dates
 from nightproof.sleep.annotations.policy import Mark, Ruling, apply_policy

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table
-from nightproof.files.tables.table import simplified
 from nightproof.files.tables.times import TimeReader
 from nightproof.sleep.annotations.moments import Moments, timestamps
 from nightproof.sleep.annotations.policy import Mark, Reference, Ruling, apply_policy

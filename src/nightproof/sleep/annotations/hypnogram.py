@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
+from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table
-from nightproof.files.tables.table import simplified
 from nightproof.files.tables.times import TimeReader
 from nightproof.sleep.annotations.moments import Moments, timestamps
 from nightproof.sleep.annotations.policy import Reference, Ruling

@@ -1,7 +1,6 @@
 """Times from a user's table, and their place on a recording's clock."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NoReturn, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ STEP_COLUMNS = ("step",)
 class Moments:
     """One column of `wall` times in seconds (NaN where blank) with their offsets; or, if `stepped`, of steps."""
 
-    path: Path
+    path: str
     column: str
     row_numbers: NDArray[np.int64]
     wall: NDArray[np.float64]

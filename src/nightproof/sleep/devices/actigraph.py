@@ -5,71 +5,51 @@ when a device was idle. The format is described at github.com/actigraph/GT3X-Fil
 """
 
 import re
-import zipfile
-import zlib
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from nightproof.errors import InputError, quoted
+from nightproof.files.packing import Archive, open_archive
 from nightproof.sleep.devices.actigraph_log import read_log, unpack_12_bit
 from nightproof.sleep.devices.raw import AGAIN, SECOND, Raw, check_span, header_fields, put_in_order, utc_offset
 
-_MAX_EXPANSION, _MAX_BYTES, _MAX_TEXT_BYTES = 200, 2**33, 2**20
+_MAX_BYTES, _MAX_TEXT_BYTES = 2**33, 2**20
 _TICKS_PER_SECOND, _SECONDS_BEFORE_1970 = 10**7, 62_135_596_800
 # Counts per g, by the start of the serial number, for files that do not state it.
 _SCALES = {"NEO": 341, "CLE": 341, "MRA": 341, "MOS": 256, "TAS": 256}
-_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError, OSError
 
 
 def read_actigraph(path: Path) -> Raw:
     """Read the file without unpacking it to disk or holding its log in memory."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return _read_archive(archive, min(_MAX_EXPANSION * path.stat().st_size, _MAX_BYTES))
-    except InputError:
-        raise
-    except _ZIP_ERRORS:
-        raise InputError(f"is truncated or damaged: it does not unpack as a zip archive. {AGAIN}") from None
+    with open_archive(path, _MAX_BYTES) as archive:
+        return _read_archive(archive)
 
 
-def _read_archive(archive: zipfile.ZipFile, limit: int) -> Raw:
-    info = header_fields(_read_text(archive, "info.txt"))
-    names = archive.namelist()
+def _read_archive(archive: Archive) -> Raw:
+    names = archive.names
+    info = header_fields(archive.read(_member(archive, "info.txt"), most_bytes=_MAX_TEXT_BYTES))
     if "calibration.json" in names and re.search(
-        rb'"isCalibrated"\s*:\s*false', _read_text(archive, "calibration.json")
+        rb'"isCalibrated"\s*:\s*false', archive.read("calibration.json", most_bytes=_MAX_TEXT_BYTES)
     ):
         raise InputError("holds readings without their factory calibration. Export it again with ActiGraph's software.")
     rate = int(_number(info, "Sample Rate", 10, 1024))
     info.setdefault("Acceleration Scale", str(_SCALES.get(info.get("Serial Number", "")[:3], "")))
     unit, offset = 1 / _number(info, "Acceleration Scale", 16, 2**14), utc_offset(info.get("TimeZone", ""))
     name = "activity.bin" if "activity.bin" in names and "log.bin" not in names else "log.bin"
-    with _open(archive, name, limit) as stream:
-        size = archive.getinfo(name).file_size
+    with archive.open(_member(archive, name)) as stream:
+        size = archive.size(name)
         if name == "log.bin":
             return read_log(stream, size, rate=rate, unit=unit, offset=offset)
         start = round(_number(info, "Start Date", 0, 9e17) / _TICKS_PER_SECOND) - _SECONDS_BEFORE_1970
         return _read_old(stream, size, start=start, rate=rate, unit=unit, offset=offset)
 
 
-def _open(archive: zipfile.ZipFile, name: str, limit: int) -> IO[bytes]:
-    if name not in archive.namelist():
+def _member(archive: Archive, name: str) -> str:
+    if name not in archive.names:
         raise InputError(f"is a zip archive without {name}, so not an ActiGraph recording. Give the device's raw file.")
-    member = archive.getinfo(name)
-    # zipfile stops at the declared size, but only deflate lets it do so before the memory is spent.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
-        raise InputError(f"its {name} is encrypted, or compressed as no device does. Give the device's raw file.")
-    if member.file_size > limit:
-        raise InputError(
-            f"its {name} expands to {member.file_size:,} bytes; the limit for this file is {limit:,}. {AGAIN}"
-        )
-    return archive.open(member)
-
-
-def _read_text(archive: zipfile.ZipFile, name: str) -> bytes:
-    with _open(archive, name, _MAX_TEXT_BYTES) as stream:
-        return stream.read(_MAX_TEXT_BYTES)
+    return name
 
 
 def _number(info: dict[str, str], name: str, low: float, high: float) -> float:

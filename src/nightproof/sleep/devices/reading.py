@@ -22,7 +22,7 @@ def read_device(path: Path) -> Epochs:
     try:
         return to_epochs(_read_raw(path))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check its path and permissions.") from None
 

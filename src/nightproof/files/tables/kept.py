@@ -1,0 +1,60 @@
+"""Tables whose rows come as Python values, in one pass."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, time
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from nightproof.files.hashing import abridged
+from nightproof.files.tables.table import Batch, Roles, Table
+
+_BATCH_ROWS = 1 << 15
+
+
+class KeptTable(Table):
+    """Keeps its cells as text, with long ones abridged. Each row is a number, and its cells by their position.
+
+    The `header` may grow while the rows are read, as it does where records bring new members.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        roles: Roles,
+        header: list[str],
+        rows: Iterable[tuple[int, Mapping[int, object]]],
+        *,
+        header_row: int = 1,
+        title: str = "",
+    ) -> None:
+        texts = ((number, {at: _text(cell) for at, cell in cells.items()}) for number, cells in rows)
+        self._kept: list[tuple[dict[int, pa.Array], np.ndarray]] = []
+        while batch := list(islice(texts, _BATCH_ROWS)):
+            filled = set[int]().union(*(cells for _, cells in batch))
+            columns = {at: pa.array([cells.get(at, "") for _, cells in batch], pa.string()) for at in filled}
+            self._kept.append((columns, np.array([number for number, _ in batch])))
+        super().__init__(path, roles, header, header_row=header_row, title=title)
+
+    def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
+        for columns, numbers in self._kept:
+            blank = pa.nulls(len(numbers), pa.string())
+            yield [columns.get(at, blank) for at in positions], numbers
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return abridged(cell.strip())
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, int | float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    try:
+        return "" if cell is None else abridged(json.dumps(cell, default=str))
+    except RecursionError:
+        return "(nested too deeply)"

@@ -1,0 +1,1 @@
+"""What is fixed before anything is scored. It knows nothing of sleep."""

@@ -1,0 +1,84 @@
+"""A gate's result and the findings about a margin, in words."""
+
+from collections.abc import Iterator
+
+from nightproof.comparison.results import Comparison
+from nightproof.reporting.words import numbers_of, sides
+
+
+def gate(result: Comparison) -> str | None:
+    """PASSED or FAILED, with the reason in numbers."""
+    decision = result.decision
+    if decision.passed is None:
+        return None
+    if result.verdict == "descriptive":
+        reason = "a run that is not known to be held out can pass no gate"
+    elif decision.require == "better":
+        reason = _whether_better(result)
+    elif decision.require == "no-worse":
+        reason = _how_much_worse(result)
+    else:
+        reason = _whether_shown_worse(result)
+    return f"{'PASSED' if decision.passed else 'FAILED'}: {reason}."
+
+
+def margin_findings(result: Comparison) -> Iterator[str]:
+    """What `--margin` shows beyond the gate, and what could change a failure."""
+    decision, (a, b) = result.decision, sides(result)
+    if decision.margin is None or decision.fail_if or result.verdict == "descriptive":
+        return
+    numbers = numbers_of(result)
+    if decision.no_worse is None:
+        yield "To show that B stays within the margin, the scale needs an upper end. Give one with --range."
+        return
+    if decision.require != "no-worse":
+        yield f"{_how_much_worse(result)}."
+    if decision.equivalent:
+        yield f"{a} and {b} are equivalent: neither is ahead by as much as {numbers.difference(decision.margin)}."
+    elif is_past_margin(result):
+        yield f"The estimate itself has {b} {numbers.difference(abs(result.delta))} worse, which is past the margin."
+    elif not decision.no_worse:
+        units = "groups" if result.n_groups else "tasks"
+        yield f"The estimate is within the margin, so more {units} could show that {b} is no worse. See power --margin."
+
+
+def is_past_margin(result: Comparison) -> bool:
+    """Whether the estimated loss is already the margin or more, so that more tasks should only confirm it."""
+    loss = result.delta if result.scale.lower_is_better else -result.delta
+    return result.decision.margin is not None and loss >= result.decision.margin * (1 - 1e-9)
+
+
+def _whether_better(result: Comparison) -> str:
+    (a, b), numbers = sides(result), numbers_of(result)
+    low, high = result.interval.low, result.interval.high
+    if result.verdict == "inconclusive":
+        loss = numbers.difference(high if result.scale.lower_is_better else -low)
+        return f"{b} has to be shown better than {a}, and may be up to {loss} worse"
+    least = numbers.difference(min(abs(low), abs(high)))
+    if result.verdict == "b_better":
+        return f"{b} is better than {a}, by at least {least}"
+    return f"{b} has to be better than {a}, and is at least {least} worse"
+
+
+def _how_much_worse(result: Comparison) -> str:
+    b, loss, margin = sides(result)[1], result.decision.possible_loss or 0.0, result.decision.margin or 0.0
+    numbers = numbers_of(result).telling_apart(loss, margin)
+    if loss <= 0:
+        return f"{b} is at least {numbers.difference(-loss)} better, and you allow a loss of {numbers.bare(margin)}"
+    bound = "is at most" if result.decision.no_worse else "may be up to"
+    return f"{b} {bound} {numbers.difference(loss)} worse, and you allow {numbers.bare(margin)}"
+
+
+def _whether_shown_worse(result: Comparison) -> str:
+    b, decision = sides(result)[1], result.decision
+    shown, possible, margin = decision.shown_loss or 0.0, decision.possible_loss or 0.0, decision.margin or 0.0
+    numbers = numbers_of(result).telling_apart(shown, margin)
+    if not decision.passed:
+        allowed = f", and you allow {numbers.bare(margin)}" if margin else ""
+        return f"{b} is at least {numbers.difference(shown)} worse{allowed}"
+    if possible <= 0:
+        return f"{b} is at least {numbers.difference(-possible)} better"
+    beyond = f" by more than {numbers.difference(margin)}" if margin else ""
+    return (
+        f"{b} is not shown to be worse{beyond}. A loss of up to {numbers.difference(possible)} could have been missed"
+    )

@@ -1,0 +1,25 @@
+"""What a comparison or a ranking read, in words."""
+
+from collections.abc import Sequence
+
+from nightproof.comparison.results import Condition, Scale
+from nightproof.errors import quoted
+from nightproof.reporting.words import METRICS, listed
+
+
+def what_was_read(conditions: Sequence[Condition], scale: Scale) -> str:
+    """The scores, the ids that paired them, and which way is better."""
+    direction = f"where {'lower' if scale.lower_is_better else 'higher'} is better"
+    if scale.metric:
+        return f"Read: each run's {METRICS[scale.metric]}, {direction}."
+    metrics, filters, ids = (
+        list(dict.fromkeys(quoted(name) for condition in conditions if (name := getattr(condition, part))))
+        for part in ("metric", "filter", "id_column")
+    )
+    noun = "column" if any(condition.id_column for condition in conditions) else "metric"
+    scores = f"the {noun}{'s' if len(metrics) > 1 else ''} {listed(metrics)}" if metrics else "each task's score"
+    if filters:
+        scores += f" under the filter {listed(filters)}"
+    if ids:
+        scores += f" for each {listed(ids)}"
+    return f"Read: {scores}, {direction}."

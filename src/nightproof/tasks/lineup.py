@@ -1,0 +1,159 @@
+"""From sources to the tasks of a comparison: which tasks, in which groups, and on what scale."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from nightproof.errors import InputError, check_choice, counted, printable, quoted
+from nightproof.protocol.grouping import GroupsSource, read_grouping
+from nightproof.splitting import checked_groups
+from nightproof.tasks import pairing
+from nightproof.tasks.manifest import TaskList
+from nightproof.tasks.outcomes import Outcomes
+from nightproof.tasks.repositories import repositories
+from nightproof.tasks.selecting import Choices, Selector
+from nightproof.tasks.selecting.scale import Scoring, missing_code, scoring_of
+from nightproof.tasks.sources import Source
+from nightproof.tasks.unscored import Lineup
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """How the selected scores are to be taken. Each field is the flag of that name."""
+
+    range: Sequence[float] | None = None
+    lower_is_better: bool | None = None
+    allow_graded: bool = False
+    unscored: str | None = None
+    groups: GroupsSource = None
+
+    def __post_init__(self) -> None:
+        check_choice("--unscored", self.unscored or "fail", ("fail", "drop"))
+
+
+def line_up(
+    sources: Sequence[Source], names: Sequence[str | None], selector: Selector, listed: TaskList, rules: Rules
+) -> Lineup:
+    """Read and pair conditions. `names` replace their own where given."""
+    choices = selector.choices
+    conditions = _named([selector.outcomes(source) for source in sources], names, sources)
+    if rules.unscored and all(outcomes.strict for outcomes in conditions):
+        raise InputError("native outcomes have no unscored tasks, and take no --unscored. Give every task a score.")
+    conditions = pairing.by_question(conditions, ids_were_named=choices.id_column is not None)
+    conditions = [_narrowed(outcomes, listed) for outcomes in conditions]
+    ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
+    if rules.unscored is not None:
+        conditions = [_with_codes_unscored(outcomes, rules) for outcomes in conditions]
+    scoring = scoring_of(
+        conditions, bounds=rules.range, lower_is_better=rules.lower_is_better, allow_graded=rules.allow_graded
+    )
+    sides = pairing.lined_up([_with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
+    groups, hashes = _groups(sides, choices, listed, rules)
+    cautions = [*scoring.cautions, *(caution for side in sides for caution in side.cautions)]
+    return Lineup(
+        sides=sides,
+        groups=groups,
+        scoring=scoring,
+        unscored=rules.unscored,
+        hashes=listed.hashes | hashes,
+        cautions=tuple(dict.fromkeys([*cautions, *_other_totals(sides, scoring)])),
+        notes=tuple(dict.fromkeys([*listed.notes, *(note for side in sides for note in side.notes)])),
+    )
+
+
+def _named(conditions: list[Outcomes], names: Sequence[str | None], sources: Sequence[Source]) -> list[Outcomes]:
+    """Tell files of one name apart by their folders, and failing that by their place."""
+    chosen = [name or outcomes.name for name, outcomes in zip(names, conditions, strict=True)]
+    folders = [printable(Path(source).parent.name) if isinstance(source, str | Path) else "" for source in sources]
+    chosen = [
+        f"{folder}/{name}" if folder and chosen.count(name) > 1 else name
+        for folder, name in zip(folders, chosen, strict=True)
+    ]
+    chosen = [f"{name} ({place})" if chosen.count(name) > 1 else name for place, name in enumerate(chosen, 1)]
+    return [replace(outcomes, name=name) for outcomes, name in zip(conditions, chosen, strict=True)]
+
+
+def _narrowed(outcomes: Outcomes, listed: TaskList) -> Outcomes:
+    """Without the tasks of other partitions."""
+    if listed.every is listed.compared:
+        return outcomes
+    others = set(listed.every or ()).difference(listed.compared or ())
+    kept = [position for position, id_ in enumerate(outcomes.ids) if id_ not in others]
+    narrowed = outcomes.arranged([outcomes.ids[position] for position in kept], np.array(kept, np.intp))
+    return replace(narrowed, other_totals=())
+
+
+def _with_codes_unscored(outcomes: Outcomes, rules: Rules) -> Outcomes:
+    """Once the user has said what the unscored count as, a code such as -1 that is off the scale is one of them."""
+    code = None if outcomes.strict else missing_code(outcomes.values)
+    if code is None or code >= np.min(0 if rules.range is None else rules.range):
+        return outcomes
+    caution = f"{outcomes.name}: {code:g} is off the scale, and is read as unscored."
+    values = np.where(outcomes.values == code, np.nan, outcomes.values)
+    return replace(outcomes, values=values, cautions=(*outcomes.cautions, caution))
+
+
+def _with_errors_unscored(outcomes: Outcomes, scoring: Scoring) -> Outcomes:
+    """Beside an error, the worst score or an amount of 0 only stands in for a score. Any other was really recorded."""
+    if not outcomes.errored.any():
+        return outcomes
+    values, scale = outcomes.values, scoring.scale
+    is_placeholder = (values == scoring.worst) & (scale.high is not None) | (values < scale.low)
+    if scale.unit is not None or scale.high is None:
+        is_placeholder |= values == 0
+    standing = int((outcomes.errored & ~is_placeholder & ~np.isnan(values)).sum())
+    notes = (
+        [f"{outcomes.name}: kept {counted(standing, 'score')} recorded beside an error or a skip."] if standing else []
+    )
+    values = np.where(outcomes.errored & is_placeholder, np.nan, values)
+    return replace(outcomes, values=values, notes=(*outcomes.notes, *notes))
+
+
+def _other_totals(sides: Sequence[Outcomes], scoring: Scoring) -> list[str]:
+    """Say where the logs state totals that are not the mean of the tasks, and whether those have another leader."""
+    stating = [(side, side.other_totals[0]) for side in sides if side.other_totals]
+    if not stating:
+        return []
+    found = "; ".join(f"{side.name} has {total.value:.4g}" for side, total in stating[:6])
+    logs = "logs state other totals" if len(stating) > 1 else "log states another total"
+    caution = f"Here every task and repeat counts alike. The {logs}, from {stating[0][1].method}: {found}."
+    means = np.array([np.nanmean(side.means()) for side in sides])
+    stated = np.array(
+        [side.other_totals[0].value if side.other_totals else mean for side, mean in zip(sides, means, strict=True)]
+    )
+    sign = -1 if scoring.scale.lower_is_better else 1
+    leader = int((sign * stated).argmax())
+    if sign * means[leader] < (sign * means).max() and (stated == stated[leader]).sum() == 1:
+        caution += f" By those totals, {sides[leader].name} is ahead."
+    return [caution]
+
+
+def _groups(
+    sides: Sequence[Outcomes], choices: Choices, listed: TaskList, rules: Rules
+) -> tuple[list[str] | None, dict[str, str]]:
+    ids, field = sides[0].ids, choices.group_by
+    if rules.groups is not None and field is not None:
+        raise InputError("give either --groups or --group-by, not both.")
+    if rules.groups is not None:
+        grouping = read_grouping(rules.groups, ids, exact=False)
+        return list(grouping.groups.values()), {"groups": grouping.supplied_sha256 or ""}
+    if field is not None:
+        merged = _merged_groups(sides, field) or (repositories(ids) if field == "repo" else {})
+        if not merged:
+            raise InputError(f'no task has a field "{field}" to group by. Name another, or give a file with --groups.')
+        return list(checked_groups(merged, ids, f"--group-by {field}", exact=False).values()), {}
+    return None if listed.groups is None else [listed.groups[id_] for id_ in ids], {}
+
+
+def _merged_groups(sides: Sequence[Outcomes], field: str) -> Mapping[str, str]:
+    merged: dict[str, str] = {}
+    for side in sides:
+        for id_, group in side.groups.items():
+            if merged.setdefault(id_, group) != group:
+                raise InputError(
+                    f"{side.name}: task {quoted(id_)} has {field} {quoted(group)} here, "
+                    f"and {quoted(merged[id_])} elsewhere."
+                )
+    return merged

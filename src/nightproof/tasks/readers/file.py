@@ -1,0 +1,64 @@
+"""One file of outcomes, with what recognising it and reading it both need."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from nightproof.errors import InputError
+from nightproof.files.packing import ZIP, read_bytes, suffix_of
+from nightproof.files.strict_json import holds_json_lines, parse_json
+from nightproof.files.text import open_text
+
+_HEAD_BYTES = 1 << 16
+
+
+class File:
+    """A file. The ids of any `manifest` tell a native file's wrapper from a task of the same name."""
+
+    def __init__(self, path: Path, manifest: Collection[str] | None = None) -> None:
+        self.path, self.manifest = path, manifest
+        self.head = read_bytes(path, _HEAD_BYTES)
+        self.may_hold_nan = False
+
+    @property
+    def is_zip(self) -> bool:
+        return self.head.startswith(ZIP)
+
+    @cached_property
+    def start(self) -> str:
+        """The text with which the file begins."""
+        if self.head.isascii():  # Spares a huge log the search for its first accent.
+            return self.head.decode().lstrip()
+        with open_text(self.path) as text:
+            return text.read(_HEAD_BYTES).lstrip()
+
+    @cached_property
+    def is_json_lines(self) -> bool:
+        """Whether it holds a JSON object on each line."""
+        return self.start.startswith("{") and (
+            suffix_of(self.path) in (".jsonl", ".ndjson") or holds_json_lines(self.path)
+        )
+
+    @cached_property
+    def document(self) -> Any:
+        """The whole file as JSON, parsed once for both recognition and reading."""
+        content = read_bytes(self.path)
+        self.may_hold_nan = b"\0" in content[:4] or b"NaN" in content or b"Infinity" in content
+        return parse_json(content, self.path, allow_nan=True)
+
+    def refuse(self, fault: str) -> NoReturn:
+        """Refuse the file, by name."""
+        raise InputError(f"{self.path}: {fault}")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read a path into a refusal that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: it cannot be read ({error.strerror or error}).") from None
+    except RecursionError:  # A value that the parser just managed can still be too deep to write out again.
+        raise InputError(f"{path}: the JSON is nested too deeply; the limit is about 900 levels.") from None

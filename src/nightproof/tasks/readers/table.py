@@ -1,0 +1,65 @@
+"""Tables that people laid out themselves, with a row for each task or for each of its repeats and conditions."""
+
+from functools import partial
+
+import numpy as np
+
+from nightproof.errors import InputError, counted
+from nightproof.files.tables import Rows, Table, open_tables
+from nightproof.tasks.long_table import Column, Labels, LongTable
+from nightproof.tasks.readers import candidates, cells
+from nightproof.tasks.readers.derived import derived_metrics
+from nightproof.tasks.readers.file import File
+
+
+def read(file: File) -> list[LongTable]:
+    """Read every column of every sheet. Any of them may be a field, or a metric."""
+    tables = open_tables(file.path, candidates.USUAL_NAMES)
+    with_rows = [table for table in tables if len(tables) == 1 or table.has_rows()]
+    if not with_rows:
+        raise InputError(f"{file.path}: none of its sheets has rows under a header.")
+    return [_long_table(table) for table in with_rows]
+
+
+def _long_table(table: Table) -> LongTable:
+    rows, cautions = _without_repeated_headers(table.read_every_column(), table.header)
+    if table.header_row > 1:
+        cautions.insert(0, f"its header is row {table.header_row}, and what stands above that was not read.")
+    names = list(rows.cells)
+    columns = {name: Column(partial(_labels, rows, name), partial(cells.scores_in, rows, name)) for name in names}
+    derived = derived_metrics(rows)
+    metrics = columns | {
+        name: Column(partial(_labels, rows, each.source), each.scores) for name, each in derived.items()
+    }
+    errors, statuses = candidates.error_columns(names)
+    return LongTable(
+        where=table.where,
+        format="table",
+        title=table.title,
+        fields=columns,
+        metrics=metrics,
+        candidates=candidates.candidates_in(rows, list(derived)),
+        derived={name: each.meaning for name, each in derived.items()},
+        row_numbers=rows.row_numbers,
+        errors={name: cells.errors_in(rows, name) for name in errors}
+        | {name: cells.errors_among_statuses(rows, name) for name in statuses},
+        has_common_repeats=True,
+        cautions=cautions,
+    )
+
+
+def _without_repeated_headers(rows: Rows, header: list[str]) -> tuple[Rows, list[str]]:
+    """Files that were joined end to end keep their headers."""
+    is_header = np.ones(len(rows), bool)
+    for name in filter(rows.__contains__, header):
+        if not (is_header := is_header & rows.holds(name, name)).any():
+            return rows, []
+    if is_header.all():
+        return rows, []
+    left_out = f"left out {counted(int(is_header.sum()), 'row')} that only repeated the header."
+    return rows.take(np.flatnonzero(~is_header)), [left_out]
+
+
+def _labels(rows: Rows, name: str) -> Labels:
+    texts, codes = rows.distinct(name)
+    return Labels(texts, codes.astype(np.intp))

@@ -1,0 +1,6 @@
+"""The only step that chooses, or asks: which files, sheets, columns and rows are a condition's outcomes."""
+
+from nightproof.tasks.selecting.choices import Choices
+from nightproof.tasks.selecting.selector import Selector
+
+__all__ = ["Choices", "Selector"]

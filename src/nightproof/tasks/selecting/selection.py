@@ -1,0 +1,185 @@
+"""From one long table to the outcomes of one of its conditions."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from nightproof.errors import InputError, quoted, some
+from nightproof.files.hashing import abridged
+from nightproof.files.names import cell_fault
+from nightproof.tasks.ids import check_ids
+from nightproof.tasks.long_table import Flags, Labels, LongTable, Positions
+from nightproof.tasks.outcomes import Outcomes, Questions
+from nightproof.tasks.selecting import columns, metrics
+from nightproof.tasks.selecting.choices import Choices, find, flag, pick
+from nightproof.tasks.selecting.conditions import condition_columns, own_column
+from nightproof.tasks.selecting.repeats import Repeats
+from nightproof.tasks.selecting.summaries import TaskRows, task_rows
+
+
+class Selection:
+    """A table under the user's choices. What all its conditions share is worked out once."""
+
+    def __init__(self, table: LongTable, choices: Choices) -> None:
+        self._table, self._choices = table, choices
+        self.id_columns = columns.id_columns(table, choices)
+        self._task_rows: dict[str, TaskRows] = {}
+
+    def conditions(self) -> list[str]:
+        """The names of the conditions in its rows, if there are several."""
+        rows = self._tasks_by(self._score_candidates[0]).rows
+        names = condition_columns(self._table, rows, self.id_columns, None, self._choices)
+        held = self._table.labels(names, rows).texts if names else []
+        return held if len(held) > 1 else []
+
+    def outcomes(self, name: str, condition: str | None) -> Outcomes:
+        """The outcomes of one condition, under this name. A table with only one needs no `condition`."""
+        table, choices = self._table, self._choices
+        own, own_metric = own_column(table, condition, choices.metric) or (None, None)
+        candidates = [own] if own else self._score_candidates
+        rows, left_out = self._tasks_by(candidates[0])
+
+        chosen: dict[str, str] = {}
+        taken: list[str] = []
+        for option, wanted, names in self._choices_of_rows(rows, None if own else condition):
+            labels = table.labels(names, rows)
+            chosen[option] = pick(table.where, option, wanted, labels.texts, table.aliases)
+            rows = rows[labels.codes == labels.texts.index(chosen[option])]
+            taken += names
+
+        score = own or metrics.score_column(table, candidates, rows, choices)
+        values = table.metrics[score].scores.values
+        self._check_scores(score, rows[np.isinf(values[rows])])
+        tasks = table.labels(self.id_columns, rows)
+        if table.format != "native" and (tasks.texts or not table.unlisted_fail):  # Native ids are checked already.
+            check_ids(tasks.texts, table.where)
+        if choices.id_column is None:
+            columns.check_ids_name_tasks(table, rows, self.id_columns)
+        arranged = Repeats(table, rows, tasks, self.id_columns, [*taken, score]).arranged(choices)
+
+        is_condition = own is not None and own_metric is None and "metric" not in chosen
+        return Outcomes(
+            name=name,
+            format=table.format,
+            ids=tasks.texts,
+            values=np.where(arranged.rows < 0, np.nan, values[arranged.rows]),
+            repeats=arranged.repeats,
+            errored=self._errored(arranged.rows, score),
+            metric=metrics.metric_of(
+                table,
+                score,
+                rows,
+                name=chosen.get("metric") or own_metric or score,
+                was_named=own is not None or choices.metric is not None,
+                is_condition=is_condition,
+            ),
+            filter=chosen.get("filter"),
+            id_column=",".join(self.id_columns) if table.is_users_own else None,
+            groups=self._groups(rows, tasks),
+            questions=self._questions(rows, tasks),
+            unlisted_fail=table.unlisted_fail,
+            cautions=(*table.cautions, *left_out, *arranged.cautions, *self._mixtures(rows)),
+            notes=tuple(self._unused(chosen, is_condition=is_condition)),
+        )
+
+    @cached_property
+    def _score_candidates(self) -> list[str]:
+        return metrics.score_candidates(self._table, self._choices, self.id_columns)
+
+    def _tasks_by(self, score: str) -> TaskRows:
+        if score not in self._task_rows:
+            self._task_rows[score] = task_rows(self._table, self.id_columns[0], score)
+        return self._task_rows[score]
+
+    def _choices_of_rows(
+        self, rows: Positions, condition: str | None
+    ) -> Iterator[tuple[str, str | None, Sequence[str]]]:
+        """Each choice among the rows: its option, the user's wish, and the columns that hold the alternatives."""
+        table, choices = self._table, self._choices
+        benchmarks = [name for name in table.candidates.benchmark if name not in self.id_columns]
+        if choices.task is None:
+            self._check_no_training_rows(benchmarks, rows)
+        elif benchmarks and choices.task != "*":
+            holders = [name for name in benchmarks if choices.task in table.fields[name].labels.texts]
+            yield "task", choices.task, (holders or benchmarks)[:1]
+        if names := condition_columns(table, rows, self.id_columns, condition, choices):
+            yield "condition", condition, names
+        if table.candidates.filter:
+            yield "filter", choices.filter, table.candidates.filter
+        for name in table.candidates.metric[:1]:
+            if choices.metric is None or not find(choices.metric, table.metrics):
+                yield "metric", choices.metric, [name]
+
+    def _check_no_training_rows(self, columns: Sequence[str], rows: Positions) -> None:
+        for name in columns:
+            if len(held := self._table.labels([name], rows).texts) > 1 and find("train", held):
+                raise InputError(
+                    f"{self._table.where}: its {quoted(name)} has training rows beside others. "
+                    f"Choose with --task from {some(held, 10)}, or take them all with --task '*'."
+                )
+
+    def _check_scores(self, score: str, unreadable: Positions) -> None:
+        if len(unreadable):
+            table, row = self._table, unreadable[:1]
+            task = "" if table.is_users_own else f", task {quoted(table.labels(self.id_columns, row).texts[0])}"
+            cell = table.metrics[score].labels.take(row).texts[0]
+            fault = cell_fault(score, cell, "is not a finite number, a pass or a fail.")
+            raise InputError(f"{table.place(int(row[0]))}{task}: {fault}")
+
+    def _errored(self, rows: Positions, score: str) -> Flags:
+        errored = np.zeros(len(rows), bool)
+        for column, marked in self._table.errors.items():
+            if column != score:
+                errored |= marked[rows] & (rows >= 0)
+        return errored
+
+    def _groups(self, rows: Positions, tasks: Labels) -> dict[str, str]:
+        table, field = self._table, self._choices.group_by
+        if field is None:
+            return {}
+        bare = field.removeprefix("metadata.")
+        spellings = (field, f"metadata.{bare}") if table.is_users_own else (f"metadata.{bare}", bare)
+        if not (names := [name for spelled in spellings if (name := find(spelled, table.fields))]):
+            return {}
+        groups: dict[str, str] = {}
+        for task, group in zip(tasks.each(), map(str.strip, table.labels(names[:1], rows).each()), strict=True):
+            if group and (known := groups.setdefault(task, group)) != group:
+                raise InputError(f"{table.where}: task {quoted(task)} is in two groups, {some([known, group])}.")
+        return groups
+
+    def _questions(self, rows: Positions, tasks: Labels) -> Questions | None:
+        if (column := columns.question_column(self._table, self.id_columns)) is None:
+            return None
+
+        def of_each_task(names: Sequence[str]) -> dict[str, str]:
+            pairs = zip(tasks.each(), self._table.labels(names, rows).each(), strict=True) if names else ()
+            return {task: " ".join(abridged(text).split()) for task, text in pairs if text}
+
+        return Questions(column, of_each_task([column]), of_each_task(self._table.candidates.answer[:1]))
+
+    def _mixtures(self, rows: Positions) -> Iterator[str]:
+        """Say where the rows that were read together are of several models."""
+        table = self._table
+        if not table.is_users_own:
+            return
+        for name in table.candidates.condition:
+            if len(held := table.labels([name], rows).texts) > 1 and name not in self.id_columns:
+                yield f"read the rows of every {quoted(name)} together ({some(held, 3)})."
+
+    def _unused(self, chosen: dict[str, str], *, is_condition: bool) -> Iterator[str]:
+        """Say which flags had no effect, since they may be meant for the other condition's files."""
+        table, choices = self._table, self._choices
+        applies = {
+            "metric": "" not in table.metrics and not is_condition,
+            "filter": "filter" in chosen,
+            "task": "task" in chosen or choices.task == "*",
+            "id_column": table.is_users_own or bool(table.candidates.question),
+            "repeat_column": table.is_users_own,
+            "condition_column": table.is_users_own,
+        }
+        for option, does in applies.items():
+            if not does and getattr(choices, option) is not None:
+                yield f"{flag(option)} does not apply to this file, and was not used."
+        if choices.group_by is None and table.is_users_own and (group := find("group", table.fields)):
+            yield f"its column {quoted(group)} is not used. Add --group-by to compare by groups."
