@@ -59,9 +59,10 @@ def not_text(where: object, cause: object) -> InputError:
 
 def _encoding(file: IO[bytes], where: object) -> str:
     """ASCII reads alike in them all, so the first lines with any other byte are those that tell."""
-    blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(1 << 24), b"")
+    blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
     if (sample := next((block for block in blocks if not block.isascii()), None)) is None:
         return "utf-8"
+    sample += file.readline(1 << 24)
     sample += b"\0" if file.read(1) == b"\0" else b""  # The second half of a UTF-16 line end.
 
     from charset_normalizer import from_bytes

@@ -87,36 +87,36 @@ def lower_limit(differences: Differences, level: float, reach: float) -> float:
     low, high = -reach, float(differences.values.max())
     if high <= low:
         return low
-    target = float(special.ndtri(level))
-
-    def excess(mean: float, most_pairs: int = _MOST_PAIRS) -> float:
-        return float(special.ndtri(tail(differences, mean, reach, most_pairs=most_pairs))) - target
-
-    start, error = _normal_limit(differences, target, reach)
-    limit = _root(partial(excess, most_pairs=_MOST_PAIRS_FOR_A_LIMIT), low, high, start=start, unit=error)
-    if abs(limit) > error / 10:
-        return limit
+    rough = _approximate_root(differences, level, reach)
+    excess = partial(_excess, differences, level, reach)
+    if abs(rough.x * rough.slope) > 0.2:
+        return _root(partial(excess, _MOST_PAIRS_FOR_A_LIMIT), low, high, rough).x
     # This near to 0, the p-value itself must say on which side the limit lies.
     low, high = (0.0, high) if tail(differences, 0, reach) < level else (low, min(high, 0.0))
-    return _root(excess, low, high, start=limit, unit=error)
+    return _root(partial(excess, _MOST_PAIRS), low, high, rough).x
 
 
 def approximate_lower_limit(differences: Differences, level: float, reach: float) -> float:
     """`lower_limit` by the approximation alone, which also takes counts that are not whole."""
-    target = float(special.ndtri(level))
-
-    def excess(mean: float) -> float:
-        return float(special.ndtri(tail(differences, mean, reach, most_pairs=0))) - target
-
-    start, error = _normal_limit(differences, target, reach)
-    return _root(excess, -reach, float(differences.values.max()), start=start, unit=error)
+    return _approximate_root(differences, level, reach).x
 
 
-def _normal_limit(differences: Differences, z: float, reach: float) -> tuple[float, float]:
-    """The limit and its standard error, were the weighted mean normal. The search for the true limit starts here."""
+class _Root(NamedTuple):
+    x: float
+    slope: float
+
+
+def _excess(differences: Differences, level: float, reach: float, most_pairs: int, mean: float) -> float:
+    """How far the tail is above the level, in normal scores, which are nearly linear in the mean."""
+    return float(special.ndtri(tail(differences, mean, reach, most_pairs=most_pairs))) - float(special.ndtri(level))
+
+
+def _approximate_root(differences: Differences, level: float, reach: float) -> _Root:
+    """The search starts where the limit would be if the weighted mean were normal."""
     with_unseen = Differences(np.append(differences.values, -reach), np.append(differences.counts, 1))
     error = with_unseen.deviation / math.sqrt(with_unseen.n)
-    return with_unseen.mean + z * error, error
+    start = _Root(with_unseen.mean + float(special.ndtri(level)) * error, 1 / error)
+    return _root(partial(_excess, differences, level, reach, 0), -reach, float(differences.values.max()), start)
 
 
 class _Race(NamedTuple):
@@ -168,22 +168,24 @@ def _saddlepoint(terms: Floats, counts: Floats) -> float:
     return t
 
 
-def _root(rising: Callable[[float], float], low: float, high: float, *, start: float, unit: float) -> float:
-    """Where a function that rises by about 1 in each `unit` is 0, by secants that stay between low and high.
+def _root(rising: Callable[[float], float], low: float, high: float, guess: _Root) -> _Root:
+    """Where a rising function is 0, by secants that stay between low and high.
 
     Importing scipy.optimize would take longer than a whole comparison.
     """
-    x, slope = start if low < start < high else (low + high) / 2, 1 / unit
+    x, slope = guess.x if low < guess.x < high else (low + high) / 2, guess.slope
     y = rising(x)
     for _ in range(100):
         low, high = (x, high) if y < 0 else (low, x)
-        if abs(y) < 1e-9 or high - low < 1e-12 * unit:
-            break
-        is_usable = 0 < slope < math.inf and low < x - y / slope < high
+        is_usable = 0 < slope < math.inf and low <= x - y / slope <= high
         following = x - y / slope if is_usable else (low + high) / 2
-        if following == x:
+        if is_usable and abs(y) < 1e-6:
+            return _Root(following if low < following < high else x, slope)
+        if not low < following < high:
+            following = (low + high) / 2
+        if not low < following < high or (high - low) * guess.slope < 1e-12:
             break
         previous_x, previous_y = x, y
         x, y = following, rising(following)
         slope = (y - previous_y) / (x - previous_x)
-    return x
+    return _Root(x, guess.slope)

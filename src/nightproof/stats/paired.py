@@ -70,9 +70,11 @@ class GaffkeTest:
         if self.common_amount:  # Then it is the sign test, whose p-value is free of rounding.
             values, counts = self.differences
             return mcnemar.exact_p(round(counts[values < 0].sum()), round(counts[values > 0].sum()))
-        sides = (self.differences, self.differences.mirrored())
-        p_value = 2 * min(gaffke.tail(side, 0, self.differences.largest) for side in sides)
-        return min(1.0, max(p_value, sign_floor(self.differing)))
+        likelier = self.differences if self.differences.mean > 0 else self.differences.mirrored()
+        tail = gaffke.tail(likelier, 0, likelier.largest)
+        if tail > 0.5:  # The two tails add up to at least 1, so only then can the other be the smaller.
+            tail = gaffke.tail(likelier.mirrored(), 0, likelier.largest)
+        return min(1.0, max(2 * tail, sign_floor(self.differing)))
 
     def interval(self, alpha: float) -> Bounds:
         """It allows for an unseen difference as large as any seen, or for any at all where too few were seen."""

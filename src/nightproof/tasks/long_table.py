@@ -47,8 +47,9 @@ class Labels(NamedTuple):
 
     def values_in_each(self, other: "Labels") -> Positions:
         """For each of these texts, the number of distinct texts that its rows have in another column."""
-        pairs = np.unique(self.codes.astype(np.int64) * len(other.texts) + other.codes)
-        return np.bincount(pairs // len(other.texts), minlength=len(self.texts))
+        pairs = np.sort(self.codes.astype(np.int64) * len(other.texts) + other.codes)
+        distinct = pairs[np.diff(pairs, prepend=-1) > 0]
+        return np.bincount(distinct // len(other.texts), minlength=len(self.texts))
 
 
 def joined(columns: Sequence[Labels]) -> Labels:

@@ -91,9 +91,10 @@ class Outcomes:
 
     def arranged(self, ids: list[str], positions: Positions) -> Self:
         """The tasks at these positions, under these ids. At position -1 stands a task with one unscored repeat."""
-        counts = np.append(self.repeats, 1)
-        repeats, taken = counts[positions], positions
+        repeats, taken = np.ones(len(positions), np.intp), positions
         if len(self.values) > len(self.repeats):
+            counts = np.append(self.repeats, 1)
+            repeats = counts[positions]
             starts, new_starts = counts.cumsum() - counts, repeats.cumsum() - repeats
             taken = np.repeat(starts[positions] - new_starts, repeats) + np.arange(repeats.sum())
         values, errored = np.append(self.values, np.nan)[taken], np.append(self.errored, False)[taken]

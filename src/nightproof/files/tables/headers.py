@@ -58,9 +58,7 @@ def _with_groups(header: Header, rows: Sequence[list[str]]) -> Header:
     if not repeated or at == 0:
         return header
     above = [*rows[at - 1], *[""] * len(names)][: len(names)]
-    groups = list[str](
-        accumulate(above, lambda earlier, label: label or earlier)
-    )  # A merged cell fills only its first.
+    groups = list(accumulate(above, _carried_on))
     grouped = [
         f"{groups[column]}.{name}" if column >= repeated[0] and name else name for column, name in enumerate(names)
     ]
@@ -72,6 +70,11 @@ def _with_groups(header: Header, rows: Sequence[list[str]]) -> Header:
         return Header(at, [*below[: repeated[0]], *grouped[min(repeated[0], len(below)) :]], header.usual, below=1)
     labels = [name or label for name, label in zip(names[: repeated[0]], above, strict=False)]
     return Header(at, [*labels, *grouped[repeated[0] :]], header.usual)
+
+
+def _carried_on(earlier: str, label: str) -> str:
+    """A merged cell fills only the first of its columns."""
+    return label or earlier
 
 
 def _recurs(rows: Sequence[list[str]], position: int, column: int) -> bool:

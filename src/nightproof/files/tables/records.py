@@ -83,6 +83,11 @@ def _table(path: Path, roles: Roles, records: Records, title: str = "") -> Table
     """The members of an inner object are columns too, named `outer.inner`."""
     header: list[str] = []
     positions: dict[str, int] = {}
+    usual = {simplified(name) for names in roles.values() for name in names}
+
+    def kept(name: str, cell: object) -> object:
+        """Spelling out every transcript would take longer than parsing it."""
+        return "(nested)" if cell and isinstance(cell, list | dict) and simplified(name) not in usual else cell
 
     def rows() -> Iterator[tuple[int, dict[int, object]]]:
         for number, record in records:
@@ -100,6 +105,6 @@ def _table(path: Path, roles: Roles, records: Records, title: str = "") -> Table
                 raise InputError(
                     f"{path}, row {number}: the records have too many members; the limit is {2 * _MOST_COLUMNS:,}."
                 )
-            yield number, {positions[name]: cell for name, cell in members.items()}
+            yield number, {positions[name]: kept(name, cell) for name, cell in members.items()}
 
     return KeptTable(path, roles, header, rows(), title=title)

@@ -25,9 +25,18 @@ _REPEATS = "repeat trial epoch seed run attempt rep repetition replicate rollout
 _CONDITIONS = "condition model model_name model_id system variant arm treatment agent provider method config experiment"
 _ERRORS = "error errors errored is_error has_error error_message error_msg error_type error_code err exception"
 USUAL_NAMES: Roles = {
-    "task": [*_IDS.split(), *_NAMES.split(), "key", "question", "input", "user_input", "prompt", "query"],
+    "task": [*_IDS.split(), *_NAMES.split(), "key", "question", "input", "inputs", "user_input", "prompt", "query"],
     "score": [*_SCORES.split(), "outcome", "result", "verdict", "value", "status", "f1", "rating"],
-    "other": [*_REPEATS.split(), *_CONDITIONS.split(), "metric", "label", "prediction", "category", "notes"],
+    "other": [
+        *_ANSWERS.split(),
+        *_REPEATS.split(),
+        *_CONDITIONS.split(),
+        "metric",
+        "label",
+        "prediction",
+        "category",
+        "notes",
+    ],
 }
 """The names by which a header is known."""
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nightproof.files.tables import Rows
-from nightproof.files.tables.rows import floats, matching
+from nightproof.files.tables.rows import flags, floats, matching
 from nightproof.tasks.long_table import Flags, Scores
 from nightproof.tasks.names import is_amount
 
@@ -66,8 +66,10 @@ def scores_in(rows: Rows, name: str) -> Scores:
 
 def words_in(rows: Rows, name: str) -> pa.Array:
     """A column's text, without the ticks and crosses that stand beside its words."""
-    plain = pc.replace_substring(rows.text(name), "\ufe0f", "")
-    return pc.replace_substring_regex(plain, _MARK_BESIDE_A_WORD, r"\1\2")
+    text = rows.text(name)
+    if flags(pc.string_is_ascii(text), blank=True).all():
+        return text
+    return pc.replace_substring_regex(pc.replace_substring(text, "\ufe0f", ""), _MARK_BESIDE_A_WORD, r"\1\2")
 
 
 def errors_in(rows: Rows, name: str) -> Flags:
