@@ -250,3 +250,82 @@ def test_a_code_for_a_missing_rating_is_never_averaged(tmp_path):
         with pytest.raises(InputError, match="If -1 marks a missing score"):
             compare(path, aa=True, **options)
     assert compare(path, aa=True, range=(1, 5), unscored="drop").rate_a == 4
+
+
+@pytest.mark.parametrize("name", ["score (lower is better)", "score ↓", "rating (1=best)"])
+def test_a_header_that_states_its_direction_is_followed(tmp_path, name):
+    a, b = (
+        table(tmp_path / f"{score}.csv", f"id,{name}", lambda n, score=score: (f"q{n}", score)) for score in (0.1, 0.9)
+    )
+    assert compare(a, b).verdict == "a_better"
+
+
+@pytest.mark.parametrize(
+    ("header", "footer"),
+    [("# lower is better\nid,score", ""), ("id,score", "Note: lower is better"), ("id,f1_loss", "")],
+)
+def test_a_hint_that_lower_is_better_gets_a_question(tmp_path, header, footer):
+    with pytest.raises(InputError, match="--lower-is-better"):
+        compare(table(tmp_path / "t.csv", header, lambda n: (f"q{n}", n / N), footer), aa=True)
+
+
+def test_the_name_of_a_series_counts_as_a_columns_does():
+    with pytest.raises(InputError, match="--lower-is-better"):
+        compare(pd.Series(PASSES, name="toxic"), aa=True)
+
+
+def test_row_numbers_give_way_to_any_column_that_names_the_tasks(tmp_path):
+    a = table(tmp_path / "a.csv", "#,file,passed", lambda n: (n, f"{n}.pdf", passed(n)))
+    b = table(tmp_path / "b.csv", "#,file,passed", lambda n: (n, f"{N - 1 - n}.pdf", passed(N - 1 - n)))
+    assert compare(a, b).n_broken == 0
+    with pytest.raises(InputError, match='--id-column "file"'):
+        compare(a, table(tmp_path / "b.csv", "#,file,passed", lambda n: (n, f"{n + 1}.pdf", 1)))
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        ("Solved,15", "Out of,20"),
+        ("", "Average,0", "vs last week,0.1"),
+        ("Reviewed by Dana on 3 March",),
+        ("15 of 20 passed",),
+    ],
+)
+@pytest.mark.parametrize("spelling", ["q{}", "{}"])
+def test_a_footer_of_several_rows_is_left_out(tmp_path, footer, spelling):
+    ids = [spelling.format(n if "q" in spelling else chr(97 + n) * 3) for n in range(N)]
+    assert read(table(tmp_path / "t.csv", "task,score", lambda n: (ids[n], passed(n)), *footer)).ids == ids
+
+
+def test_a_row_that_is_the_mean_in_every_condition_is_left_out(tmp_path):
+    topics = {"math": 0.5, "law": 0.6, "bio": 0.7, "art": 0.4, "code": 0.3, "Team": 0.5}
+    a, b = (
+        write(tmp_path / f"{gain}.csv", "topic,f1", *((k, v + gain) for k, v in topics.items())) for gain in (0, 0.1)
+    )
+    assert (compare(a, b).n_tasks, compare(a, b, manifest=list(topics)).n_tasks) == (5, 6)
+
+
+def test_a_test_may_be_named_total(tmp_path):
+    rows = ("login,pass", "total,fail", "logout,pass")
+    assert scores(write(tmp_path / "t.csv", "test,result", *rows)) == {"login": 1, "total": 0, "logout": 1}
+
+
+def test_the_first_task_is_never_taken_for_the_header(tmp_path):
+    assert len(scores(write(tmp_path / "t.csv", "Job,Conclusion", *(f"test ({x}),success" for x in "abc")))) == 3
+    assert len(scores(write(tmp_path / "t.csv", ",0", "login,0", "logout,1"), metric="0")) == 2
+    with pytest.raises(InputError, match="Add a header"):
+        read(write(tmp_path / "t.csv", "t0,passed", "t1,failed", "t2,passed"))
+
+
+def test_a_second_run_under_a_heading_gets_a_question(tmp_path):
+    path = table(
+        tmp_path / "t.csv", "id,passed", lambda n: (f"q{n}", passed(n)), "", "id,passed", *(f"{q},0" for q in PASSES)
+    )
+    with pytest.raises(InputError, match="another run"):
+        read(path)
+    assert scores(path, duplicates="first") == PASSES
+
+
+def test_a_table_with_a_column_for_each_condition_is_ranked(tmp_path):
+    path = table(tmp_path / "t.csv", "id,gpt,claude,llama", lambda n: (f"q{n}", 1, passed(n), 0))
+    assert [place.value for place in rank(path).conditions] == [1, 0.75, 0]

@@ -77,7 +77,7 @@ def test_a_cost_needs_its_direction(tmp_path, cli):
     )
     flags = ("compare", a, b, "--metric", "cost_usd", "--range", 0, 100)
     assert "--lower-is-better" in cli(*flags).stderr
-    assert cli(*flags, "--lower-is-better").stdout.startswith("A beats B by $0.200 in cost_usd (")
+    assert cli(*flags, "--lower-is-better").stdout.startswith("A beats B by $0.200 (")
     assert cli(*flags, "--higher-is-better").stdout.startswith("B beats A")
 
 

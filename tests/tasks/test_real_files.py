@@ -36,7 +36,7 @@ FILES = {
     "swebench/baseline100.json": ("swebench", 100),
     "swebench/*25.json": ("swebench", 25),
     "swebench/graphrag_*": ("swebench", 50),
-    "swebench/swe_lite_tasks.txt": "Add a column of scores",
+    "swebench/swe_lite_tasks.txt": "Add a header",
     "tau-bench/*": ("table", 50),
 }
 

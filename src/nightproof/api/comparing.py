@@ -16,7 +16,6 @@ from nightproof.errors import InputError
 from nightproof.files.publishing import publish, refuse_existing
 from nightproof.reporting.blocks import Block
 from nightproof.reporting.comparisons import answer, comparison_blocks
-from nightproof.reporting.gates import gate
 from nightproof.reporting.plans import plan_blocks
 from nightproof.reporting.rankings import leader, ranking_blocks
 from nightproof.tasks.sources import Source
@@ -108,7 +107,7 @@ def compare(
         read,
         lambda units: engine.compare(units, settings, 0, len(units.conditions) - 1),
         lambda result: (result.verdict, result.decision.no_worse, result.decision.equivalent, result.decision.passed),
-        lambda result: " ".join(filter(None, (gate(result), answer(result)))),
+        _in_brief,
     )
     changes: dict[str, Any] = {"aa": aa, "notes": found.notes + ((_SMOKE_CHECK,) if aa else ())}
     if isinstance(read, Lineup) and (positions := read.positions()):
@@ -151,7 +150,10 @@ def rank(
     if len(sources) == 1 and isinstance(file := sources[0], str | os.PathLike) and not is_run(file):
         sources = [f"{os.fspath(file)}::{name}" for name in reader.conditions_in(file)] or sources
     if not 2 <= len(sources) <= ranking.MAX_CONDITIONS:
-        raise InputError(f"rank takes 2 to {ranking.MAX_CONDITIONS} conditions; got {len(sources):,}.")
+        raise InputError(
+            f"rank takes 2 to {ranking.MAX_CONDITIONS} conditions; got {len(sources):,}. "
+            "Name those within a file as FILE::NAME."
+        )
     if html is not None:
         refuse_existing(located(html))
     named = isinstance(given, Mapping)
@@ -207,6 +209,12 @@ def plotted(result: Comparison | Ranking, partition: str | None = None) -> str:
     from nightproof.reporting.pages import main_plot
 
     return main_plot(result, partition)
+
+
+def _in_brief(result: results.Comparison) -> str:
+    if result.decision.passed is None:
+        return answer(result)
+    return f"{answer(result)} The gate {'passes' if result.passed else 'fails'}."
 
 
 def _judged(

@@ -12,7 +12,7 @@ from nightproof.splitting import PARTITIONS
 from nightproof.tasks.lineup import Rules, line_up
 from nightproof.tasks.manifest import TaskList, read_manifest
 from nightproof.tasks.selecting import Choices, Selector
-from nightproof.tasks.sources import Source
+from nightproof.tasks.sources import NamedScores, Source
 from nightproof.tasks.unscored import Lineup
 
 
@@ -80,7 +80,11 @@ def _plain_source(source: Source) -> Source:
     """A list of one shard as that shard, and a pandas Series as a mapping."""
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
-    return source.to_dict() if hasattr(source, "iloc") and hasattr(source, "to_dict") else source
+    if hasattr(source, "columns"):
+        raise InputError('give one column of a data frame, with the ids as its index: frame.set_index("id")["score"].')
+    if hasattr(source, "iloc") and hasattr(source, "to_dict"):
+        return NamedScores(source.to_dict(), getattr(source, "name", None))
+    return source
 
 
 def _frozen_tasks(folder: PathLike, partition: str, manifest: list[str] | None) -> TaskList:

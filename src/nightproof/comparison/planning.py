@@ -82,6 +82,8 @@ def from_pilot(pilot: Tasks, question: Question) -> Plan:
         notes.append("More tasks are taken to mean more groups of the same sizes, not larger groups.")
     elif test.differing < 10:
         notes.append("Under 10 of the pilot's tasks differ, so its noise is a rough guess.")
+    if question.margin is not None and test.p_value < alpha:
+        notes.append("The pilot's two sides really differ, so unchanged code is probably less noisy than this assumes.")
     of_tasks = pilot.test_of_tasks(0, 1)
 
     def passing(tasks: int, margin: float) -> float:

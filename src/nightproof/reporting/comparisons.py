@@ -44,7 +44,7 @@ def answer(result: Comparison) -> str:
     (a, b), numbers = sides(result), numbers_of(result)
     low, high = result.interval.low, result.interval.high
     metric = f" in {METRICS[result.scale.metric]}" if result.scale.metric else ""
-    if result.scale.unit is not None and result.a.metric and result.a.metric == result.b.metric:
+    if result.scale.unit == "" and result.a.metric and result.a.metric == result.b.metric:
         metric = f" in {result.a.metric}"
     if result.verdict in ("b_better", "a_better"):
         winner, loser = (b, a) if result.verdict == "b_better" else (a, b)

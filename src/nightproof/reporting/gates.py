@@ -31,7 +31,9 @@ def margin_findings(result: Comparison) -> Iterator[str]:
     if decision.no_worse is None:
         yield "To show that B stays within the margin, the scale needs an upper end. Give one with --range."
         return
-    if decision.require != "no-worse":
+    if decision.require == "better":
+        yield "The margin plays no part in --require better."
+    elif decision.require is None:
         yield f"{_how_much_worse(result)}."
     if decision.equivalent:
         yield f"{a} and {b} are equivalent: neither is ahead by as much as {numbers.difference(decision.margin)}."

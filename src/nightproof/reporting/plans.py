@@ -21,12 +21,13 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
 def _passing(plan: Plan, numbers: Numbers) -> Iterator[str]:
     if plan.margin is None:
         return
-    gate = f"--require no-worse with a margin of {numbers.difference(plan.margin)}"
+    within = f"Within a margin of {numbers.difference(plan.margin)}"
     target, needed = f"{plan.target_power:.0%} of the time", _tasks(plan.tasks_to_pass)
     if plan.tasks is None or plan.unchanged_passes is None:
-        yield f"For unchanged code to pass {gate} {target}, you need {needed}."
+        yield f"{within}, unchanged code needs {needed} to pass --require no-worse {target}."
     else:
-        yield f"On {counted(plan.tasks, 'task')}, unchanged code passes {gate} {plan.unchanged_passes:.0%} of the time."
+        often = f"{plan.unchanged_passes:.0%} of the time"
+        yield f"{within}, unchanged code passes --require no-worse {often} on {counted(plan.tasks, 'task')}."
         yield f"To pass {target}, it needs {needed}."
     yield f"It passes --fail-if worse at least {100 - 50 * plan.alpha:g}% of the time, on any number of tasks."
 

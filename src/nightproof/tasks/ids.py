@@ -1,11 +1,14 @@
 """What makes a list of task ids valid."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
 from nightproof.errors import InputError, quoted
 
 MAX_TASKS = 10_000_000
+ROW_NUMBER = re.compile(r"(?i)((row|sample|example|item|test.?case)[ _-]?)?\d+")
+"""An id that may only count the rows."""
 
 
 def check_ids(ids: Collection[Any], where: object) -> None:

@@ -11,6 +11,7 @@ from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.splitting import checked_groups
 from nightproof.tasks import pairing
 from nightproof.tasks.manifest import TaskList
+from nightproof.tasks.means import without_mean_row
 from nightproof.tasks.outcomes import Outcomes
 from nightproof.tasks.repositories import repositories
 from nightproof.tasks.selecting import Choices, Selector
@@ -42,6 +43,8 @@ def line_up(
     if rules.unscored and all(outcomes.strict for outcomes in conditions):
         raise InputError("native outcomes have no unscored tasks, and take no --unscored. Give every task a score.")
     conditions = pairing.by_question(conditions, ids_were_named=choices.id_column is not None)
+    if listed.every is None:
+        conditions = without_mean_row(conditions)
     conditions = [_narrowed(outcomes, listed) for outcomes in conditions]
     ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
     if rules.unscored is not None:

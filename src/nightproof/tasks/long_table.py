@@ -145,6 +145,10 @@ class LongTable:
     totals: Sequence[StatedTotal] = ()
     cautions: Sequence[str] = ()
     """What the reader left out or had to interpret, which belongs beside the answer."""
+    remarks: str = ""
+    """What stands above its header."""
+    has_sections: bool = False
+    """Whether its header comes again further down."""
     derived: Mapping[str, str] = field(default_factory=dict)
     """How each metric that is no column of the file was worked out."""
     _joined: dict[tuple[str, ...], Labels] = field(default_factory=dict)

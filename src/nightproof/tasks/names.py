@@ -15,6 +15,7 @@ _MERIT = re.compile(
     qualit\w+|helpful\w*|useful\w*|faithful\w*|relevan\w+|coheren\w+|fluen\w+|grounded\w*|factual\w*|truthful\w*|
     honest\w*|harmless\w*|safe|safety|completeness|concise\w*|clarity|consisten\w+|adheren\w+|complian\w+|valid|
     validity|coverage|satisf\w+|csat|accepted|approved|thumbs|likert|judge|judge?ment|preference|preferred|utility|
+    overrid\w+|
     punkte|punktzahl|bewertung|richtig|korrekt|bestanden|erfolg|r[ée]ussi\w*|puntuaci[oó]n|puntaje|nota|acierto|
     acerto|aprobado|punteggio|得分|分数|正确|通过|正解|スコア|점수""",
     re.VERBOSE,
@@ -29,6 +30,7 @@ _HARM = re.compile(
     sever\w+|refus\w+|reject\w*|abstain\w*|abstention|contradict\w*|fabricat\w+|decept\w+|sycophan\w+|cheat\w*|hack\w*|
     flagged|escalat\w+|noise|drift|deviation|difference|diff|gap|complaints?|issues|warnings|omissions?|repetit\w+|
     redundan\w+|verbos\w+|uncertain\w*|anomal\w+|fp|fn|fpr|fnr|far|frr|eer|ece|false|rank|no|not|non|without|
+    loss|losses|drop|decrease|decline|degrad\w+|shortfall|
     fehler\w*|falsch|erreurs?|[ée]checs?|fallos?|errores|错误""",
     re.VERBOSE,
 )
@@ -94,8 +96,24 @@ def may_be_harm(name: str) -> bool:
 
 
 def is_neutral(name: str) -> bool:
-    """Whether a name only says that this is what came out, as `result` does."""
-    return _has(_NEUTRAL, name) and not may_be_harm(name)
+    """Whether a name only says that this is what came out, as `result` and `pass/fail` do."""
+    return simplified(name) in ("passfail", "passedfailed") or (_has(_NEUTRAL, name) and not may_be_harm(name))
+
+
+def direction_in(text: str) -> bool | None:
+    """Whether a name or a note says outright that lower is better, or higher; else None.
+
+    >>> [direction_in(text) for text in ("score (lower is better)", "rating (1=best)", "F1 ↑", "score")]
+    [True, True, False, None]
+    """
+    lower, higher = (
+        bool(re.search(rf"(?i){arrow}|\b({words})\b\W+(\w+\W+){{0,2}}(better|best)\b", text[:2000]))
+        for arrow, words in (
+            ("↓|\\b[01] ?= ?best", "low|lower|less|fewer|smaller"),
+            ("↑", "high|higher|more|larger|bigger"),
+        )
+    )
+    return None if lower == higher else lower
 
 
 def unit_in(name: str) -> str:

@@ -58,6 +58,8 @@ class Outcomes:
     groups: dict[str, str] = field(default_factory=dict)
     """Each task's value of `--group-by`, where the file has one."""
     questions: Questions | None = None
+    other_names: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Where the ids only count the rows, the text of each task in each column that could name it instead."""
     unlisted_fail: bool = False
     """Whether the file lists only some tasks, so that a manifest is needed and the others have failed."""
     other_totals: tuple[StatedTotal, ...] = ()
@@ -108,7 +110,9 @@ class Outcomes:
 
         old = self.questions
         questions = old and Questions(old.column, rekeyed(old.asked), rekeyed(old.expected))
-        return replace(self, ids=[new_ids[id_] for id_ in self.ids], groups=rekeyed(self.groups), questions=questions)
+        other_names = {column: rekeyed(texts) for column, texts in self.other_names.items()}
+        ids = [new_ids[id_] for id_ in self.ids]
+        return replace(self, ids=ids, groups=rekeyed(self.groups), questions=questions, other_names=other_names)
 
     def _summed(self, values: Floats | Flags) -> Floats:
         if len(values) == len(self.repeats):
@@ -143,6 +147,11 @@ def joined(shards: Sequence[Outcomes]) -> Outcomes:
         )
         if asking
         else None,
+        other_names={
+            column: {task: text for shard in shards for task, text in shard.other_names[column].items()}
+            for column in first.other_names
+            if all(column in shard.other_names for shard in shards)
+        },
         other_totals=tuple(chain.from_iterable(shard.other_totals for shard in shards)),
         cautions=tuple(dict.fromkeys(chain.from_iterable(shard.cautions for shard in shards))),
         notes=tuple(dict.fromkeys(chain.from_iterable(shard.notes for shard in shards))),

@@ -9,7 +9,7 @@ import numpy as np
 from nightproof.errors import InputError, counted, some
 from nightproof.tasks.ids import MAX_TASKS
 from nightproof.tasks.outcomes import Outcomes
-from nightproof.tasks.questions import aligned
+from nightproof.tasks.questions import aligned, by_other_names
 
 
 def by_question(conditions: Sequence[Outcomes], *, ids_were_named: bool) -> list[Outcomes]:
@@ -18,7 +18,7 @@ def by_question(conditions: Sequence[Outcomes], *, ids_were_named: bool) -> list
     checked = []
     for outcomes in conditions:
         reference = references.setdefault(outcomes.format, outcomes) if outcomes.questions else outcomes
-        checked.append(aligned(reference, outcomes, ids_were_named=ids_were_named))
+        checked.append(by_other_names(conditions[0], aligned(reference, outcomes, ids_were_named=ids_were_named)))
     return checked
 
 

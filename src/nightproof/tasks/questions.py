@@ -1,14 +1,13 @@
 """Hold the ids against the questions: one id must stand for one question in every condition."""
 
 import os
-import re
 from dataclasses import replace
 
 from nightproof.errors import InputError, counted, quoted, some
 from nightproof.files.names import simplified
+from nightproof.tasks.ids import ROW_NUMBER
 from nightproof.tasks.outcomes import Outcomes, Questions
 
-_ROW_NUMBER = re.compile(r"(?i)((row|sample|example|item|test.?case)[ _-]?)?\d+")
 _PROMPTS = ("input", "inputs", "prompt", "text", "instruction", "request")
 """Columns that may hold the whole prompt, which may well be what differs between the conditions."""
 
@@ -39,10 +38,26 @@ def aligned(reference: Outcomes, other: Outcomes, *, ids_were_named: bool) -> Ou
     return _checked_rewording(reference.questions, other, other.questions, ids_were_named=ids_were_named)
 
 
+def by_other_names(reference: Outcomes, other: Outcomes) -> Outcomes:
+    """`other`, under the reference's ids where a column such as `file` shows that its rows are in another order."""
+    for column in filter(reference.other_names.__contains__, other.other_names):
+        ours, theirs = reference.other_names[column], other.other_names[column]
+        ids = {text: id_ for id_, text in ours.items()}
+        moved = [id_ for id_, text in theirs.items() if ids.get(text, id_) != id_]
+        if moved and ids.keys() == set(theirs.values()):
+            return _renamed(other, {id_: ids[text] for id_, text in theirs.items()}, column)
+        if len(moved) > len(theirs) / 4:
+            raise InputError(
+                f"{other.name}: its ids only count the rows, and {counted(len(moved), 'value')} of {quoted(column)} "
+                f"have other ids in {reference.name}. Pair the tasks with --id-column {quoted(column)}."
+            )
+    return other
+
+
 def _checked_rewording(reference: Questions, other: Outcomes, theirs: Questions, *, ids_were_named: bool) -> Outcomes:
     """A text that changed is the same task if it holds the old text, or expects the same answer."""
     is_prompt = simplified(theirs.column.rpartition(".")[2]) in _PROMPTS
-    ids_are_names = not all(map(_ROW_NUMBER.fullmatch, other.ids))
+    ids_are_names = not all(map(ROW_NUMBER.fullmatch, other.ids))
     unexplained, doubtful = [], []
     for id_, text in theirs.asked.items():
         known = reference.asked.get(id_, text)
@@ -78,5 +93,5 @@ def _without_template(asked: dict[str, str]) -> dict[str, str]:
 
 
 def _renamed(outcomes: Outcomes, new_ids: dict[str, str], column: str) -> Outcomes:
-    caution = f"{outcomes.name} has the same questions under other ids, so tasks are paired by {quoted(column)}."
+    caution = f"{outcomes.name} has the same tasks under other ids, so tasks are paired by {quoted(column)}."
     return replace(outcomes.renamed(new_ids), cautions=(*outcomes.cautions, caution))

@@ -24,6 +24,14 @@ _SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".xml", ".csv", ".tsv", ".pa
 _COMPANIONS = (".*", "~$*", "__MACOSX", "results_????-??-??T*.json", "logs.json", "listing.json", "eval-set.json")
 
 
+class NamedScores(dict[str, Any]):
+    """A mapping from task to score that came with a `name`, as a column of a data frame does."""
+
+    def __init__(self, scores: Mapping[str, Any], name: object) -> None:
+        super().__init__(scores)
+        self.name = "" if name is None else str(name)
+
+
 class Log:
     """A file of outcomes in a known format, which is read when its tables are first asked for."""
 

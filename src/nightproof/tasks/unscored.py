@@ -53,8 +53,10 @@ class Lineup:
         if not kept.all():
             scores, ids, groups = scores[:, kept], list(compress(ids, kept)), groups and list(compress(groups, kept))
         cautions, unscored = self.cautions, None
+        is_repeated = any(len(side.values) > len(side.repeats) for side in self.sides)
         if self._lost:
-            counts = f"Those repeats are left out, and {counted(int((~kept).sum()), 'task')} with them."
+            counts = f"That leaves out {counted(int((~kept).sum()), 'task')}"
+            counts += ", and the unscored repeats of the others." if is_repeated else "."
             if policy == "fail":
                 counts = f"They count as {self.scoring.worst:g}."
             cautions += (f"{self._lost}. {counts}",)
@@ -70,7 +72,7 @@ class Lineup:
             unscored=unscored,
             scores=scores,
             groups=groups,
-            repeated=any(len(side.values) > len(side.repeats) for side in self.sides),
+            repeated=is_repeated,
         )
 
     def positions(self) -> tuple[Repeat, ...]:

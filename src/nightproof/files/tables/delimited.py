@@ -45,7 +45,8 @@ class DelimitedTable(Table):
             raise not_text(path, "it holds null bytes")
         layouts = [_layout(head, separator, roles) for separator in ",;\t|" if separator == "," or separator in head]
         self._layout = max(layouts, key=_fit)
-        super().__init__(path, roles, self._layout.header.names, header_row=self._layout.header.position + 1)
+        header = self._layout.header
+        super().__init__(path, roles, header.names, header_row=header.position + 1, above=header.above)
 
     def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
         ragged: dict[int, str] = {}

@@ -15,13 +15,14 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 class Header(NamedTuple):
     """A row's `position` from 0, and how many of its `names` are usual ones for some role.
 
-    It may take in the row above, which groups its columns, and so many rows `below`.
+    It may take in the row that groups its columns, and so many rows `below`. `above` is the text of the rows before it.
     """
 
     position: int
     names: list[str]
     usual: int
     below: int = 0
+    above: str = ""
 
 
 def find_header(rows: Sequence[list[str]], roles: Roles) -> Header:
@@ -41,14 +42,14 @@ def find_header(rows: Sequence[list[str]], roles: Roles) -> Header:
             len(cell) < 100 and simplified(cell) in usual and not _recurs(rows, position, column)
             for column, cell in enumerate(row)
         )
-        fit = (_width(row) > 1 or (len(row) > 1 and count > 0 and not row[0]), count - any(map(_NUMBER.fullmatch, row)))
+        fit = (_width(row) > 1 or (len(row) == 2 and not row[0]), count - any(map(_NUMBER.fullmatch, row)))
         # A small summary may stand above the table itself, with an empty row between them.
         follows_a_summary = (
             count > 0 and position > 0 and not any(rows[position - 1]) and _width(row) > _width(best.names)
         )
         if fit > best_fit or (fit == best_fit and follows_a_summary):
             best, best_fit = Header(position, row, count), fit
-    return _with_groups(best, rows)
+    return _with_groups(best, rows)._replace(above="\n".join(map(" ".join, rows[: best.position])))
 
 
 def _with_groups(header: Header, rows: Sequence[list[str]]) -> Header:
@@ -81,7 +82,7 @@ def _recurs(rows: Sequence[list[str]], position: int, column: int) -> bool:
     """Whether a word stands again in its column, as a value such as `correct` does and a name does not."""
     row = rows[position]
     others = (other for other in rows if other != row and len(other) > column)
-    return any(other[column] == row[column] for other in others)
+    return any(len(other[column]) < 100 and simplified(other[column]) == simplified(row[column]) for other in others)
 
 
 def _width(row: list[str]) -> int:

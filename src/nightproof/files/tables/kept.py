@@ -29,6 +29,7 @@ class KeptTable(Table):
         rows: Iterable[tuple[int, Mapping[int, object]]],
         *,
         header_row: int = 1,
+        above: str = "",
         title: str = "",
     ) -> None:
         texts = ((number, {at: _text(cell) for at, cell in cells.items()}) for number, cells in rows)
@@ -37,7 +38,7 @@ class KeptTable(Table):
             filled = set[int]().union(*(cells for _, cells in batch))
             columns = {at: pa.array([cells.get(at, "") for _, cells in batch], pa.string()) for at in filled}
             self._kept.append((columns, np.array([number for number, _ in batch])))
-        super().__init__(path, roles, header, header_row=header_row, title=title)
+        super().__init__(path, roles, header, header_row=header_row, above=above, title=title)
 
     def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
         for columns, numbers in self._kept:

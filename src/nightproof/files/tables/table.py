@@ -27,14 +27,15 @@ BATCH_ROWS = 1 << 18
 class Table(ABC):
     """A user's table. `header` is its column names, and `matches` lists the columns that fit each role, best first.
 
-    `header_row` counts from 1. A file may hold several tables, such as a workbook's sheets: then each has a `title`.
+    `header_row` counts from 1, and `above` is the text before it.
+    A file may hold several tables, such as a workbook's sheets: then each has a `title`.
     """
 
     def __init__(
-        self, path: Path, roles: Roles, header: Sequence[str], *, header_row: int = 1, title: str = ""
+        self, path: Path, roles: Roles, header: Sequence[str], *, header_row: int = 1, above: str = "", title: str = ""
     ) -> None:
         self.path, self.roles, self.header = path, roles, list(header)
-        self.header_row, self.title = header_row, title
+        self.header_row, self.above, self.title = header_row, above, title
 
     @cached_property
     def matches(self) -> dict[str, list[str]]:

@@ -53,7 +53,7 @@ def sheet_table(path: Path, roles: Roles, rows: Iterator[Row], title: str) -> Ta
         (number, {at: cell for at, cell in enumerate(row[: len(header.names)]) if cell is not None})
         for number, row in enumerate(body, header.position + header.below + 2)
     )
-    return KeptTable(path, roles, header.names, cells, header_row=header.position + 1, title=title)
+    return KeptTable(path, roles, header.names, cells, header_row=header.position + 1, above=header.above, title=title)
 
 
 class _Book:

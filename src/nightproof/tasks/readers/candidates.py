@@ -48,7 +48,7 @@ _NOT_A_SCORES_ENDING = re.compile(
     "reference|difficulty|level|priority|year|date|timestamp|at|version|temperature|seed|model|reason|comment|fold"
 )
 _MAY_MEAN_IT_RAN = re.compile("(is)?(success|successful|succeeded|ok|valid)")
-_PLAINLY_A_SCORE = re.compile("(?i)score|reward|accuracy|grade|correct|pass")
+_PLAINLY_A_SCORE = re.compile("(?i)score|reward|accuracy|grade|correct|pass|match")
 _SAMPLE_ROWS = 400
 
 

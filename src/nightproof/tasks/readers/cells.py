@@ -48,19 +48,24 @@ def scores_in(rows: Rows, name: str) -> Scores:
         text = words_in(rows, name)
     are_verdicts = bool(is_any(text, f"{RAN}|{PASSED}").any() or is_any(text, FAILED).any())
     are_verdicts &= not is_any(text, f"{_YES}|{_NO}").any()  # German has one word for false and wrong.
-    letters = set(pc.unique(text).drop_null()[:5].to_pylist())
+    letters = set(pc.unique(pc.ascii_upper(text)).drop_null()[:5].to_pylist())
     for grades in _LETTERS:
         if letters <= grades.keys() and letters - {"N", "P"}:
+            are_verdicts |= "P" in letters and "F" in letters
             for letter, number in grades.items():
-                text = pc.if_else(pc.equal(text, letter), pa.scalar(number, text.type), text)
+                text = pc.if_else(pc.equal(pc.ascii_upper(text), letter), pa.scalar(number, text.type), text)
     for words, spelled in ((f"{RAN}|{PASSED}|{_YES}", "1"), (f"{FAILED}|{_NO}", "0"), (_UNSCORED, None)):
         text = pc.if_else(is_any(text, words), pa.scalar(spelled, text.type), text)
     are_shares = bool(matching(text, f"%$|{_RATIO}").any())
     text, factors, unit = _without_units(_with_ratios_worked_out(text))
     if matching(text, r"^\d{1,3}(,\d{3})+\.\d+$").any():
         text = pc.replace_substring(text, ",", "")
-    is_count = unit is None and is_amount(name) and "token" in name.lower()
-    values = replace(rows, cells={name: text}).numbers(name, whole=is_count, junk="inf") * factors
+    is_whole = (
+        is_amount(name)
+        and not matching(text, r"\.|^0,").any()
+        and (matching(text, r"^\d{3}$").any() or "token" in name.lower())
+    )
+    values = replace(rows, cells={name: text}).numbers(name, whole=bool(is_whole), junk="inf") * factors
     return Scores(values, are_verdicts, are_shares, unit)
 
 

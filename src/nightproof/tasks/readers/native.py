@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,7 @@ def _scores(tasks: dict[str, Any], where: object) -> dict[str, Any]:
     if not _all_numbers(list(chain.from_iterable(tasks.values()))):
         task, odd = next((task, score) for task in tasks for score in tasks[task] if not _all_numbers([score]))
         kind = _KINDS.get(type(odd)) or f"the {'text' if isinstance(odd, str) else 'value'} {quoted(odd)}"
-        if not any(map(_all_numbers, tasks.values())):
+        if isinstance(where, Path) and not any(map(_all_numbers, tasks.values())):
             raise InputError(
                 f"{where}: this is no log that Nightproof knows, and no object from each task's id to a finite number: "
                 f"{quoted(task)} holds {kind}, and its members are {some(tasks, 8)}. "

@@ -1,5 +1,6 @@
 """Tables that people laid out themselves, with a row for each task or for each of its repeats and conditions."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -23,6 +24,8 @@ def read(file: File) -> list[LongTable]:
 
 def _long_table(table: Table) -> LongTable:
     rows, cautions = _without_repeated_headers(table.read_every_column(), table.header)
+    has_sections = bool(cautions)
+    _check_header(table, rows)
     if table.header_row > 1:
         cautions.insert(0, f"its header is row {table.header_row}, and what stands above that was not read.")
     names = list(rows.cells)
@@ -45,12 +48,25 @@ def _long_table(table: Table) -> LongTable:
         | {name: cells.errors_among_statuses(rows, name) for name in statuses},
         has_common_repeats=True,
         cautions=cautions,
+        remarks=table.above,
+        has_sections=has_sections,
     )
+
+
+def _check_header(table: Table, rows: Rows) -> None:
+    """Refuse a header that begins with an id like those below it."""
+    first = table.header[0]
+    if first in rows and re.search(r"\d", first):
+        shapes = {
+            re.sub(r"\d+", "0", text) for text in (first, *rows.take(np.arange(min(len(rows), 3))).strings(first))
+        }
+        if len(shapes) == 1:
+            raise InputError(f"{table.where}: its first row looks like a task. Add a header, such as id,score.")
 
 
 def _without_repeated_headers(rows: Rows, header: list[str]) -> tuple[Rows, list[str]]:
     """Files that were joined end to end keep their headers."""
-    is_header = np.ones(len(rows), bool)
+    is_header = np.full(len(rows), sum(map(rows.__contains__, header)) > 1)
     for name in filter(rows.__contains__, header):
         if not (is_header := is_header & rows.holds(name, name)).any():
             return rows, []

@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
 from nightproof.tasks import names
+from nightproof.tasks.ids import ROW_NUMBER
 from nightproof.tasks.long_table import Labels, LongTable, Positions
 from nightproof.tasks.selecting.choices import Choices, find
 
+_MOST_NAMED_TASKS = 1_000_000
+_MEASURED = re.compile(r"-?\d*[.,]\d+|\d{1,3}")
+"""A measurement or a rank, which may be distinct in every row and yet names nothing."""
 _GENERIC_IDS = ("id", "uid", "uuid", "key", "no", "nr", "idx", "index", "row", "rowid", "number", "")
 
 
@@ -55,6 +59,29 @@ def question_column(table: LongTable, ids: Sequence[str]) -> str | None:
     if table.is_users_own and is_generic(ids):
         others += [name for name in table.candidates.task if name not in ids and not is_generic([name])]
     return next(iter(others), None)
+
+
+def other_names(table: LongTable, rows: Positions, ids: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Where the ids only count the rows, each column that has another text for every task, by id."""
+    tasks = table.labels(ids, rows)
+    if (
+        not table.is_users_own
+        or len(tasks.texts) > _MOST_NAMED_TASKS
+        or not all(map(ROW_NUMBER.fullmatch, tasks.texts))
+    ):
+        return {}
+    found = {}
+    for name in table.fields:
+        labels = table.labels([name], rows)
+        is_one_each = len(labels.texts) == len(tasks.texts) and tasks.values_in_each(labels).max() == 1
+        if (
+            name not in ids
+            and is_one_each
+            and not _MEASURED.fullmatch(labels.texts[0])
+            and name not in table.candidates.score
+        ):
+            found[name] = dict(zip(tasks.each(), labels.each(), strict=True))
+    return found
 
 
 def is_generic(ids: Sequence[str]) -> bool:

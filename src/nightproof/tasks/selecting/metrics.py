@@ -52,9 +52,19 @@ def score_column(table: LongTable, candidates: Sequence[str], rows: Positions, c
 
 
 def metric_of(
-    table: LongTable, column: str, rows: Positions, *, name: str, was_named: bool, is_condition: bool = False
+    table: LongTable,
+    column: str,
+    rows: Positions,
+    *,
+    name: str,
+    was_named: bool,
+    is_condition: bool = False,
+    remarks: str = "",
 ) -> Metric:
-    """What these rows of a column hold. They go by its `name`, or by the one that a column of metrics gives them."""
+    """What these rows of a column hold. They go by its `name`, or by the one that a column of metrics gives them.
+
+    The `remarks` are what stands above and below the table.
+    """
     scores = table.metrics[column].scores
     unit = scores.unit
     if unit is None and names.is_amount(name) and not scores.are_shares and not scores.are_verdicts:
@@ -64,10 +74,13 @@ def metric_of(
         is_higher = True
     if table.is_users_own and names.is_bare(name) and not scores.are_verdicts:
         is_higher = is_higher and not any(map(names.is_harm, _descriptions(table, column, rows)))
+    if names.direction_in(remarks) and not scores.are_verdicts:  # It may be about this column, or about another.
+        is_higher = False
+    recorded = table.lower_is_better.get(name, names.direction_in(name))
     return Metric(
         name=name or None,
-        lower_is_better=table.lower_is_better.get(name, False if is_higher and scores.unit is None else None),
-        is_recorded=name in table.lower_is_better,
+        lower_is_better=False if recorded is None and is_higher and scores.unit is None else recorded,
+        is_recorded=recorded is not None,
         was_named=was_named,
         is_condition=is_condition,
         are_shares=scores.are_shares,

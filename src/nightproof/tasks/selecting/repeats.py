@@ -41,7 +41,7 @@ class Repeats:
         self._others = [name for name in table.fields if name not in (*id_columns, *taken)]
         self._counts = np.bincount(tasks.codes, minlength=len(tasks.texts))
 
-    def arranged(self, choices: Choices) -> Arrangement:
+    def arranged(self, choices: Choices, *, has_sections: bool) -> Arrangement:
         """Shared ids are repeats if a column or a flag says so, or if all have as many and nothing tells them apart."""
         was_named = choices.repeat_column is not None and self._table.is_users_own
         columns = named_fields(self._table, choices.repeat_column or "") if was_named else self._repeat_columns()
@@ -53,6 +53,8 @@ class Repeats:
         if choices.duplicates is not None:
             return self._as_told(choices.duplicates)
         self._check_nothing_tells_apart(self._tasks)
+        if has_sections:
+            self._ask("the same ids come again under another heading, so those rows may be another run")
         if self._counts.min() < self._counts.max():
             most, fewest = (int(code) for code in (self._counts.argmax(), self._counts.argmin()))
             self._ask(f"{self._rows_of(most)}, and {self._rows_of(fewest)}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nightproof.comparison.results import Scale
-from nightproof.errors import InputError, quoted
+from nightproof.errors import InputError, quoted, some
 from nightproof.stats.jackknife import Floats
 from nightproof.tasks.long_table import Flags
 from nightproof.tasks.names import bounds_in, is_merit
@@ -29,7 +29,8 @@ def scoring_of(
     lower, unit = _direction(conditions, lower_is_better), _unit(conditions)
     scored = [_recorded(outcomes) for outcomes in conditions]
     _check_same_scale(conditions, scored, unit)
-    bounds = _stated_bounds(conditions, scored) if bounds is None else bounds
+    stated = _stated_bounds(conditions, scored)
+    bounds = stated if bounds is None else bounds
     is_open = bounds is None and _is_open(conditions, scored, direction=lower_is_better, allow_graded=allow_graded)
     low, high = (0.0, np.inf) if is_open else _checked(bounds)
     for outcomes in conditions:
@@ -82,6 +83,9 @@ def _recorded(outcomes: Outcomes) -> Floats:
 def _stated_bounds(conditions: Sequence[Outcomes], scored: Sequence[Floats]) -> tuple[float, float] | None:
     """The scale in a header such as `Rating (1-5)`. A header with % may stand over shares of 1 all the same."""
     stated = {None if each.metric.are_shares else bounds_in(each.metric.name or "") for each in conditions}
+    if len(stated - {None}) > 1:
+        headers = some(dict.fromkeys(each.metric.name for each in conditions))
+        raise InputError(f"the headers {headers} state different scales. Give every condition on one scale.")
     is_needed = stated != {(0, 100)} or any((values > 1).any() for values in scored)
     return stated.pop() if len(stated) == 1 and is_needed else None
 
@@ -157,7 +161,7 @@ def _against_the_record(conditions: Sequence[Outcomes], lower: bool) -> tuple[st
     metrics = (outcomes.metric for outcomes in conditions)
     if not any(metric.is_recorded and metric.lower_is_better != lower for metric in metrics):
         return ()
-    return (f"The log records that {'higher' if lower else 'lower'} is better, and your flag says otherwise.",)
+    return (f"The file says that {'higher' if lower else 'lower'} is better, and your flag says otherwise.",)
 
 
 def _refuse_first(outcomes: Outcomes, faulty: Flags, fault: str) -> None:

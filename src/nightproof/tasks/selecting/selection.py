@@ -1,6 +1,7 @@
 """From one long table to the outcomes of one of its conditions."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from nightproof.files.hashing import abridged
 from nightproof.files.names import cell_fault
 from nightproof.tasks.ids import check_ids
 from nightproof.tasks.long_table import Flags, Labels, LongTable, Positions
+from nightproof.tasks.names import is_harm, is_merit, is_neutral, named
 from nightproof.tasks.outcomes import Outcomes, Questions
 from nightproof.tasks.selecting import columns, metrics
 from nightproof.tasks.selecting.choices import Choices, find, flag, pick
@@ -17,28 +19,36 @@ from nightproof.tasks.selecting.conditions import condition_columns, own_column
 from nightproof.tasks.selecting.repeats import Repeats
 from nightproof.tasks.selecting.summaries import TaskRows, task_rows
 
+_MARKED = re.compile(r"(?i)1|x|y|yes|true|✓|✔|excluded?")
+
 
 class Selection:
     """A table under the user's choices. What all its conditions share is worked out once."""
 
-    def __init__(self, table: LongTable, choices: Choices) -> None:
-        self._table, self._choices = table, choices
+    def __init__(self, table: LongTable, choices: Choices, listed: Collection[str] = ()) -> None:
+        self._table, self._choices, self._listed = table, choices, listed
         self.id_columns = columns.id_columns(table, choices)
         self._task_rows: dict[str, TaskRows] = {}
 
     def conditions(self) -> list[str]:
-        """The names of the conditions in its rows, if there are several."""
+        """The names of the conditions in it, if there are several."""
         rows = self._tasks_by(self._score_candidates[0]).rows
         names = condition_columns(self._table, rows, self.id_columns, None, self._choices)
         held = self._table.labels(names, rows).texts if names else []
-        return held if len(held) > 1 else []
+        if len(held) > 1:
+            return held
+        # Columns whose names say nothing of a metric are rather those of conditions.
+        scores = self._score_candidates
+        are_conditions = not any(is_merit(name) or is_neutral(name) or is_harm(name) for name in scores)
+        return scores if self._table.is_users_own and len(scores) > 1 and are_conditions else []
 
     def outcomes(self, name: str, condition: str | None) -> Outcomes:
         """The outcomes of one condition, under this name. A table with only one needs no `condition`."""
         table, choices = self._table, self._choices
         own, own_metric = own_column(table, condition, choices.metric) or (None, None)
         candidates = [own] if own else self._score_candidates
-        rows, left_out = self._tasks_by(candidates[0])
+        found = self._tasks_by(candidates[0])
+        rows = found.rows
 
         chosen: dict[str, str] = {}
         taken: list[str] = []
@@ -56,7 +66,8 @@ class Selection:
             check_ids(tasks.texts, table.where)
         if choices.id_column is None:
             columns.check_ids_name_tasks(table, rows, self.id_columns)
-        arranged = Repeats(table, rows, tasks, self.id_columns, [*taken, score]).arranged(choices)
+        repeats = Repeats(table, rows, tasks, self.id_columns, [*taken, score])
+        arranged = repeats.arranged(choices, has_sections=found.has_sections or table.has_sections)
 
         is_condition = own is not None and own_metric is None and "metric" not in chosen
         return Outcomes(
@@ -73,13 +84,15 @@ class Selection:
                 name=chosen.get("metric") or own_metric or score,
                 was_named=own is not None or choices.metric is not None,
                 is_condition=is_condition,
+                remarks="\n".join([table.remarks, *found.labels]),
             ),
             filter=chosen.get("filter"),
             id_column=",".join(self.id_columns) if table.is_users_own else None,
             groups=self._groups(rows, tasks),
             questions=self._questions(rows, tasks),
+            other_names=columns.other_names(table, rows, self.id_columns),
             unlisted_fail=table.unlisted_fail,
-            cautions=(*table.cautions, *left_out, *arranged.cautions, *self._mixtures(rows)),
+            cautions=(*table.cautions, *found.cautions, *arranged.cautions, *self._mixtures(rows)),
             notes=tuple(self._unused(chosen, is_condition=is_condition)),
         )
 
@@ -89,7 +102,7 @@ class Selection:
 
     def _tasks_by(self, score: str) -> TaskRows:
         if score not in self._task_rows:
-            self._task_rows[score] = task_rows(self._table, self.id_columns[0], score)
+            self._task_rows[score] = task_rows(self._table, self.id_columns[0], score, self._listed)
         return self._task_rows[score]
 
     def _choices_of_rows(
@@ -159,13 +172,16 @@ class Selection:
         return Questions(column, of_each_task([column]), of_each_task(self._table.candidates.answer[:1]))
 
     def _mixtures(self, rows: Positions) -> Iterator[str]:
-        """Say where the rows that were read together are of several models."""
+        """Say where rows of several models were read together, or rows that a column marks as not to be used."""
         table = self._table
         if not table.is_users_own:
             return
         for name in table.candidates.condition:
             if len(held := table.labels([name], rows).texts) > 1 and name not in self.id_columns:
                 yield f"read the rows of every {quoted(name)} together ({some(held, 3)})."
+        for name in named(list(table.fields), "exclude excluded ignore ignored invalid discard skip"):
+            if marked := int(table.labels([name], rows).where(_MARKED.fullmatch).sum()):
+                yield f"read all rows, including {marked:,} that {quoted(name)} marks."
 
     def _unused(self, chosen: dict[str, str], *, is_condition: bool) -> Iterator[str]:
         """Say which flags had no effect, since they may be meant for the other condition's files."""

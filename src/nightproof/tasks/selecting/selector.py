@@ -14,12 +14,13 @@ import numpy as np
 from nightproof.errors import InputError, counted, printable, quoted, some
 from nightproof.files.hashing import sha256
 from nightproof.tasks.long_table import LongTable, StatedTotal
-from nightproof.tasks.outcomes import Outcomes, joined
+from nightproof.tasks.names import is_amount, may_be_harm, unit_in
+from nightproof.tasks.outcomes import Metric, Outcomes, joined
 from nightproof.tasks.readers import native
 from nightproof.tasks.readers.file import reading
 from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
 from nightproof.tasks.selecting.selection import Selection
-from nightproof.tasks.sources import Log, Source, files_in, split_condition
+from nightproof.tasks.sources import Log, NamedScores, Source, files_in, split_condition
 
 
 class Selector:
@@ -67,6 +68,10 @@ class Selector:
         scores = native.scores_in(mapping, self._manifest)
         digest = sha256(json.dumps(scores, sort_keys=True, separators=(",", ":")).encode())
         outcomes = Selection(native.table_of(scores, "the mapping"), self.choices).outcomes("mapping", None)
+        if isinstance(mapping, NamedScores) and may_be_harm(mapping.name):
+            unit = unit_in(mapping.name) if is_amount(mapping.name) else None
+            metric = Metric(mapping.name, lower_is_better=None, was_named=True, is_condition=True, unit=unit)
+            outcomes = replace(outcomes, metric=metric)
         return replace(_signed(outcomes, "mapping"), sha256=(digest,))
 
     def _of_path(self, path: Path, name: str, condition: str | None) -> Outcomes:
@@ -178,7 +183,7 @@ class Selector:
                 choices = replace(choices, task=None)
             if self._place_in_ids(table):
                 choices = replace(choices, id_column=(choices.id_column or "").partition(",")[2])
-            self._selections[table] = Selection(table, choices)
+            self._selections[table] = Selection(table, choices, self._manifest or ())
         return self._selections[table]
 
 
