@@ -40,10 +40,10 @@ def trees_on_other_nights(known):
 
 def main(source, annotations):
     with tempfile.TemporaryDirectory() as scratch:
-        [(id_, scanned)] = scan([source], Path(scratch), Reading(), None, Workers()).items()
+        [(id_, scanned)] = scan({source: source.stem}, Path(scratch), Reading(), None, Workers()).items()
         recording = scanned.assemble()
     series = recording.series
-    reference = read_nights(annotations, Reading())[id_].ruling(series.clock, len(series)).reference
+    reference = read_nights(annotations, Reading()).series[id_].ruling(series.clock, len(series)).reference
     known, answers = labelled(recording, reference, 240), {}
     for name, detector in {"inactivity": Inactivity(), "hdcza": Hdcza()}.items():
         found = detector.detect(series)

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from nightproof.sleep.frames import Labelled
+from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.sources import scan
@@ -34,15 +35,17 @@ def write(path, *lines):
     return path
 
 
-def write_recording(path, times, id_="p1"):
-    """A recording whose ENMO counts its rows, in thousandths."""
-    rows = ((id_, time, row % 100 / 1000, row % 150 - 75) for row, time in enumerate(times))
+def write_recording(path, times, id_="p1", tilt=0):
+    """A recording whose ENMO counts its rows, in thousandths. Two with the same `tilt` are copies."""
+    rows = ((id_, time, row % 100 / 1000, row % 150 - 75 + tilt) for row, time in enumerate(times))
     return write(path, "series_id,timestamp,enmo,anglez", *rows)
 
 
 def read_recordings(*files, labels=None, **reading):
     """The checked recordings in some files, by id."""
-    scanned = scan(files, files[0].parent, Reading(**reading), labels, Workers(1))
+    scanned = scan(
+        {file: short_id(file.name) for file in files}, files[0].parent, Reading(**reading), labels, Workers(1)
+    )
     return {id_: series.assemble() for id_, series in scanned.items()}
 
 

@@ -49,4 +49,4 @@ def test_every_file_that_is_written_today_names_its_format(evaluated):
 
     spoken_for = {"annotations.csv", "model.txt", "split.json", "groups.json", "sources.json"}
     for path in evaluated.study.path.rglob("*.*"):
-        assert path.name in spoken_for or re.search(rb'(^|"schema": ?")nightproof\.\w+/v1', schema(path)), path
+        assert path.name in spoken_for or re.search(rb'(^|"schema": ?")nightproof\.\w+/v\d', schema(path)), path

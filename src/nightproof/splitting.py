@@ -26,10 +26,15 @@ def assign(groups: Mapping[str, str], seed: int) -> dict[str, list[str]]:
             f"a split needs at least {MIN_GROUPS} groups to fill its partitions; there are {len(distinct)}."
         )
     ranked = sorted(distinct, key=lambda group: (_rank(seed, group), group))
-    train, validation = len(ranked) * 70 // 100, len(ranked) * 15 // 100
+    train, validation = training_groups(len(ranked)), len(ranked) * 15 // 100
     place = {group: (rank >= train) + (rank >= train + validation) for rank, group in enumerate(ranked)}
     ids = sorted(groups)
     return {name: [id_ for id_ in ids if place[groups[id_]] == number] for number, name in enumerate(PARTITIONS)}
+
+
+def training_groups(groups: int) -> int:
+    """How many of so many groups are in the training partition."""
+    return groups * 70 // 100
 
 
 def checked_groups(groups: object, ids: Collection[str], where: object, *, exact: bool = True) -> dict[str, str]:

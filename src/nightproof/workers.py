@@ -1,6 +1,9 @@
 """Per-series work: a plain function mapped over local threads, a Dask cluster or any executor."""
 
+import logging
+import math
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
@@ -8,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from nightproof.errors import InputError, check_whole
 
@@ -20,7 +23,33 @@ progress: ContextVar[Callable[[str, int, int], None]] = ContextVar("progress", d
 
 _DEFAULT_THREADS = 8
 _IN_FLIGHT = 2048
-_CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
+_CONNECT_SECONDS, _WORKER_SECONDS, _LOST_SECONDS = 3, 30, 20
+
+
+class _Connection(NamedTuple):
+    executor: futures.Executor
+    check: Callable[[], None] | None = None
+    """Called each second of waiting, to raise if no result can ever come."""
+
+
+class _Watch:
+    """Dask itself waits for ever for a worker to take the place of the last one."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address, self._missing_since = client, address, math.inf
+
+    def __call__(self) -> None:
+        try:
+            has_workers = self._client.status == "running" and self._client.sync(
+                self._client.scheduler.ncores, callback_timeout=_CONNECT_SECONDS
+            )
+        except (OSError, AttributeError):  # A client that has lost its scheduler has None in its place.
+            has_workers = False
+        self._missing_since = math.inf if has_workers else min(self._missing_since, time.monotonic())
+        if time.monotonic() - self._missing_since > _LOST_SECONDS:
+            raise InputError(
+                f"the cluster at {self._address} has lost all its workers. Start some, and run this again."
+            )
 
 
 @dataclass(frozen=True)
@@ -40,12 +69,14 @@ class Workers:
     def map(self, work: Callable[[T], R], items: Sequence[T], title: str) -> Iterator[R]:
         """Yield the results in order. After a failure, no work is left running."""
         report, waiting = progress.get(), iter(items)
-        with self._connected() as executor:
+        with self._connected() as (executor, check):
             running: deque[futures.Future[R]] = deque()
             try:
                 for done in range(len(items)):
                     running.extend(executor.submit(work, item) for item in islice(waiting, _IN_FLIGHT - len(running)))
                     report(title, done, len(items))
+                    while check and not futures.wait([running[0]], timeout=1).done:
+                        check()
                     yield running.popleft().result()
                 report(title, len(items), len(items))
             except (futures.BrokenExecutor, futures.CancelledError) as error:
@@ -58,17 +89,17 @@ class Workers:
         deque(self.map(work, items, title), maxlen=0)
 
     @contextmanager
-    def _connected(self) -> Iterator[futures.Executor]:
+    def _connected(self) -> Iterator[_Connection]:
         if self.executor is not None:
-            yield self.executor
+            yield _Connection(self.executor)
         elif self.scheduler is not None:
-            with _cluster(self.scheduler) as executor:
-                yield executor
+            with _cluster(self.scheduler) as connection:
+                yield connection
         else:
             # Once glibc has freed a block this large, it reuses smaller ones instead of paging each in afresh.
             bytes(30 << 20)
             with futures.ThreadPoolExecutor(self.workers or min(cores(), _DEFAULT_THREADS)) as executor:
-                yield executor
+                yield _Connection(executor)
 
 
 def cores() -> int:
@@ -77,13 +108,16 @@ def cores() -> int:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[futures.Executor]:
+def _cluster(address: str) -> Iterator[_Connection]:
     try:
         import distributed
     except ImportError:
         raise InputError('--scheduler needs Dask. In a clone of Nightproof, run: pip install ".[cluster]"') from None
     dask: Any = distributed
     with ExitStack() as stack:
+        log = logging.getLogger("distributed")  # It would print tracebacks beside our one line of error.
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
         try:
             client = stack.enter_context(dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:
@@ -93,6 +127,6 @@ def _cluster(address: str) -> Iterator[futures.Executor]:
         except TimeoutError:
             raise InputError(f"the scheduler at {address} got no worker in {_WORKER_SECONDS} s. Start one.") from None
         try:
-            yield client.get_executor(pure=False)
+            yield _Connection(client.get_executor(pure=False), _Watch(client, address))
         except dask.KilledWorker as error:
             raise InputError("one series killed several workers. Give them more memory, and run again.") from error

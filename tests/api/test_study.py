@@ -28,9 +28,9 @@ def test_a_diary_of_the_wrong_year_is_refused_before_anything_is_written(copies,
     assert not (tmp_path / "study").exists()
 
 
-def test_copies_of_a_recording_in_different_groups_are_reported(copies, tmp_path):
-    study = nightproof.freeze(copies, tmp_path / "study", events=diary(tmp_path, "2020-01-01"))
-    assert "copies of one another in different groups" in str(study)
+def test_copies_of_a_recording_in_different_groups_are_refused(copies, tmp_path):
+    with pytest.raises(InputError, match=r'"a", "b".* are copies of one another'):
+        nightproof.freeze(copies, tmp_path / "study", events=diary(tmp_path, "2020-01-01"))
 
 
 def test_groups_with_nothing_to_score_are_not_counted(cohort, tmp_path):
@@ -53,4 +53,4 @@ def test_a_detector_cannot_change_what_it_is_scored_with(study):
             steps -= 11
 
     with pytest.raises(ValueError, match="read-only"):
-        study.score(Careless(), trained_on=np.array(["someone", "else"]))
+        study.score(Careless(), trained_on=np.array(["sim000", "else"]))

@@ -26,6 +26,5 @@ def test_decimal_hours_are_never_taken_for_steps(tmp_path, hours):
         replayed(tmp_path, "id;sleeponset;wakeup", f"s;{hours}")
 
 
-def test_an_id_with_a_file_suffix_is_refused_with_the_one_that_it_resembles(tmp_path):
-    with pytest.raises(InputError, match='did you mean "s"'):
-        replayed(tmp_path, "id,onset,wakeup", "s.gt3x,,")
+def test_an_id_with_a_file_suffix_as_ggir_writes_it_is_its_recordings(tmp_path):
+    assert replayed(tmp_path, "id,onset,wakeup", "s.gt3x,5,20").periods.tolist() == [[5, 20]]

@@ -26,7 +26,7 @@ def test_cmidss_gives_sleepkits_counts_and_split(shared):
         return {row["series_id"]: row for row in csv.DictReader((shared / name).read_text().splitlines())}
 
     annotations, expected, counts = (
-        read_nights(shared / "cmidss/train_events.csv", Reading()),
+        read_nights(shared / "cmidss/train_events.csv", Reading()).series,
         rows("expected/cmidss_coverage.csv"),
         {},
     )

@@ -77,12 +77,12 @@ def test_the_index_has_every_frame_of_every_complete_context(study):
 def test_a_hypnogram_and_a_label_column_give_the_same_labels(tmp_path):
     times, stages = moments("2020-01-01T22:00-05:00", 600), ["W"] * 30 + ["N2"] * 50 + ["?"] * 20
     (tmp_path / "raw").mkdir()
-    for id_ in "abcdefg":
-        write_recording(tmp_path / f"raw/{id_}.csv", times, id_)
+    for tilt, id_ in enumerate("abcdefg"):
+        write_recording(tmp_path / f"raw/{id_}.csv", times, id_, tilt)
     epochs = ((id_, time, stage) for id_ in "abcdefg" for time, stage in zip(times[::6], stages, strict=True))
     rows = (
-        (id_, time, step % 100 / 1000, step % 150 - 75, stages[step // 6])
-        for id_ in "abcdefg"
+        (id_, time, step % 100 / 1000, step % 150 - 75 + tilt, stages[step // 6])
+        for tilt, id_ in enumerate("abcdefg")
         for step, time in enumerate(times)
     )
     by_file = nightproof.freeze(
@@ -178,7 +178,7 @@ def test_single_annotated_nights_give_no_class_zero_and_are_said_to(cohort, tmp_
 
 def test_a_sample_without_a_row_has_no_label_and_its_frames_are_excluded_for_both_causes(tmp_path):
     times = moments("2020-01-01T22:00-05:00", 120)
-    rows = ((id_, times[step], 0.01, step - 60, 1) for id_ in "abcdefg" for step in range(120) if step != 59)
+    rows = ((id_, times[step], ord(id_) / 1000, step - 60, 1) for id_ in "abcdefg" for step in range(120) if step != 59)
     study = nightproof.freeze(
         write(tmp_path / "all.csv", "id,time,enmo,anglez,psg", *rows), tmp_path / "s", labels="psg"
     )

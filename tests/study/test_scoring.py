@@ -61,9 +61,9 @@ def test_a_detector_never_sees_the_labels_that_it_is_scored_on(study):
         (Quiet(), "all", "none", "held_out"),
         (Quiet(), "test", "train", "held_out"),
         (Quiet(), "all", "train", "descriptive"),
-        (Quiet(), "test", ["another-cohort"], "held_out"),
+        (Quiet(), "test", ["another-cohort", "sim001"], "held_out"),
         (Spy(), "train", "none", "descriptive"),
-        (Spy(), "train", ["another-cohort"], "descriptive"),
+        (Spy(), "train", ["another-cohort", "sim000"], "descriptive"),
         ("clock", "all", None, "descriptive"),
         ("inactivity", "all", None, "held_out"),
     ],
@@ -189,8 +189,8 @@ def test_another_table_under_an_existing_name_is_refused(study, tmp_path):
 
 
 def test_a_table_that_changes_while_it_is_scored_is_refused(study, tmp_path, monkeypatch):
-    table, pool = periods_table(study, tmp_path / "p.csv", 100, 900), scoring.metrics_of
-    monkeypatch.setattr(scoring, "metrics_of", lambda *given: flip(table) or pool(*given))
+    table, pool = periods_table(study, tmp_path / "p.csv", 100, 900), scoring.tallies_of
+    monkeypatch.setattr(scoring, "tallies_of", lambda *given: flip(table) or pool(*given))
     with pytest.raises(InputError, match=r"p\.csv has changed"):
         study.score(predictions=table, name="mine")
     assert not study.runs("validation")

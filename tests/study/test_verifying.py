@@ -98,7 +98,7 @@ def test_a_frozen_folder_and_a_run_verify_on_their_own(path):
 
 
 def test_a_newer_study_is_refused_rather_than_called_damaged(path):
-    forge(path, "study.json", lambda text: text.replace(b"study/v1", b"study/v2"))
+    forge(path, "study.json", lambda text: text.replace(b"study/v2", b"study/v3"))
     with pytest.raises(InputError, match="Upgrade Nightproof"):
         nightproof.verify(path)
 

@@ -13,7 +13,7 @@ from nightproof.comparison import engine, planning, ranking, results
 from nightproof.comparison.settings import Settings, check_between
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError
-from nightproof.files.publishing import publish, refuse_existing
+from nightproof.files.publishing import check_suffix, publish, refuse_existing
 from nightproof.reporting.blocks import Block
 from nightproof.reporting.comparisons import answer, comparison_blocks
 from nightproof.reporting.plans import plan_blocks
@@ -99,7 +99,7 @@ def compare(
     if aa == (b is not None):
         raise InputError("give exactly one of --b and --aa.")
     if html is not None:
-        refuse_existing(located(html))
+        _check_page(html)
     read = Reader(options).read([a] if b is None else [a, b], ["A", "B"])
     if isinstance(read, Lineup) and aa:
         read = replace(read, sides=read.sides * 2)
@@ -155,7 +155,7 @@ def rank(
             "Name those within a file as FILE::NAME."
         )
     if html is not None:
-        refuse_existing(located(html))
+        _check_page(html)
     named = isinstance(given, Mapping)
     names = list(map(str, given)) if named else [f"condition {place}" for place in range(1, len(sources) + 1)]
     found = _judged(
@@ -209,6 +209,11 @@ def plotted(result: Comparison | Ranking, partition: str | None = None) -> str:
     from nightproof.reporting.pages import main_plot
 
     return main_plot(result, partition)
+
+
+def _check_page(html: PathLike) -> None:
+    check_suffix(located(html), ".html", ".htm")
+    refuse_existing(located(html))
 
 
 def _in_brief(result: results.Comparison) -> str:

@@ -1,7 +1,7 @@
 """The verbs that score and share: `run`, `demo`, `score`, `report`, `verify`, `bundle` and `detect`."""
 
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Unpack, cast
 
@@ -52,6 +52,7 @@ def score(
     trained_on: PathLike | Collection[str] | None = None,
     date_format: str | None = None,
     diary_date: str | None = None,
+    columns: Mapping[str, str] | None = None,
     data: PathLike | None = None,
     **options: Unpack[WorkerOptions],
 ) -> Run:
@@ -69,6 +70,7 @@ def score(
         trained_on=trained_on,
         date_format=date_format,
         diary_date=diary_date,
+        columns=columns,
     )
 
 

@@ -113,12 +113,15 @@ def frozen_study(source: PathLike, output: PathLike, options: FreezeOptions, *, 
     earlier = None if adopted is None else (located(adopted), read_frozen(located(adopted)))
     if earlier and (contexts := earlier[1].protocol.context_policy) and context is None:
         context = contexts.features_per_context
-    found, labelling = _labelled(source, options.get("events"), options.get("labels"), context, options.get("parquet"))
+    groups = located_groups(options.get("groups"))
+    found, labelling = _labelled(
+        source, options.get("events"), options.get("labels"), context, options.get("parquet"), groups
+    )
     order = freezing.Order(
         source=found,
         labelling=labelling,
         reading=reading_of(options),
-        groups=located_groups(options.get("groups")),
+        groups=groups,
         earlier=earlier,
         seed=seed if seed is not None else earlier[1].protocol.seed if earlier else 0,
         metric=options.get("metric", DEFAULT_METRIC),
@@ -129,7 +132,9 @@ def frozen_study(source: PathLike, output: PathLike, options: FreezeOptions, *, 
 
 def reading_of(options: Mapping[str, object]) -> Reading:
     """The keywords about users' files."""
-    return Reading(**among(options, Reading.__struct_fields__))
+    given = {name: value for name, value in among(options, Reading.__struct_fields__).items() if value is not False}
+    given["columns"] = dict(given.get("columns") or {}) or None
+    return Reading(**given)
 
 
 def workers_of(options: Mapping[str, object]) -> Workers:
@@ -138,10 +143,15 @@ def workers_of(options: Mapping[str, object]) -> Workers:
 
 
 def _labelled(
-    source: PathLike, events: PathLike | None, labels: PathLike | None, context: int | None, parquet: PathLike | None
+    source: PathLike,
+    events: PathLike | None,
+    labels: PathLike | None,
+    context: int | None,
+    parquet: PathLike | None,
+    groups: Groups | None = None,
 ) -> tuple[Source, Labelling]:
     nights = None if events is None else located(events)
     stages = labels if labels is None or (isinstance(labels, str) and not names_a_file(labels)) else located(labels)
-    besides = [file for file in (nights, stages) if isinstance(file, Path)]
+    besides = [file for file in (nights, stages, groups) if isinstance(file, Path)]
     found = find_source(located(source), besides=besides, parquet=None if parquet is None else located(parquet))
     return found, Labelling.chosen(found, nights, stages, context)

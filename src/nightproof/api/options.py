@@ -50,6 +50,9 @@ class SourceOptions(WorkerOptions, total=False):
     diary_date: str | None
     enmo_unit: str | None
     angle_unit: str | None
+    columns: Mapping[str, str] | None
+    twelve_hour: bool
+    trust_clock: bool
 
 
 class FreezeOptions(SourceOptions, total=False):

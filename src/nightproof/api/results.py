@@ -8,6 +8,7 @@ from typing import Any
 from nightproof.api.shown import Shown
 from nightproof.reporting import studies
 from nightproof.reporting.blocks import Block
+from nightproof.reporting.words import leak
 from nightproof.sleep.metrics.tallies import Metrics
 from nightproof.study import bundles, detecting, summary, verifying
 from nightproof.study.runs import StoredRun
@@ -67,7 +68,7 @@ class Run(Shown):
 
     @property
     def metrics(self) -> Metrics:
-        """The contents of its `metrics.json`."""
+        """Its metrics, pooled from the counts in its `metrics.json`."""
         return self.stored.metrics
 
     def to_dict(self) -> dict[str, Any]:
@@ -80,4 +81,4 @@ class Run(Shown):
         return f"<Run {self.name} on {self.stored.record.partition}>"
 
     def _blocks(self) -> Iterable[Block]:
-        return studies.metrics_blocks(self.name, self.metrics)
+        return studies.metrics_blocks(self.name, self.metrics, leak(self.stored.groups_seen, self.stored.groups))

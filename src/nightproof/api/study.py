@@ -1,6 +1,6 @@
 """`Study`: a frozen study, and all that can be done with it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -90,6 +90,7 @@ class Study(Shown):
         trained_on: PathLike | Collection[str] | None = None,
         date_format: str | None = None,
         diary_date: str | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> Run:
         """Score a built-in detector by name, your own detector, or a table of `predictions`.
 
@@ -107,7 +108,7 @@ class Study(Shown):
             return Run(score_detector(self._folder, detector, partition, name, declared))
         if detector is not None or predictions is None or name is None:
             raise InputError("give either --detector NAME, or --predictions FILE with a --name for the run.")
-        reading = Reading(date_format=date_format, diary_date=diary_date)
+        reading = Reading(date_format=date_format, diary_date=diary_date, columns=dict(columns or {}) or None)
         return Run(score_predictions(self._folder, located(predictions), partition, name, declared, reading))
 
     def runs(self, partition: str) -> dict[str, Run]:

@@ -55,5 +55,6 @@ def main() -> None:
     sys.meta_path.insert(0, _Unneeded())
     sys.stderr = sys.stderr or Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115 (It was closed, as by 2>&-.)
     for stream in filter(None, (sys.stdout, sys.stderr)):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        # Windows would write a redirected result in its local code page.
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     nightproof(prog_name="nightproof")

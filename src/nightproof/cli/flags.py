@@ -40,6 +40,12 @@ def output(metavar: str, help: str) -> Decorator:
     return path("--output", required=True, metavar=metavar, help=help)
 
 
+def _by_role(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in text for text in given):
+        raise click.BadParameter('give a role and a name, as in --column "onset=Fell asleep".')
+    return {role.strip(): name.strip() for role, _, name in (text.partition("=") for text in given)} or None
+
+
 alpha = click.option("--alpha", type=float, help="The error rate that you accept.  [default: 0.05]")
 markdown = switch("--markdown", help="Print Markdown, for a pull request.")
 html = path("--html", help="Also write a page with plots.")
@@ -81,7 +87,23 @@ labels = together(
 date_format = click.option(
     "--date-format", metavar="FORMAT", help="dmy, mdy, ymd or like %d/%m/%Y, where dates are ambiguous."
 )
-diary_date = choice("--diary-date", "night", "onset", "wakeup", help="Whose date stands beside a diary's clock times.")
+diary_date = choice(
+    "--diary-date", "night", "onset", "wakeup", "calendar", help="Whose date stands beside a diary's clock times."
+)
+columns = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=NAME",
+    callback=_by_role,
+    help="Which column is the id, onset, wakeup, date, latency, kind, time, stage, duration or end.",
+)
+annotations = together(
+    columns,
+    diary_date,
+    switch("--twelve-hour", help="A diary's onsets such as 11:30 are at night."),
+    switch("--trust-clock", help="Keep nights that would fit the recordings' movement better at another time."),
+)
 recordings = together(
     click.option(
         "--timezone", metavar="ZONE", help="For recordings without local offsets: America/New_York, or -05:00."
@@ -103,6 +125,6 @@ freezing = together(
     click.option("--metric", metavar="NAME", help=f"What runs are ranked by: {METRICS}.  [default: macro_f1]"),
     path("--frozen", metavar="FOLDER", help="Adopt a split that sleepkit or Nightproof froze, after checking it."),
     recordings,
-    diary_date,
+    annotations,
     workers,
 )

@@ -51,6 +51,7 @@ def freeze(**given: Any) -> None:
 @click.option("--name", help="The run's name.  [default: the detector's]")
 @flags.choice("--partition", "train", "validation", "test", "all", help="What to score.  [default: validation]")
 @flags.path("--trained-on", metavar="train|none|FILE", help="What the model learned from. Without it, no verdict.")
+@flags.columns
 @flags.date_format
 @flags.diary_date
 @flags.data
@@ -89,7 +90,7 @@ def bundle(**given: Any) -> None:
 
 @flags.command("detect recordings/ --output nights.csv", "detect watch.gt3x --bundle trees.zip --output nights.csv")
 @click.argument("source", type=flags.PATH)
-@flags.output("FILE.csv", "A row for each night.")
+@flags.output("FILE.csv", "A row for each night, as .csv, .tsv, .xlsx or .parquet.")
 @flags.path("--bundle", help="The detector to apply.  [default: hdcza]")
 @flags.parquet
 @flags.recordings
@@ -118,7 +119,7 @@ def ingest(**given: Any) -> None:
 @flags.output("FILE.json", "The audit.")
 @flags.labels
 @flags.recordings
-@flags.diary_date
+@flags.annotations
 @flags.workers
 def audit(**given: Any) -> None:
     """Step 2 of freeze: derive labels, and count what can be scored."""

@@ -43,7 +43,7 @@ def perform(verb: str, flags: Mapping[str, Any], *arguments: object) -> Any:
 
 def wrote(flags: Mapping[str, Any], path: object, *following: object) -> None:
     """Say what was written, and which command may follow. With `--json` or `--markdown` this goes to standard error."""
-    hint = f" Next: nightproof {shlex.join(_near(word) for word in following)}" if following else ""
+    hint = f" Next: nightproof {_as_typed(list(map(_near, following)))}" if following else ""
     aside = bool(flags.get("json") or flags.get("markdown"))
     if not aside or sys.stderr.isatty():
         _say("\n" + printable(f"Wrote {_near(path)}.{hint}"), aside=aside)
@@ -74,6 +74,15 @@ def _stop(message: str, status: int = 2) -> NoReturn:
     except OSError:
         _discard(sys.stderr)
     sys.exit(status)
+
+
+def _as_typed(words: list[str]) -> str:
+    """A command line, quoted as this system's shells read it."""
+    if sys.platform == "win32":
+        from subprocess import list2cmdline
+
+        return list2cmdline(words)
+    return shlex.join(words)
 
 
 def _near(text: object) -> str:

@@ -24,7 +24,10 @@ def rank(units: Units, alpha: float) -> Ranking:
     order = sorted(range(len(names)), key=lambda i: (sign * units.pooled(i).value, names[i]))
     sides = [(a, b) for b, a in combinations(order, 2)]
     tests = [units.test(a, b) for a, b in sides]
-    adjusted, levels = holm(np.array([test.p_value for test in tests]), alpha)
+    # A descriptive pair can make no claim, and so takes nothing from those that can.
+    can_claim = np.array([verdict_of(units, a, b, significant=False) != "descriptive" for a, b in sides], bool)
+    adjusted, levels = np.array([test.p_value for test in tests], float), np.full(len(tests), alpha)
+    adjusted[can_claim], levels[can_claim] = holm(adjusted[can_claim], alpha)
     pairs = tuple(
         Pair(
             a=names[a],
@@ -54,13 +57,14 @@ def rank(units: Units, alpha: float) -> Ranking:
         conditions=tuple(map(place, order)),
         pairs=pairs,
         alpha=alpha,
+        adjusted_for=int(can_claim.sum()),
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
         scale=units.scale,
         simulated=units.simulated,
         meaning=units.meaning,
         hashes=units.hashes,
-        reason=_reason(units, len(pairs), alpha),
+        reason=_reason(units, int(can_claim.sum()), alpha),
         notes=units.notes,
         cautions=units.cautions,
         unscored=units.unscored,

@@ -18,7 +18,8 @@ class Interval(Record, frozen=True):
 class Condition(Record, frozen=True):
     """One side of a comparison, and the files that it came from. Only a run has an `exposure`.
 
-    `metric`, `filter` and `id_column` say what was read, where the files held a choice.
+    `metric`, `filter` and `id_column` say what was read, where the files held a choice. A run learned from
+    `groups_seen` of the `groups` in its partition, where that is known.
     """
 
     name: str
@@ -28,6 +29,8 @@ class Condition(Record, frozen=True):
     metric: str | None = None
     filter: str | None = None
     id_column: str | None = None
+    groups_seen: int | None = None
+    groups: int | None = None
 
 
 class Scale(Record, frozen=True):
@@ -204,13 +207,15 @@ class Pair(Record, frozen=True):
 class Ranking(Record, frozen=True, kw_only=True):
     """Conditions from best to worst, and every pair of them. There is a `reason` where none could have won.
 
-    `read` says what was read for each condition, in the order in which they were given.
+    `read` says what was read for each condition, in the order in which they were given. The p-values are
+    `adjusted_for` so many pairs: those that can have a verdict.
     """
 
     conditions: tuple[Place, ...]
     pairs: tuple[Pair, ...]
     alpha: float
     adjustment: str = "holm"
+    adjusted_for: int
     reason: str | None
     n_tasks: int
     n_groups: int | None

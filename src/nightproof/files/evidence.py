@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -32,10 +33,19 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
             raise InputError(f"{where} does not follow {schema_of(content)}: {error}.") from None
 
 
+Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
+"""Turns the members of a file of one version into those of the next."""
+
+
 class Evidence(Record, frozen=True, kw_only=True):
-    """A record that is stored. Its file names its schema and holds its own hash."""
+    """A record that is stored. Its file names its schema and holds its own hash.
+
+    Today's release writes the `schema`, and reads each earlier version through the `upgrades` that follow it: the first
+    from version 1 to 2, and so on. Only the record in memory is upgraded, and never the file.
+    """
 
     schema: ClassVar[str]
+    upgrades: ClassVar[tuple[Upgrade, ...]] = ()
 
     def encode(self) -> bytes:
         """The bytes of the file."""
@@ -46,13 +56,23 @@ class Evidence(Record, frozen=True, kw_only=True):
     def decode(cls, content: bytes, where: Path | str) -> Self:
         """Parse the bytes of a file, refusing another schema and any change."""
         intact = sealed(content) == content
-        check_schema(schema_of(content), cls.schema, where, intact=intact)
+        version = check_schema(schema_of(content), cls.schema, where, intact=intact)
         if not intact:
             raise ChangedError(where)
         try:
-            return msgspec.json.decode(content, type=cls)
-        except (ValueError, RecursionError) as error:
+            if not (upgrades := cls.upgrades[version - 1 :]):
+                return msgspec.json.decode(content, type=cls)
+            members = msgspec.json.decode(content, type=dict)
+            for upgrade in upgrades:
+                members = upgrade(members)
+            return msgspec.convert(members, cls)
+        except (ValueError, RecursionError, KeyError, TypeError) as error:
             raise InputError(f"{where} does not follow {cls.schema}: {error}.") from None
+
+    @classmethod
+    def is_current(cls, content: bytes) -> bool:
+        """Whether a file is of the version that this release writes, and so was made by today's rules."""
+        return schema_of(content) == cls.schema
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -70,15 +90,20 @@ def schema_of(content: bytes) -> str:
         return ""
 
 
-def check_schema(found: str, expected: str, where: Path | str, *, intact: bool = True) -> None:
-    """Refuse a file of another kind, or of a version that this release does not know."""
-    name, version = expected.split("/v")
-    newer = re.fullmatch(rf"{re.escape(name)}/v(\d{{1,9}})", found)
-    if newer and int(newer[1]) > int(version):
+def check_schema(found: str, expected: str, where: Path | str, *, intact: bool = True) -> int:
+    """The version of a file. Refuse one of another kind, or of a version that a later release wrote."""
+    name, latest = expected.split("/v")
+    if not (match := re.fullmatch(rf"{re.escape(name)}/v([1-9]\d{{0,8}})", found)):
+        raise InputError(f"{where} is damaged or of another kind: its schema is {found or 'missing'}, not {expected}.")
+    if int(match[1]) > int(latest):
         refusal = NewerFormatError if intact else InputError
         raise refusal(f"{where} has the newer format {found}; this release reads {expected}. Upgrade Nightproof.")
-    if found != expected:
-        raise InputError(f"{where} is damaged or of another kind: its schema is {found or 'missing'}, not {expected}.")
+    return int(match[1])
+
+
+def adding(**members: Any) -> Upgrade:
+    """The upgrade to a version that only has more members, given the values that these have in older files."""
+    return lambda stored: members | stored
 
 
 def plain_json(value: object) -> bytes:

@@ -1,15 +1,22 @@
 """The one way to write a result: in a hidden draft beside its destination, then all at once."""
 
+import errno
 import glob
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
 from nightproof.errors import InputError
+
+_LOCK = ".lock"
+_FORMATS = (
+    ".csv .tsv .xlsx .xls .ods .parquet .json .jsonl .html .htm .md .pdf .png .svg .docx .zip .gz .tar .h5 .sav .mat"
+)
 
 
 @contextmanager
@@ -23,24 +30,26 @@ def publishing(destination: Path, *, replace: bool = False) -> Iterator[Path]:
         refuse_existing(destination)
     target = Path(os.path.abspath(destination))  # noqa: PTH100 (resolve() would follow a link)
     made = list(takewhile(lambda folder: not folder.exists(), target.parents))
-    draft = target.with_name(f".{target.name}.{os.urandom(6).hex()}.draft") / target.name
+    scratch = target.with_name(f".{target.name}.{os.urandom(6).hex()}.draft")
+    draft = scratch / target.name
+    clear_drafts(target)  # They may fill the very space that this needs.
     try:
-        draft.parent.mkdir(parents=True)
-        yield draft
-        _move(draft, target, replace)
+        scratch.mkdir(parents=True)
+        with _held(scratch):
+            yield draft
+            _move(draft, target, replace)
     except Exception as error:
         if not replace:
-            refuse_existing(destination)  # The winner clears away the drafts of the others.
-        if isinstance(error, OSError) and str(error.filename or draft).startswith((str(draft.parent), *map(str, made))):
+            refuse_existing(destination)
+        if isinstance(error, OSError) and str(error.filename or draft).startswith((str(scratch), *map(str, made))):
             reason = os.strerror(error.errno) if error.errno else error
             raise InputError(f"cannot write {destination}: {reason}. Nothing was changed.") from error
         raise
     finally:
-        shutil.rmtree(draft.parent, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
         for folder in made:
             with suppress(OSError):
                 folder.rmdir()
-    clear_drafts(target)
 
 
 def publish(destination: Path, content: bytes, *, replace: bool = False) -> None:
@@ -48,7 +57,11 @@ def publish(destination: Path, content: bytes, *, replace: bool = False) -> None
     with publishing(destination, replace=replace) as draft, draft.open("xb") as file:
         file.write(content)
         file.flush()
-        os.fsync(file.fileno())
+        try:
+            os.fsync(file.fileno())
+        except OSError as error:  # Some network shares cannot.
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
 
 
 @contextmanager
@@ -56,7 +69,7 @@ def settling(scratch: Path, file: Path) -> Iterator[BinaryIO]:
     """Write a file within a draft in one step, so that a task may be killed and run again on another worker."""
     with (scratch / os.urandom(8).hex()).open("xb") as opened:
         yield opened
-    Path(opened.name).replace(file)
+    _patiently(Path(opened.name).replace, file)
 
 
 def refuse_existing(destination: Path) -> None:
@@ -65,16 +78,69 @@ def refuse_existing(destination: Path) -> None:
         raise InputError(f"{destination} already exists, and nothing is overwritten. Choose another name.") from None
 
 
-def clear_drafts(published: Path) -> None:
-    """Remove the drafts that killed commands left of something that has now been published."""
-    for draft in published.parent.glob(f".{glob.escape(published.name)}.{'[0-9a-f]' * 12}.draft"):
-        shutil.rmtree(draft, ignore_errors=True)
+def check_suffix(destination: Path, *written: str) -> None:
+    """Refuse a name that promises another format than those that can be `written`."""
+    if (suffix := destination.suffix.lower()) in _FORMATS.split() and suffix not in written:
+        raise InputError(f"{destination} would not be a {suffix} file. End its name with {' or '.join(written)}.")
+
+
+def clear_drafts(destination: Path) -> None:
+    """Remove the drafts of a destination that killed commands left. A command at work holds its draft's lock."""
+    for scratch in destination.parent.glob(f".{glob.escape(destination.name)}.{'[0-9a-f]' * 12}.draft"):
+        with _held(scratch) as is_abandoned:
+            is_finished = os.path.lexists(destination) and is_abandoned is None
+        if is_abandoned or is_finished:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def _held(scratch: Path) -> Iterator[bool | None]:
+    """Hold the lock of a draft, and say whether it was free. None means that the filesystem has no locks."""
+    from filelock import FileLock, Timeout
+
+    lock, was_free = FileLock(scratch / _LOCK, timeout=0), None
+    try:
+        lock.acquire()
+        was_free = True
+    except Timeout:
+        was_free = False
+    except (OSError, NotImplementedError):
+        pass
+    try:
+        yield was_free
+    finally:
+        lock.release()
 
 
 def _move(draft: Path, target: Path, replace: bool) -> None:
     if replace:
-        draft.replace(target)
+        _patiently(draft.replace, target)
     elif draft.is_dir():
-        draft.rename(target)  # Fails on a folder that holds anything.
+        _patiently(draft.rename, target)  # Fails on a folder that holds anything.
     else:
-        os.link(draft, target)  # Unlike a rename, a link never replaces a file.
+        _move_file(draft, target)
+
+
+def _move_file(draft: Path, target: Path) -> None:
+    """Unlike a rename, a link never replaces a file. On exFAT and shares without links, the name is claimed first."""
+    try:
+        os.link(draft, target)
+    except FileExistsError:
+        raise
+    except (OSError, NotImplementedError):
+        target.touch(exist_ok=False)
+        try:
+            _patiently(draft.replace, target)
+        except BaseException:
+            target.unlink()
+            raise
+
+
+def _patiently(move: Callable[[Path], object], target: Path) -> None:
+    """On Windows, a virus scanner or a syncing program may hold a new file open for a moment."""
+    for seconds in (0.05, 0.2, 1.0):
+        with suppress(PermissionError):
+            move(target)
+            return
+        time.sleep(seconds)
+    move(target)

@@ -1,18 +1,23 @@
 """`--groups`: which ids belong to one person, or to any other independent unit."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from nightproof.errors import InputError, quoted, some
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import sha256
+from nightproof.files.packing import read_bytes, suffix_of
 from nightproof.files.strict_json import parse_json
 from nightproof.splitting import checked_groups
 
 GroupsSource = Path | Mapping[str, str] | None
+_PEOPLE = [f"{name}{ending}" for name in ("person", "participant", "subject", "patient") for ending in ("", "_id")]
 _COLUMNS = {
-    "id": ("id", "series_id", "series", "recording", "task_id", "task"),
-    "group": ("group", "group_id", "person", "participant", "subject"),
+    "id": ("series_id", "series", "recording_id", "recording", "task_id", "task", "id", "file", "filename"),
+    "group": ("group", "group_id", *_PEOPLE),
 }
 
 
@@ -37,9 +42,46 @@ def read_grouping(source: GroupsSource, ids: Collection[str], *, exact: bool = T
     if source is None:
         return Grouping({id_: id_ for id_ in ids}, None)
     content, where = groups_content(source), source if isinstance(source, Path) else "groups"
-    is_table = isinstance(source, Path) and source.suffix.lower() in (".csv", ".tsv", ".xlsx")
-    groups = _from_table(Path(where)) if is_table else parse_json(content, where)
-    return Grouping(checked_groups(groups, ids, where, exact=exact), sha256(content))
+    is_object = not isinstance(source, Path) or _holds_an_object(source)
+    groups = (
+        parse_json(read_bytes(source) if isinstance(source, Path) else content, where)
+        if is_object
+        else _from_table(Path(where))
+    )
+    checked = checked_groups(groups, ids, where, exact=exact)
+    _refuse_respellings(checked, where)
+    return Grouping(checked, sha256(content))
+
+
+def _holds_an_object(path: Path) -> bool:
+    start = read_bytes(path, 64).lstrip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
+    return suffix_of(path) not in (".jsonl", ".ndjson") and (
+        start.startswith(b"{") or (suffix_of(path) == ".json" and not start.startswith(b"["))
+    )
+
+
+def _refuse_respellings(groups: Mapping[str, str], where: object) -> None:
+    """Two spellings of one name would put one person on both sides of a split."""
+    spellings: dict[tuple[str, ...], str] = {}
+    for name in dict.fromkeys(groups.values()):
+        other = spellings.setdefault(_spelled_plainly(name), name)
+        are_ids = groups.get(name) == name and groups.get(other) == other  # Recordings named 01 and 1 stay two.
+        if other != name and not are_ids:
+            raise InputError(
+                f"{where}: the groups {quoted(other)} and {quoted(name)} differ only in spelling. "
+                "Spell them alike if they are one, or give them clearly different names."
+            )
+
+
+def _spelled_plainly(name: str) -> tuple[str, ...]:
+    """A name without its letter case, accents, spaces, leading zeros and a spreadsheet's `.0`.
+
+    >>> _spelled_plainly("Zoë 07.0") == _spelled_plainly("zoe_7") != _spelled_plainly("zoe 70")
+    True
+    """
+    letters = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not "\u0300" <= c <= "\u036f")
+    parts = re.split(r"(\d+)", re.sub(r"(?<=\d)[.,]0+$", "", letters.strip()))
+    return tuple(part.lstrip("0") if part.isdigit() else re.sub(r"[\s._-]", "", part) for part in parts)
 
 
 def _from_table(path: Path) -> dict[str, str]:
@@ -47,6 +89,8 @@ def _from_table(path: Path) -> dict[str, str]:
 
     table = open_table(path, _COLUMNS)
     table.require(*_COLUMNS)
+    if len(rivals := table.matches["group"]) > 1:  # A study's `group` is often its arm, beside the person.
+        raise InputError(f"{path}: each of {some(rivals)} could be the group. Keep the one that says whose each id is.")
     rows, groups = table.read(), dict[str, str]()
     for position, (id_, group) in enumerate(zip(rows.strings("id"), rows.strings("group"), strict=True)):
         if groups.setdefault(id_, group) != group:

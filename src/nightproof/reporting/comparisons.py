@@ -6,20 +6,18 @@ from nightproof.comparison.results import Change, Comparison, Ranking
 from nightproof.errors import counted
 from nightproof.reporting.blocks import Block, Table, paragraph
 from nightproof.reporting.gates import gate, is_past_margin, margin_findings
-from nightproof.reporting.inputs import what_was_read
+from nightproof.reporting.inputs import exposures, what_was_read
 from nightproof.reporting.words import (
     METHODS,
     METRICS,
     SIMULATED,
     Numbers,
     confidence,
-    listed,
     numbers_of,
     p_text,
     sides,
 )
 
-DESCRIPTIVE = "not known to be held out"
 _SHOWN = 5
 
 
@@ -94,9 +92,7 @@ def qualifications(result: Comparison) -> Iterator[str | None]:
 def limitation(result: Comparison) -> str | None:
     """Why there is no winner, and what could have been shown."""
     if result.verdict == "descriptive":
-        exposed = [side.name for side in (result.a, result.b) if side.exposure == "descriptive"]
-        verb = "is" if len(exposed) == 1 else "are"
-        return f"No winner is named: {listed(exposed)} {verb} {DESCRIPTIVE}. See --trained-on."
+        return " ".join(["No winner is named.", *exposures([result.a, result.b])])
     if result.verdict != "inconclusive" or result.aa or is_past_margin(result):
         return None
     units = "groups" if result.n_groups else "tasks"

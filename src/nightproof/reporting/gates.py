@@ -12,7 +12,7 @@ def gate(result: Comparison) -> str | None:
     if decision.passed is None:
         return None
     if result.verdict == "descriptive":
-        reason = "a run that is not known to be held out can pass no gate"
+        reason = "only runs that are held out can pass a gate"
     elif decision.require == "better":
         reason = _whether_better(result)
     elif decision.require == "no-worse":

@@ -1,10 +1,10 @@
 """What a comparison or a ranking read, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from nightproof.comparison.results import Condition, Scale
 from nightproof.errors import quoted
-from nightproof.reporting.words import METRICS, listed
+from nightproof.reporting.words import METRICS, leak, listed
 
 
 def what_was_read(conditions: Sequence[Condition], scale: Scale) -> str:
@@ -23,3 +23,13 @@ def what_was_read(conditions: Sequence[Condition], scale: Scale) -> str:
     if ids:
         scores += f" for each {listed(ids)}"
     return f"Read: {scores}, {direction}."
+
+
+def exposures(conditions: Sequence[Condition]) -> Iterator[str]:
+    """Why each run that is not held out is not."""
+    descriptive = [condition for condition in conditions if condition.exposure == "descriptive"]
+    for condition in descriptive:
+        if known := leak(condition.groups_seen, condition.groups):
+            yield f"{condition.name} is not held out: {known}."
+    if unknown := [condition.name for condition in descriptive if not condition.groups_seen]:
+        yield f"{listed(unknown)} {'is' if len(unknown) == 1 else 'are'} not known to be held out. See --trained-on."

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from nightproof.comparison.results import Pair, Place, Ranking
 from nightproof.reporting.blocks import Block, Table, paragraph
-from nightproof.reporting.comparisons import DESCRIPTIVE, evidence
-from nightproof.reporting.inputs import what_was_read
+from nightproof.reporting.comparisons import evidence
+from nightproof.reporting.inputs import exposures, what_was_read
 from nightproof.reporting.words import METRICS, SIMULATED, Numbers, confidence, listed, p_text
 
 _MOST_NAMED = 4
@@ -47,7 +47,11 @@ def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Bl
     notes = [] if partition else [SIMULATED if result.simulated else None, result.meaning]
     direction = "Lower is better." if partition and result.scale.lower_is_better else None
     yield paragraph(
-        adjustment(result), direction, *(note for note in result.notes if note not in result.cautions), *notes
+        adjustment(result),
+        *exposures(result.read),
+        direction,
+        *(note for note in result.notes if note not in result.cautions),
+        *notes,
     )
 
 
@@ -69,7 +73,7 @@ def leader(result: Ranking) -> str:
     contenders = [place for place in result.conditions if place.exposure != "descriptive"]
     metric = f" in {METRICS[result.scale.metric]}" if result.scale.metric else ""
     if len(contenders) < 2:
-        why = f"the others are {DESCRIPTIVE}" if contenders else "none is known to be held out"
+        why = "only one run is held out" if contenders else "no run is held out"
         why = why if len(result.conditions) > 1 else "only one run is ranked"
         return f"No winner is named, as {why} ({evidence(result)})."
     best, second = contenders[:2]
@@ -88,9 +92,10 @@ def leader(result: Ranking) -> str:
 
 def adjustment(result: Ranking) -> str | None:
     """How the number of comparisons was allowed for."""
-    if len(result.pairs) < 2:
+    if result.adjusted_for < 2:
         return result.reason
-    tests = f"Verdicts come from paired tests with Holm's adjustment for {len(result.pairs):,} pairs, not from overlap."
+    pairs = f"{result.adjusted_for:,} pairs"
+    tests = f"Verdicts come from paired tests with Holm's adjustment for {pairs}, not from overlap."
     return f"{tests} {result.reason}" if result.reason else tests
 
 
@@ -100,7 +105,7 @@ def _lead(pair: Pair, result: Ranking) -> str:
 
 def _support(pair: Pair, result: Ranking) -> str:
     return (
-        f"{'adjusted ' if len(result.pairs) > 1 else ''}p {p_text(pair.p_adjusted, result.alpha)}, {evidence(result)}"
+        f"{'adjusted ' if result.adjusted_for > 1 else ''}p {p_text(pair.p_adjusted, result.alpha)}, {evidence(result)}"
     )
 
 

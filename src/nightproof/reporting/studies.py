@@ -25,20 +25,21 @@ def summary_blocks(summary: Summary) -> Iterator[Block]:
             known = 1 - counts.unknown_samples / counts.samples
             line += f", {known:.0%} of them labelled. "
             line += f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible"
-        yield paragraph(f"{line}.", SIMULATED if summary.simulated else None)
+        yield paragraph(f"{line}.", *summary.read, SIMULATED if summary.simulated else None)
     yield from _issues(summary.issues, summary.issue_series)
     if summary.partitions:
         yield _partitions(summary)
     yield paragraph(summary.target.interpretation if summary.target else None, *summary.notes)
 
 
-def metrics_blocks(name: str, metrics: Metrics | Public) -> Iterator[Block]:
-    """One run's headline metrics and agreement."""
+def metrics_blocks(name: str, metrics: Metrics | Public, leaked: str | None = None) -> Iterator[Block]:
+    """One run's headline metrics and agreement, and what is known to have `leaked` into its training."""
     scored = f"{counted(metrics.n_series, 'series', 'series')} in {counted(metrics.n_groups, 'group')}"
     frames = f", {counted(metrics.frames.n, 'frame')}" if metrics.frames else ""
     exposure = "Held out: on record, it learned nothing from these groups."
     if metrics.exposure != "held_out":
-        exposure = "Descriptive: it is not known to be held out from these groups, so no comparison names it a winner."
+        why = leaked or "it may have learned from these groups"
+        exposure = f"Descriptive: {why}, so no comparison names it a winner."
     yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure)
     found = {key: getattr(metrics.frames, key, None) for key in FORMULAS} | {
         "event_ap": metrics.events and metrics.events.ap
@@ -86,7 +87,9 @@ def verification_blocks(result: Verification) -> Iterator[Block]:
     """Whether everything is as it was written."""
     if result.ok:
         recomputed = " Its counts, split, indexes and metrics recompute." if result.kind == "study" else ""
-        yield f"This {result.kind} is unchanged ({counted(result.checked, 'file')}).{recomputed}"
+        yield paragraph(
+            f"This {result.kind} is unchanged ({counted(result.checked, 'file')}).{recomputed}", *result.notes
+        )
     else:
         yield paragraph(f"This {result.kind} fails verification:", *(f"  {problem}" for problem in result.problems))
 

@@ -35,11 +35,13 @@ REJECTIONS = {
 OBSERVATIONS = {
     "missing_samples": "missing samples",
     "repeated_rows": "repeated rows, dropped",
-    "onsets_read_on_their_own_date": "onsets after midnight, read as on their own date (see --diary-date)",
-    "nights_read_as_utc": "diary nights read as UTC, the clock of their recording (see --timezone)",
     "unusual_lengths": "diary nights under 2 or over 14 hours long, kept",
     "naps": "naps, set aside",
+    "other_rows": "diary rows of another kind than a night or a nap, set aside",
     "offset_changes": "changes of UTC offset",
+    # Only studies of the first release have these two.
+    "onsets_read_on_their_own_date": "onsets after midnight, read as on their own date (see --diary-date)",
+    "nights_read_as_utc": "diary nights read as UTC, the clock of their recording (see --timezone)",
 }
 MEASURES = {
     "onset": "onset",
@@ -110,6 +112,19 @@ def numbers_of(result: Comparison) -> Numbers:
 def sides(result: Comparison) -> tuple[str, str]:
     """What to call the two in a sentence: runs have short names, and files seldom do."""
     return (result.a.name, result.b.name) if result.scale.metric and result.a.name != result.b.name else ("A", "B")
+
+
+def leak(seen: int | None, people: int | None) -> str | None:
+    """What is known of a run's leakage, if anything is.
+
+    >>> leak(30, 43)
+    '30 of these 43 people were in its training'
+    """
+    if not seen or not people:
+        return None
+    if people == 1:
+        return "this person was in its training"
+    return f"{seen:,} of these {people:,} people {'was' if seen == 1 else 'were'} in its training"
 
 
 def p_text(p: float, alpha: float) -> str:

@@ -1,14 +1,18 @@
 """Series ids: what they may be, which columns hold them, and how a user's table is matched to a cohort."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows
+from nightproof.sleep.naming import full_id, short_id
 
+T = TypeVar("T")
 ID_COLUMNS = (
     *("series_id", "series", "recording_id", "recording", "subject_id", "subject"),
     *("participant_id", "participant", "patient_id", "patient", "person_id", "person", "pid", "id"),
@@ -29,6 +33,38 @@ def check_names(names: Iterable[str], what: str, where: object, advice: str = "U
             raise InputError(f"{where}: the {what}s {some([other, name])} differ only in letter case. Rename one.")
 
 
+def is_reserved(name: str) -> bool:
+    """Whether Windows keeps a name for a device, whatever suffix follows it."""
+    return bool(re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", name))
+
+
+def stored_path(cohort: Path, id_: str) -> Path:
+    """The HDF5 file of a series. A reserved name takes a `+`, which no id has; the first release wrote none."""
+    plain, marked = cohort / f"{id_}.h5", cohort / f"{id_}+.h5"
+    return marked if is_reserved(id_) and (marked.exists() or not plain.is_file()) else plain
+
+
+def id_of_stored(path: Path) -> str:
+    """The id of the series in an HDF5 file."""
+    return path.stem.removesuffix("+")
+
+
+def recording_named(name: str, recorded: Collection[str]) -> str:
+    """The id of the recording that a table names by its file, as GGIR does; any other name stays as it is."""
+    if name in recorded:
+        return name
+    return next((id_ for id_ in (full_id(name), short_id(name)) if id_ in recorded), name)
+
+
+def by_recording(rows: Mapping[str, T], recorded: Collection[str], where: object) -> dict[str, T]:
+    """A table's rows of each series, under the ids of the recordings."""
+    names: dict[str, str] = {}
+    for name in rows:
+        if (other := names.setdefault(recording_named(name, recorded), name)) != name:
+            raise InputError(f"{where}: {some([other, name])} name one recording. Spell them alike.")
+    return {id_: rows[name] for id_, name in names.items()}
+
+
 def by_series(rows: Rows) -> Iterator[tuple[str, NDArray[np.intp]]]:
     """Each series in a batch, with the positions of its rows."""
     ids, codes = series_codes(rows)
@@ -46,9 +82,9 @@ def series_codes(rows: Rows) -> tuple[list[str], NDArray[np.int32]]:
 def refuse_misspelt(named: Collection[str], recorded: Collection[str], where: object) -> None:
     """Refuse an id that has no recording, but closely resembles one that has."""
     strangers = sorted(id_ for id_ in named if id_ not in recorded)
-    alike = {_loosely(id_): id_ for id_ in recorded} if strangers else {}
+    alike = {loosely(id_): id_ for id_ in recorded} if strangers else {}
     for id_ in strangers:
-        if suggestion := alike.get(_loosely(id_)):
+        if suggestion := alike.get(loosely(id_)):
             raise InputError(
                 f"{where}: no recording is named {quoted(id_)}. Ids are text; did you mean {quoted(suggestion)}?"
             )
@@ -66,6 +102,6 @@ def unmatched(named: Collection[str], recorded: Collection[str], where: object) 
     return strangers
 
 
-def _loosely(id_: str) -> str:
+def loosely(id_: str) -> str:
     """An id as it may come back from another tool: without case, punctuation, leading zeros, .0 or a file suffix."""
     return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", re.sub(r"[.,]0+$|\.[a-z].*", "", id_.casefold()))

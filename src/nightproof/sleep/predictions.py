@@ -1,6 +1,5 @@
 """Others' predictions: a table of probabilities, periods or events, replayed series by series."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,17 +8,20 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError, some
+from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows, Table, open_table
 from nightproof.files.tables.times import TimeReader
-from nightproof.sleep.annotations.diary import DIARY_ROLES, PeriodRows, read_periods
+from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, candidates, find_diary_columns, use_named_columns
+from nightproof.sleep.annotations.diary import PeriodRows, read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
+from nightproof.sleep.annotations.hypnogram import stage_labels
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments, timestamps
 from nightproof.sleep.detectors.periods import events_at_ends
 from nightproof.sleep.detectors.protocol import Detection, Event
-from nightproof.sleep.ids import ID_COLUMNS, by_series, refuse_misspelt
+from nightproof.sleep.frames import valid_frames
+from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series, recording_named, refuse_misspelt
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import FRAME, STRIDE, Clock, Series
+from nightproof.sleep.series import FRAME, HOUR, STRIDE, Clock, Series
 from nightproof.sleep.spans import as_spans, covered
 
 _ROLES = {
@@ -30,6 +32,9 @@ _ROLES = {
     "prediction": ("prediction", "predicted", "pred"),
     "event": EVENT_COLUMNS,
     "score": ("score", "confidence"),
+    "model": ("model", "model_name", "detector", "algorithm", "method", "sleepparam"),
+    "cleaning": ("cleaningcode",),
+    "uncleaned": ("error_onset",),
     **DIARY_ROLES,
 }
 _ROW = np.dtype([("frame", "i8"), ("probability", "f8")])
@@ -62,7 +67,9 @@ class Probabilities:
             raise UncoveredError(
                 *((int(bad.sum()), series.frame_steps[bad][:3].tolist()) for bad in (missing, doubled))
             )
-        return Detection(np.where(eligible, probability, np.nan))
+        probability[seen > 1] = np.nan
+        is_everywhere = not np.isnan(probability[valid_frames(series)]).any()
+        return Detection(np.nan_to_num(probability) if is_everywhere else np.where(eligible, probability, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,15 +87,27 @@ class _Periods:
             (steps[:, 1] <= 0) | (steps[:, 0] >= len(series)),
             f"begins a period outside the recording, which starts at {series.clock.isoformat(0)}.",
         )
-        periods = as_spans(np.unique(steps[~blank[:, 0]].clip(0, len(series)), axis=0))
+        distinct, rows = np.unique(steps[~blank[:, 0]], axis=0, return_index=True)
+        if (overlaps := distinct[1:, 0] < distinct[:-1, 1]).any():
+            row = int(np.flatnonzero(~blank[:, 0])[rows[1:][overlaps.argmax()]])
+            self.rows.onsets.refuse(
+                row, "begins a period that overlaps another. Give one model's periods in each file."
+            )
+        periods = as_spans(distinct.clip(0, len(series)))
         return Detection(covered(periods, series.frame_steps), events_at_ends(periods), periods)
 
 
 @dataclass(frozen=True, eq=False)
 class _Submission:
     events: list[Event]
+    steps: Moments | None
 
     def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+        if self.steps is not None:
+            self.steps.refuse_any(
+                (self.steps.wall < -24 * HOUR) | (self.steps.wall > len(series) + 24 * HOUR),
+                f"is over a day outside its recording of {len(series):,} samples. Steps count 5 s samples from 0.",
+            )
         return Detection(None, self.events)
 
 
@@ -97,11 +116,15 @@ def read_predictions(
 ) -> Mapping[str, Replay]:
     """Read a table in any of the three shapes, for the series that are scored."""
     table = open_table(path, _ROLES)
-    table.require("id")
+    use_named_columns(table, reading.columns or {})
+    table.require("id", advice=NAME_IT)
+    _check_one_whole_model(table)
     if "probability" in table or "prediction" in table:
         return _probabilities(table, ids, cohort, scratch, reading)
-    if "onset" in table or "wakeup" in table:
-        periods = read_periods(table, reading, allow_steps=True)
+    named = reading.columns or {}
+    if all(role in named or candidates(table.header, role) for role in ("onset", "wakeup")):
+        find_diary_columns(table, named)
+        periods = by_recording(read_periods(table, reading, allow_steps=True)[0], cohort, path)
         refuse_misspelt(periods, cohort, path)
         if absent := [id_ for id_ in ids if id_ not in periods]:
             raise InputError(
@@ -116,6 +139,25 @@ def read_predictions(
     )
 
 
+def _check_one_whole_model(table: Table) -> None:
+    if (
+        "cleaning" in table
+        and ("uncleaned" not in table or "_cleaned" in table.path.name)
+        and "_full" not in table.path.name
+    ):
+        raise InputError(
+            f"{table.path}: GGIR's cleaned night summary leaves out nights, which would count as wake. "
+            "Give results/QC/part4_nightsummary_sleep_full.csv."
+        )
+    if "model" in table:
+        models = {name for rows in table.batches("model") for name in rows.distinct("model")[0]} - {""}
+        if len(models) > 1:
+            column = quoted(table.matches["model"][0])
+            raise InputError(
+                f"{table.path}: its {column} has {some(sorted(models))}. Give one model's rows in each file."
+            )
+
+
 def _probabilities(
     table: Table, ids: Collection[str], cohort: Mapping[str, Clock], scratch: Path, reading: Reading
 ) -> Mapping[str, Replay]:
@@ -123,9 +165,11 @@ def _probabilities(
     placing = ("time", "date") if "time" in table and "step" not in table else ("step",)
     table.require(placing[0])
     reader = TimeReader(table, placing, reading.date_format)
-    replays, named = {id_: Probabilities(scratch / f"{id_}.rows") for id_ in ids}, set[str]()
-    for rows in table.batches("id", *placing, role):
-        values, series = rows.numbers(role), dict(by_series(rows))
+    replays, named = {id_: Probabilities(scratch / f"rows-{id_}") for id_ in ids}, set[str]()
+    for rows in table.batches("id", *placing, "probability", "prediction"):
+        values, series = rows.numbers(role), {recording_named(id_, cohort): at for id_, at in by_series(rows)}
+        if "probability" in rows and "prediction" in rows:
+            _check_agreement(rows, values)
         named |= series.keys()
         if "step" in rows:
             moments = Moments.of_steps(rows, "step", _steps(rows).astype(float))
@@ -142,6 +186,17 @@ def _probabilities(
     return replays
 
 
+def _check_agreement(rows: Rows, probability: NDArray[np.float64]) -> None:
+    """A probability that contradicts the prediction beside it is rather the confidence in that."""
+    predicted = stage_labels(rows, "prediction")
+    rows.refuse_any(
+        ((predicted == 0) & (probability > 0.5)) | ((predicted == 1) & (probability < 0.5)),
+        "probability",
+        f"contradicts the {quoted(rows.names['prediction'])} beside it. It must be the probability of sleep, and not "
+        "the confidence in a prediction. Remove the column that should not be scored.",
+    )
+
+
 def _check_values(rows: Rows, role: str, at: NDArray[np.intp], values: NDArray[np.float64]) -> None:
     faulty = (values < 0) | (values > 1) | ((values > 0) & (values < 1) & (role == "prediction"))
     for first in at[faulty][:1].tolist():
@@ -153,15 +208,19 @@ def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> 
     rows = table.read("id", "step", "event", "score")
     steps, names, scores = _steps(rows), event_names(rows), rows.numbers("score")
     rows.refuse_any(~np.isfinite(scores), "score", "must be a finite number.")
-    events: dict[str, list[Event]] = defaultdict(list)
-    for id_, at in by_series(rows):
-        events[id_] = list(map(Event, steps[at].tolist(), names[at].tolist(), scores[at].tolist()))
+    moments = Moments.of_steps(rows, "step", steps.astype(float))
+    events = {
+        id_: _Submission(
+            list(map(Event, steps[at].tolist(), names[at].tolist(), scores[at].tolist())), moments.take(at)
+        )
+        for id_, at in by_recording(dict(by_series(rows)), cohort, table.path).items()
+    }
     refuse_misspelt(events, cohort, table.path)
     if events.keys().isdisjoint(ids):
         raise InputError(
             f"{table.path}: none of its series is in this partition, which has {some(ids)}. Check --partition."
         )
-    return {id_: _Submission(events[id_]) for id_ in ids}
+    return {id_: events.get(id_, _Submission([], None)) for id_ in ids}
 
 
 def _steps(rows: Rows) -> NDArray[np.int64]:

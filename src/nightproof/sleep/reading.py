@@ -2,8 +2,11 @@
 
 from nightproof.errors import check_choice
 from nightproof.files.evidence import Record
-from nightproof.files.tables.spellings import date_order
-from nightproof.sleep.zones import zone_named
+from nightproof.files.spellings import date_order
+from nightproof.files.zones import zone_named
+
+DIARY_DATES = ("night", "onset", "wakeup", "calendar")
+COLUMN_ROLES = ("id", "onset", "wakeup", "date", "latency", "kind", "time", "stage", "duration", "end")
 
 
 class Reading(Record, frozen=True, kw_only=True):
@@ -14,12 +17,21 @@ class Reading(Record, frozen=True, kw_only=True):
     diary_date: str | None = None
     enmo_unit: str | None = None
     angle_unit: str | None = None
+    columns: dict[str, str] | None = None
+    twelve_hour: bool | None = None
+    trust_clock: bool | None = None
+
+    def given(self) -> dict[str, object]:
+        """The flags that were given."""
+        return {name: value for name, value in self.to_dict().items() if value is not None}
 
     def __post_init__(self) -> None:
         if self.timezone is not None:
             zone_named(self.timezone)
         if self.date_format is not None:
             date_order(self.date_format)
-        check_choice("--diary-date", self.diary_date or "night", ("night", "onset", "wakeup"))
+        check_choice("--diary-date", self.diary_date or "night", DIARY_DATES)
+        for role in self.columns or ():
+            check_choice("the role in --column ROLE=NAME", role, COLUMN_ROLES)
         check_choice("--enmo-unit", self.enmo_unit or "g", ("g", "mg"))
         check_choice("--angle-unit", self.angle_unit or "deg", ("deg", "rad"))

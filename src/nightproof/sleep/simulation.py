@@ -1,7 +1,9 @@
 """A small simulated cohort, with the faults of a real one. It says nothing about any detector's accuracy."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +24,14 @@ def write_cohort(folder: Path, *, people: int = 80, nights: int = 4, seed: int =
         *(person(f"sim{n:03}", nights, np.random.default_rng([seed, n])) for n in range(people)), strict=True
     )
     pq.write_table(pa.concat_tables(tables), folder / "train_series.parquet", use_dictionary=["series_id"])
-    pyarrow.csv.write_csv(pa.concat_tables(events), folder / "train_events.csv")
+    pyarrow.csv.write_csv(with_times_as_text(pa.concat_tables(events)), folder / "train_events.csv")
+
+
+def with_times_as_text(events: pa.Table) -> pa.Table:
+    """Spell out the local timestamps. Arrow would need the system's database of zones, which Windows lacks."""
+    zone, instants = ZoneInfo(_TIME.tz), events["timestamp"].cast(pa.int64()).to_pylist()
+    texts = [instant and f"{datetime.fromtimestamp(instant, zone):%Y-%m-%d %H:%M:%S%z}" for instant in instants]
+    return events.set_column(events.column_names.index("timestamp"), "timestamp", pa.array(texts, pa.string()))
 
 
 def person(id_: str, nights: int, rng: np.random.Generator) -> tuple[pa.Table, pa.Table]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
 from nightproof.files.evidence import check_schema, schema_of
+from nightproof.sleep.ids import id_of_stored
 from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
 
 SCHEMA = "nightproof.series/v1"
@@ -73,7 +74,7 @@ def decode(content: bytes, path: Path, labels: str | None, clock: Clock | None =
         raise InputError(f"{path}: this is not a whole HDF5 recording ({error}).") from None
     if recorded is not None and recorded.shape != data[0].shape:
         raise InputError(f"{path}: /{labels} must hold one label for each of its {len(data[0]):,} samples.")
-    series = Series(path.stem, header.clock if header else clock or _undated(data[0], path), data[2], data[1])
+    series = Series(id_of_stored(path), header.clock if header else clock or _undated(data[0], path), data[2], data[1])
     vars(series)["seconds_of_day"] = data[0]
     return (
         Recording(series, recorded, header.issues, header.notes) if header else Recording(series, recorded, ours=False)

@@ -1,66 +1,48 @@
-"""UTC offsets from a named time zone, for recordings that came without their own."""
+"""A recording's clock in a named time zone, where the device may or may not have followed the zone's changes."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
+from datetime import tzinfo
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nightproof.errors import InputError, quoted
-from nightproof.files.tables.spellings import utc_offset
+from nightproof.errors import InputError
+from nightproof.files.zones import Seconds, offsets_at_instants, offsets_at_wall_times
+from nightproof.sleep.series import DAY_SECONDS, SAMPLE_SECONDS, Clock
 from nightproof.sleep.spans import runs_of
 
-Seconds = NDArray[np.int64]
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_QUARTER = 900  # Zones change their offset on a quarter of an hour.
+_DAYS_SINCE_SET_UP = 45
 
 
-def zone_named(name: str) -> tzinfo:
-    """A zone such as `Europe/Berlin`, or a fixed offset such as `-05:00`."""
-    if (offset := utc_offset(name)) is not None:
-        return timezone(timedelta(seconds=offset))
-    try:
-        if name != "localtime":  # That would be the machine's zone.
-            return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        pass
-    raise InputError(
-        f"--timezone must be a name such as America/New_York or an offset such as -05:00; got {quoted(name)}."
-    )
-
-
-def offsets_at_instants(utc: Seconds, zone: tzinfo) -> Seconds:
-    """The zone's offset at each instant."""
-    return _offsets(utc, lambda moment: moment.astimezone(zone))
-
-
-def offsets_at_wall_times(wall: Seconds, zone: tzinfo, where: str) -> Seconds:
+def offsets_of_a_clock(wall: Seconds, zone: tzinfo, where: str) -> Seconds:
     """The offset of each reading of a clock that was set to the zone's time.
 
     A clock that follows the zone skips one hour and repeats another, whose two passes the order of the rows tells
-    apart. One that shows the skipped hour has kept the offset that it began with.
+    apart. One that shows the skipped hour, or runs straight through the repeated one, has kept its first offset.
     """
-    early = _offsets(wall, lambda moment: moment.replace(tzinfo=zone))
-    late = _offsets(wall, lambda moment: moment.replace(tzinfo=zone, fold=1))
+    early, late = (offsets_at_wall_times(wall, zone, fold=fold) for fold in (0, 1))
     for start, end in runs_of(early != late).tolist():
-        if early[start] < late[start]:
+        around = np.diff(wall[max(start - 1, 0) : end + 1])
+        runs_through = start > 0 and end < len(wall) and (around == SAMPLE_SECONDS).all()
+        if early[start] < late[start] or runs_through:
             return np.full(len(wall), early[wall.argmin()])
         if len(back := np.flatnonzero(np.diff(wall[start:end]) < -60)) != 1:
             raise InputError(
                 f"{where}: {np.datetime64(int(wall[start]), 's')} occurs twice in {zone}, and once here. If the device "
-                "kept one offset through the change, write it in the timestamps, or give it as in --timezone -04:00."
+                "kept one offset through the change, write it in the timestamps."
             )
         early[start + back[0] + 1 : end] = late[start]
     return early
 
 
 def offset_when_set(wall: int, zone: tzinfo) -> int:
-    """The offset of a device that was set to the zone's time, and never follows a change."""
-    return int(_offsets(np.array([wall]), lambda moment: moment.replace(tzinfo=zone))[0])
+    """The offset of a device that was set to the zone's time at this moment, and never follows a change."""
+    return int(offsets_at_wall_times(np.array([wall]), zone)[0])
 
 
-def _offsets(seconds: Seconds, localise: Callable[[datetime], datetime]) -> Seconds:
-    quarters, inverse = np.unique(seconds // _QUARTER, return_inverse=True)
-    moments = (localise(_EPOCH + timedelta(seconds=_QUARTER * quarter)) for quarter in quarters.tolist())
-    return np.array([(moment.utcoffset() or timedelta()).total_seconds() for moment in moments], np.int64)[inverse]
+def is_in_zone(clock: Clock, zone: tzinfo) -> bool:
+    """Whether a recording's clock starts as the zone's does."""
+    return clock.zoned and clock.offsets[0][1] == int(offsets_at_instants(np.array([clock.start]), zone)[0])
+
+
+def was_set_in(zone: tzinfo, offset: int, start: int) -> bool:
+    """Whether a fixed offset is the zone's at the start of a recording, or when its device may have been set up."""
+    return offset in offsets_at_instants(start - DAY_SECONDS * np.array([0, _DAYS_SINCE_SET_UP]), zone)

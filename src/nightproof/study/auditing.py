@@ -3,26 +3,32 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import call
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
+import msgspec
 import numpy as np
 
 from nightproof.errors import InputError, check_whole, some
 from nightproof.files import tables
 from nightproof.files.hashing import check_hash, sha256_of
-from nightproof.sleep.annotations import Annotated, read_nights, read_stages
+from nightproof.files.packing import suffix_of
+from nightproof.sleep.annotations import Annotated, Annotations, read_nights, read_stages
+from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
 from nightproof.sleep.annotations.policy import Reference, Ruling
-from nightproof.sleep.counts import counts_of, total
+from nightproof.sleep.counts import Counts, counts_of, total
 from nightproof.sleep.frames import Labelled
-from nightproof.sleep.ids import unmatched
+from nightproof.sleep.ids import by_recording, unmatched
+from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, STRIDE
+from nightproof.sleep.series import MAX_SAMPLES, STRIDE, Clock
 from nightproof.sleep.sources.finding import Source
 from nightproof.sleep.spans import painted, runs_of
 from nightproof.sleep.store import Recording
 from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, Target, context_policy
-from nightproof.study.cohort import Member, members, require_clocks
+from nightproof.study.cohort import Member, derived_ids, members, require_clocks, what_was_read
+from nightproof.study.copies import fingerprint_of
 from nightproof.study.coverage import Coverage, Subject
 from nightproof.workers import Workers
 
@@ -54,32 +60,46 @@ class Labelling:
         """The hash of the file, if there is one."""
         return sha256_of(self.file) if self.file else None
 
-    def rows(self, reading: Reading) -> Mapping[str, Annotated]:
+    def annotations(self, reading: Reading) -> Annotations:
         """The rows of each series in the file, if there is one."""
         if self.file is None:
-            return {}
+            return Annotations({})
         return (read_nights if self.target.nightly else read_stages)(self.file, reading)
 
 
 def names_a_file(labels: str) -> bool:
     """Whether `--labels` names a hypnogram rather than a column."""
-    return Path(labels).suffix.lower() in tables.SUFFIXES or Path(labels).is_file()
+    return suffix_of(Path(labels)) in tables.SUFFIXES or Path(labels).is_file() or Path(labels).is_absolute()
+
+
+class Audited(NamedTuple):
+    """The audit, and how the recordings were read. That is no part of the audit, which may come after `ingest`."""
+
+    coverage: Coverage
+    recordings_read: tuple[str, ...]
 
 
 def audit(
     source: Source, labelling: Labelling, reading: Reading, scratch: Path, cohort: Path | None, workers: Workers
-) -> Coverage:
+) -> Audited:
     """Read every series once, storing it in `cohort` if it is not stored yet."""
-    events_sha256, rows = labelling.sha256(), labelling.rows(reading)
+    annotations, events_sha256 = labelling.annotations(reading), labelling.sha256()
     if labelling.file:
         require_clocks(source)
     series = members(source, scratch, cohort, reading, labelling.column, workers)
+    rows = by_recording(annotations.series, series, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
-    work = [(member, rows.get(id_), labelling.context) for id_, member in series.items()]
-    subjects = dict(zip(series, workers.map(_audit_member, work, "Checking series"), strict=True))
+    work = [_Audit(member, rows.get(id_), labelling.context, reading) for id_, member in series.items()]
+    audited = dict(zip(series, workers.map(call, work, "Checking series"), strict=True))
     if labelling.file and events_sha256:
         check_hash(labelling.file, events_sha256)
-    return Coverage(
+    contrasts = {id_: found for id_, (_, found) in audited.items() if found}
+    notes = check_clock(contrasts, labelling.file, is_trusted=bool(reading.trust_clock))
+    if strangers:
+        notes.append(f"The annotations of {some(strangers)} have no recording, and are ignored.")
+    codes = {id_: short_id(name) for id_, name in derived_ids(series).items() if short_id(name) != id_}
+    subjects = {id_: msgspec.structs.replace(subject, namesake=codes.get(id_)) for id_, (subject, _) in audited.items()}
+    coverage = Coverage(
         target=labelling.target,
         policy=POLICIES[labelling.target.kind],
         context_policy=context_policy(labelling.context),
@@ -88,23 +108,20 @@ def audit(
         reading=reading,
         counts=total(subject.counts for subject in subjects.values()),
         issues=summed(subject.issues for subject in subjects.values()),
-        notes=(f"The annotations of {some(strangers)} have no recording, and are ignored.",) if strangers else (),
+        annotations_read=annotations.read,
+        notes=tuple(notes),
         subjects=subjects,
     )
+    return Audited(coverage, what_was_read(series) + source.notes)
 
 
 def subject_of(recording: Recording, sha256: str, rows: Annotated | None, context: int) -> Subject:
     """Audit one series."""
-    series, clock = recording.series, recording.series.clock
-    if recording.labels is None:
-        ruling = rows.ruling(clock, len(series)) if rows else _UNANNOTATED
-        reference, inside, outside = ruling.reference, len(ruling.reference.inside), len(ruling.reference.outside)
-    else:
-        ruling, reference = Ruling(Reference(), (), {}), None
-        inside, outside = (len(runs_of(recording.labels == label)) for label in (1, 0))
+    clock, ruling = recording.series.clock, ruling_of(recording, rows)
+    reference = ruling.reference if recording.labels is None else None
     return Subject(
         source_h5_sha256=sha256,
-        counts=counts_of(labelled(recording, reference, context), inside_spans=inside, outside_spans=outside),
+        counts=counts_for(recording, reference, context),
         first_utc_seconds=clock.start if clock.zoned else None,
         valid_nights=ruling.valid_nights,
         issues=summed([issues_of(recording), ruling.issues]),
@@ -112,6 +129,23 @@ def subject_of(recording: Recording, sha256: str, rows: Annotated | None, contex
         clock=clock,
         reference=reference,
     )
+
+
+def ruling_of(recording: Recording, rows: Annotated | None) -> Ruling:
+    """What annotations say of a series. One with labels of its own needs none."""
+    if recording.labels is not None:
+        return Ruling(Reference(), (), {})
+    return rows.ruling(recording.series.clock, len(recording.series)) if rows else _UNANNOTATED
+
+
+def counts_for(recording: Recording, reference: Reference | None, context: int) -> Counts:
+    """Count what can be scored of a series with its own labels, or with those of a reference."""
+    joined = labelled(recording, reference, context)
+    if reference is None:
+        inside, outside = (len(runs_of(joined.labels == label)) for label in (1, 0))
+    else:
+        inside, outside = len(reference.inside), len(reference.outside)
+    return counts_of(joined, inside_spans=inside, outside_spans=outside)
 
 
 def labelled(recording: Recording, reference: Reference | None, context: int) -> Labelled:
@@ -135,6 +169,29 @@ def summed(issues: Iterable[Mapping[str, int]]) -> dict[str, int]:
     return dict(sorted(sum(map(Counter, issues), Counter[str]()).items()))
 
 
-def _audit_member(work: tuple[Member, Annotated | None, int]) -> Subject:
-    member, rows, context = work
-    return subject_of(*member.load(), rows, context)
+@dataclass(frozen=True, eq=False)
+class _Audit:
+    """The work on one series."""
+
+    member: Member
+    rows: Annotated | None
+    context: int
+    reading: Reading
+
+    def __call__(self) -> tuple[Subject, Contrasts | None]:
+        recording, sha256 = self.member.load()
+        series = recording.series
+        if self.rows and self.reading.timezone is None:
+            _check_zone_is_known(series.clock, self.rows)
+        subject = subject_of(recording, sha256, self.rows, self.context)
+        subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
+        return subject, contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
+
+
+def _check_zone_is_known(clock: Clock, rows: Annotated) -> None:
+    for moments in rows.moments if clock.zoned and clock.offsets == ((0, 0),) else ():
+        if moments.lack_offsets:
+            raise InputError(
+                f"{moments.path}: its times have no UTC offset, and the recordings are in UTC. Say on whose clock they "
+                "were written, as in --timezone Europe/Berlin. If that is UTC too, add --timezone UTC."
+            )

@@ -11,7 +11,7 @@ from nightproof.errors import InputError, some
 from nightproof.files.evidence import Evidence
 from nightproof.files.hashing import ChangedError, sha256
 from nightproof.files.packing import open_archive
-from nightproof.files.publishing import publish
+from nightproof.files.publishing import check_suffix, publish
 from nightproof.sleep.detectors.builtin import restored
 from nightproof.sleep.detectors.protocol import Detector
 from nightproof.sleep.metrics.agreement import Agreement
@@ -66,6 +66,7 @@ class Opened:
 
 def write_bundle(path: Path, output: Path, card: Callable[[Public], str]) -> Public:
     """Bundle a run that lies in its study."""
+    check_suffix(output, ".zip")
     run = StoredRun.open(path)
     study, metrics = Folder.open(run.study, Workers()).manifest, run.metrics
     if study.files["frozen/protocol.json"] != run.record.protocol_sha256:

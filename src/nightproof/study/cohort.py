@@ -7,10 +7,13 @@ from typing import Protocol
 
 import numpy as np
 
-from nightproof.errors import InputError, some
+from nightproof.errors import InputError, printable, quoted, some
 from nightproof.files.hashing import sha256
 from nightproof.files.publishing import settling
+from nightproof.files.zones import zone_named
 from nightproof.sleep import store
+from nightproof.sleep.ids import stored_path
+from nightproof.sleep.naming import stem_of
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Series
 from nightproof.sleep.sources import scan
@@ -18,6 +21,7 @@ from nightproof.sleep.sources.assembling import Scanned
 from nightproof.sleep.sources.finding import Source
 from nightproof.sleep.sources.units import check_units
 from nightproof.sleep.store import Recording
+from nightproof.sleep.zones import is_in_zone
 from nightproof.workers import Workers
 
 
@@ -40,7 +44,7 @@ class _Ingested:
         if self.destination is None:
             return recording, ""
         content = store.encode(recording, self.labels)
-        with settling(self.scratch, self.destination / f"{recording.series.id}.h5") as file:
+        with settling(self.scratch, stored_path(self.destination, recording.series.id)) as file:
             file.writelines(content)
         return recording, sha256(*content)
 
@@ -59,6 +63,8 @@ class _Stored:
             _check_same(recording.series, original, self.path)
         elif not recording.ours:
             check_units(recording.series, self.reading, str(self.path))
+        elif (zone := self.reading.timezone) and not is_in_zone(recording.series.clock, zone_named(zone)):
+            raise InputError(f"{self.path} is read in place, and its clock is not {zone}'s. Give --timezone to ingest.")
         return recording, sha256(content)
 
 
@@ -71,12 +77,35 @@ def members(
         if destination is not None:
             destination.mkdir()
         return {id_: _Ingested(series, labels, scratch, destination) for id_, series in scanned.items()}
-    if reading.enmo_unit == "mg" or reading.angle_unit == "rad" or (reading.timezone and not source.raw):
-        raise InputError(f"{source.path} is read in place, so its units and clock stay. Give those flags to ingest.")
+    if reading.enmo_unit == "mg" or reading.angle_unit == "rad":
+        raise InputError(f"{source.path} is read in place, so its units stay. Give those flags to ingest.")
     originals = scan(source.raw, scratch, reading, None, workers) if source.raw else {}
     if source.raw and (absent := [id_ for id_ in source.stored if id_ not in originals]):
-        raise InputError(f"{source.raw[0]} has no rows for {some(absent)}. Give the file that {source.path} came from.")
+        raise InputError(
+            f"{next(iter(source.raw))} has no rows for {some(absent)}. Give the file that {source.path} came from."
+        )
     return {id_: _Stored(path, labels, reading, originals.get(id_)) for id_, path in source.stored.items()}
+
+
+def what_was_read(series: Mapping[str, Member]) -> tuple[str, ...]:
+    """Sentences that say which columns of the recordings were read, and which ids were made from the names of files."""
+    scanned = [member.scanned for member in series.values() if isinstance(member, _Ingested)]
+    columns = dict.fromkeys(pieces.columns for each in scanned for pieces in each.pieces)
+    read = [f"Recordings: {text}." for text in list(columns)[:5]]
+    if derived := [f"{quoted(id_)} for {quoted(printable(name))}" for id_, name in derived_ids(series).items()]:
+        more = f", and {len(derived) - 3:,} more" if len(derived) > 3 else ""
+        read.append(f"Ids from the names of files: {', '.join(derived[:3])}{more}.")
+    return tuple(read)
+
+
+def derived_ids(series: Mapping[str, Member]) -> dict[str, str]:
+    """The name of the file of each series whose id was made from that, and is not simply its stem."""
+    firsts = {id_: member.scanned.pieces[0] for id_, member in series.items() if isinstance(member, _Ingested)}
+    return {
+        id_: first.source.name
+        for id_, first in firsts.items()
+        if first.is_named_by_file and id_ != stem_of(first.source.name) and "=" not in first.source.parent.name
+    }
 
 
 def require_clocks(source: Source) -> None:

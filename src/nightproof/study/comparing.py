@@ -27,32 +27,40 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
             raise InputError(
                 f"{runs[0].path} and {run.path} were scored on different indexes. Use one partition of one study."
             )
-        if run.metrics.headline(metric) is None:
-            has = [name for name in HEADLINES if run.metrics.headline(name)]
+        if not _has(run, metric):
+            has = [name for name in HEADLINES if _has(run, name)]
             raise InputError(
                 f"{run.path} has no {metric}: it is undefined for that output or those labels. "
                 f"Choose another with --metric: {', '.join(has)}."
             )
-    series = runs[0].metrics.series
+    series = runs[0].tallies.series
     scored = {tally.group for tally in series.values() if tally.counts_towards(metric)}
     if empty := sorted({tally.group for tally in series.values()} - scored):
         notes += (f"Left out, with nothing to score: {counted(len(empty), 'group')} ({some(empty, 3)}).",)
     grouped = [
-        Grouped({id_: tally for id_, tally in run.metrics.series.items() if tally.group in scored}) for run in runs
+        Grouped({id_: tally for id_, tally in run.tallies.series.items() if tally.group in scored}) for run in runs
     ]
     pooled = [found for groups in grouped if (found := groups.pooled(metric))]
     low, high = FORMULAS[metric].bounds if metric in FORMULAS else SHARE
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
     return Groups(
         conditions=[
-            Condition(run.record.name, "run", (sha256_of(run.path / "run.json"),), run.record.exposure) for run in runs
+            Condition(
+                run.record.name,
+                "run",
+                (sha256_of(run.path / "run.json"),),
+                run.record.exposure,
+                groups_seen=run.groups_seen,
+                groups=run.groups,
+            )
+            for run in runs
         ],
         scale=Scale(low, None if math.isinf(high) else high, metric == "log_loss", metric),
         span=min(high - low, WORST_LOG_LOSS),
         ids=grouped[0].names,
         hashes={"index": first.index_sha256},
         notes=notes,
-        simulated=runs[0].metrics.simulated,
+        simulated=runs[0].tallies.simulated,
         meaning=first.target.interpretation,
         metrics=pooled,
         draws=max(len(grouped[0].names), sum(costs)),
@@ -62,10 +70,14 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
 def ranking_of(folder: Folder, runs: Sequence[StoredRun]) -> Ranking | None:
     """Rank the runs on a partition by the study's metric. It is None if no run has that metric."""
     metric = folder.manifest.request.metric
-    ranked = [run for run in runs if run.metrics.headline(metric)]
+    ranked = [run for run in runs if _has(run, metric)]
     others = [run.record.name for run in runs if run not in ranked]
     notes = (f"Not ranked, for lack of {metric}: {some(others)}.",) if others else ()
     return rank(units_of(ranked, metric, notes), 0.05) if ranked else None
+
+
+def _has(run: StoredRun, metric: str) -> bool:
+    return Grouped(run.tallies.series).pooled(metric) is not None
 
 
 def _frozen_metric(run: StoredRun) -> str:

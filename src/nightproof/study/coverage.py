@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 import msgspec
 
 from nightproof.errors import InputError, quoted
-from nightproof.files.evidence import Evidence, Record, schema_of
+from nightproof.files.evidence import Evidence, Record, Upgrade, adding, schema_of
 from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.counts import Counts, total
 from nightproof.sleep.ids import check_names
@@ -34,12 +34,17 @@ class Subject(Counted, frozen=True):
     notes: tuple[str, ...]
     clock: Clock
     reference: Reference | None
+    fingerprint: str | None = None
+    """Of its values alone, by which a copy is known. Version 1 has none."""
+    namesake: str | None = None
+    """The subject's code in the name of its file, where the files of other series have the same."""
 
 
 class Coverage(Evidence, frozen=True):
     """Labels come from the table with hash `events_sha256`, or else from the column or dataset named `labels`."""
 
-    schema: ClassVar[str] = "nightproof.coverage/v1"
+    schema: ClassVar[str] = "nightproof.coverage/v2"
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(annotations_read=[]),)
     target: Target
     policy: Policy
     context_policy: ContextPolicy
@@ -48,6 +53,7 @@ class Coverage(Evidence, frozen=True):
     reading: Reading
     counts: Counts
     issues: dict[str, int]
+    annotations_read: tuple[str, ...]
     notes: tuple[str, ...]
     subjects: dict[str, Subject]
 

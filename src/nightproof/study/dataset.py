@@ -14,6 +14,7 @@ from nightproof.sleep import store
 from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.features import five_features
 from nightproof.sleep.frames import Labelled
+from nightproof.sleep.ids import stored_path
 from nightproof.sleep.targets import Target
 from nightproof.study.auditing import labelled
 from nightproof.study.coverage import Coverage, Subject
@@ -49,6 +50,7 @@ class Example(Labelled, Mapping[str, Any]):
 class Entry:
     """All that a worker needs to load one audited series."""
 
+    id: str
     path: Path
     subject: Subject
     target: Target
@@ -83,7 +85,14 @@ class Dataset(Sequence[Example]):
     def of(cls, ids: Sequence[str], cohort: Path, coverage: Coverage, workers: Workers) -> Self:
         """Some series of an audited cohort."""
         entries = [
-            Entry(cohort / f"{id_}.h5", coverage.subjects[id_], coverage.target, coverage.labels, coverage.context)
+            Entry(
+                id_,
+                stored_path(cohort, id_),
+                coverage.subjects[id_],
+                coverage.target,
+                coverage.labels,
+                coverage.context,
+            )
             for id_ in ids
         ]
         return cls(entries, coverage.target, workers)
@@ -91,7 +100,7 @@ class Dataset(Sequence[Example]):
     @property
     def ids(self) -> list[str]:
         """The id of each series."""
-        return [entry.path.stem for entry in self.entries]
+        return [entry.id for entry in self.entries]
 
     @cached_property
     def eligible_frames(self) -> int:

@@ -1,6 +1,5 @@
 """Apply a detector to new recordings, and write a row per night."""
 
-import csv
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +7,8 @@ import msgspec
 import numpy as np
 
 from nightproof.files.evidence import Record
-from nightproof.files.publishing import publishing
+from nightproof.files.publishing import check_suffix, publishing
+from nightproof.files.tables.writing import WRITTEN, write_table
 from nightproof.sleep.detectors.answers import checked
 from nightproof.sleep.detectors.protocol import Detector
 from nightproof.sleep.reading import Reading
@@ -49,7 +49,8 @@ class Nights(Record, frozen=True):
 def detect_nights(
     source: Source, detector: Detector, name: str, target: Target, output: Path, reading: Reading, workers: Workers
 ) -> Nights:
-    """Write a CSV file that `score --predictions` can read back."""
+    """Write a table that `score --predictions` can read back."""
+    check_suffix(output, *WRITTEN)
     require_clocks(source)
     with publishing(output) as draft:
         series = members(source, draft.parent, None, reading, None, workers)
@@ -57,11 +58,10 @@ def detect_nights(
             *workers.map(partial(_detect, detector), list(series.values()), "Detecting"), strict=True
         )
         nights = tuple(night for rows in found for night in rows)
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(
-                [Night.__struct_fields__, *map(msgspec.structs.astuple, nights)]
-            )
-    return Nights(name, target, len(series), nights, summed(issues), noted(zip(series, notes, strict=True)))
+        write_table(draft, Night.__struct_fields__, list(map(msgspec.structs.astuple, nights)))
+    return Nights(
+        name, target, len(series), nights, summed(issues), source.notes + noted(zip(series, notes, strict=True))
+    )
 
 
 def _detect(detector: Detector, member: Member) -> tuple[list[Night], dict[str, int], tuple[str, ...]]:

@@ -1,14 +1,17 @@
 """Whether a run is held out: what it learned from is known, and shares no group with what it is scored on."""
 
+import os
+import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from nightproof.errors import InputError, quoted, some
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import sha256
-from nightproof.sleep.ids import refuse_misspelt
+from nightproof.protocol.lists import read_ids
+from nightproof.sleep.ids import loosely, refuse_misspelt
 from nightproof.study.frozen import Frozen
-from nightproof.tasks.manifest import read_manifest
 
 TrainedOn = str | Path | Collection[str] | None
 
@@ -22,8 +25,15 @@ class Learned(NamedTuple):
 
     def exposure(self, frozen: Frozen, partition: str) -> str:
         """`held_out` or `descriptive`."""
-        scored = map(frozen.groups.get, frozen.ids(partition))
-        return "held_out" if self.groups is not None and self.groups.isdisjoint(scored) else "descriptive"
+        return "held_out" if self.seen(frozen, partition) == 0 else "descriptive"
+
+    def seen(self, frozen: Frozen, partition: str) -> int | None:
+        """How many of a partition's groups it learned from, if that is known."""
+        return (
+            None
+            if self.groups is None
+            else len(self.groups.intersection(map(frozen.groups.get, frozen.ids(partition))))
+        )
 
 
 def learned_from(frozen: Frozen, declared: TrainedOn, *, fitted: bool) -> Learned:
@@ -37,8 +47,28 @@ def learned_from(frozen: Frozen, declared: TrainedOn, *, fitted: bool) -> Learne
     if word == "none":
         return Learned("none", None, frozenset())
     # A list may name series or groups, of this cohort or another.
-    where = Path(declared) if isinstance(declared, str | Path) else None
-    listed, groups = set(read_manifest(where or list(declared))), set(frozen.groups.values())  # type: ignore[arg-type]
-    refuse_misspelt(listed, groups | frozen.groups.keys(), where or "trained_on")
-    seen = {frozen.groups[id_] for id_ in listed & frozen.groups.keys()} | (listed & groups)
-    return Learned("listed", sha256(plain_json(sorted(listed))), frozenset(seen | (train if fitted else set())))
+    where = declared if isinstance(declared, str | os.PathLike) else "trained_on"
+    listed, groups = read_ids(declared, where), set(frozen.groups.values())
+    _check_list(listed, groups | frozen.groups.keys(), where)
+    seen = {frozen.groups[id_] for id_ in frozen.groups.keys() & listed} | groups.intersection(listed)
+    return Learned("listed", sha256(plain_json(sorted(set(listed)))), frozenset(seen | (train if fitted else set())))
+
+
+def _check_list(listed: list[Any], known: Collection[str], where: object) -> None:
+    """A line that names one of ours in some other way would make a leak look held out."""
+    if odd := [line for line in listed if not isinstance(line, str)]:
+        raise InputError(f"{where}: the id {quoted(odd[0])} is not text. Write it in quotes.")
+    refuse_misspelt(listed, known, where)
+    loosely_known = {loosely(id_): id_ for id_ in known}
+    for line in (line for line in listed if line not in known):
+        words = re.findall(r"[^\W_]+", line)[:200]
+        phrases = ("-".join(words[start : start + size]) for start in range(len(words)) for size in range(1, 9))
+        if id_ := next(filter(None, (loosely_known.get(loosely(phrase)) for phrase in phrases)), None):
+            raise InputError(
+                f"{where}: {quoted(line)} holds the id {quoted(id_)} within other text. Give one bare id on each line."
+            )
+    if not any(line in known for line in listed):
+        raise InputError(
+            f"{where}: it names nobody in this study, whose ids are like {some(sorted(known), 2)}. "
+            "Correct the ids. If the model really learned only from outsiders, say --trained-on none."
+        )

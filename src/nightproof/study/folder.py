@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from nightproof.errors import InputError, check_choice
-from nightproof.files.evidence import Evidence, Record
+from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
 from nightproof.files.publishing import publish, publishing
 from nightproof.sleep.reading import Reading
@@ -40,12 +40,14 @@ class Request(Record, frozen=True):
 class Manifest(Evidence, frozen=True):
     """`study.json`. Paths are relative to the study, and `files` has the hash of each piece of frozen evidence."""
 
-    schema: ClassVar[str] = "nightproof.study/v1"
+    schema: ClassVar[str] = "nightproof.study/v2"
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(recordings_read=[]),)
     cohort: str
     annotations: str | None
     request: Request
     files: dict[str, str]
     index: dict[str, IndexFile]
+    recordings_read: tuple[str, ...]
 
 
 class LaterIndex(Evidence, frozen=True):

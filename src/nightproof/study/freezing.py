@@ -12,12 +12,15 @@ import msgspec
 from nightproof.errors import InputError, check_choice, check_whole
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import check_hash, read_checked, sha256, sha256_of
+from nightproof.files.packing import suffix_of
 from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
-from nightproof.protocol.grouping import GroupsSource, groups_content, read_grouping
+from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content, read_grouping
+from nightproof.sleep.ids import stored_path
 from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import Source
 from nightproof.study.auditing import Labelling, audit
+from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder, Manifest, Request, read_study_file
@@ -57,7 +60,7 @@ class Order:
     def request(self, workers: Workers) -> Request:
         """Identify the input by its content. A file's name counts only where there are several."""
         hashes = list(workers.map(sha256_of, self.source_files, "Hashing the source"))
-        named = plain_json(dict(zip((file.name for file in self.source_files), hashes, strict=True)))
+        named = plain_json(dict(zip(map(self._name_of, self.source_files), hashes, strict=True)))
         return Request(
             source_sha256=hashes[0] if len(hashes) == 1 else sha256(named),
             events_sha256=self.labelling.sha256(),
@@ -71,6 +74,9 @@ class Order:
             reading=self.reading,
             simulated=self.simulated,
         )
+
+    def _name_of(self, file: Path) -> str:
+        return file.relative_to(self.source.path).as_posix() if self.source.path in file.parents else file.name
 
 
 def freeze(order: Order, output: Path, workers: Workers) -> Folder:
@@ -91,7 +97,7 @@ def freeze(order: Order, output: Path, workers: Workers) -> Folder:
 
 def check_sources(cohort: Path, audited: Audit, ids: Iterable[str], workers: Workers) -> None:
     """Refuse any of these stored series that is not as it was audited."""
-    expected = [(cohort / f"{id_}.h5", audited.subjects[id_].source_h5_sha256) for id_ in ids]
+    expected = [(stored_path(cohort, id_), audited.subjects[id_].source_h5_sha256) for id_ in ids]
     workers.each(_check_source, expected, "Rehashing series")
 
 
@@ -104,7 +110,7 @@ def refuse_within_store(output: Path, source: Source) -> None:
 def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Manifest, Coverage, Frozen]:
     stamps = _stamps(order.source_files)
     read_grouping(order.groups, (), exact=False)  # An unreadable file is refused before the long work.
-    coverage = audit(order.source, order.labelling, order.reading, draft.parent, draft / "cohort", workers)
+    coverage, read = audit(order.source, order.labelling, order.reading, draft.parent, draft / "cohort", workers)
     _check_overlap(coverage, order.labelling)
     frozen, files, annotations = _write_evidence(draft, order, coverage)
     cohort = order.source.path if order.source.stored else draft / "cohort"
@@ -115,10 +121,18 @@ def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Ma
     if _stamps(order.source_files) != stamps or request.events_sha256 != coverage.events_sha256:
         raise InputError(f"{order.source.path} or its annotations changed while they were being read. Run this again.")
     files |= {f"index/{partition}.parquet": written.sha256 for partition, written in index.items()}
-    place = os.path.relpath(cohort.resolve(), output.resolve()) if order.source.stored else "cohort"
-    manifest = Manifest(Path(place).as_posix(), annotations, request, dict(sorted(files.items())), index)
+    place = _way_to(cohort, output) if order.source.stored else "cohort"
+    manifest = Manifest(Path(place).as_posix(), annotations, request, dict(sorted(files.items())), index, read)
     _written(draft / "study.json", manifest.encode())
     return manifest, coverage, frozen
+
+
+def _way_to(cohort: Path, study: Path) -> str:
+    """The cohort's path from the study. From one of Windows's drives to another there is only an absolute one."""
+    try:
+        return os.path.relpath(cohort.resolve(), study.resolve())
+    except ValueError:
+        return str(cohort.resolve())
 
 
 def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Frozen, dict[str, str], str | None]:
@@ -128,11 +142,13 @@ def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Froz
         frozen = adopt(order.earlier[1], order.earlier[0], coverage, audited)
     else:
         frozen = freeze_split(read_grouping(order.groups, coverage.subjects), order.seed, coverage, audited)
+    check_one_person_is_one_group(coverage, Grouping(frozen.groups, frozen.protocol.supplied_groups_sha256))
     frozen.write(draft / "frozen")
     files = {"coverage.json": audited} | {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}
     if order.labelling.file is None or coverage.events_sha256 is None:
         return frozen, files, None
-    copy = f"annotations{order.labelling.file.suffix.lower()}"
+    suffixes = dict.fromkeys([suffix_of(order.labelling.file), order.labelling.file.suffix.lower()])
+    copy = f"annotations{''.join(suffixes)}"
     files[copy] = _written(draft / copy, read_checked(order.labelling.file, coverage.events_sha256))
     return frozen, files, copy
 

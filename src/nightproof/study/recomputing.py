@@ -1,31 +1,36 @@
 """Derive a study's counts, split, indexes and metrics again from its recordings, and say where they differ."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nightproof.errors import InputError, quoted
+from nightproof.errors import InputError, quoted, some
 from nightproof.protocol.grouping import Grouping
 from nightproof.sleep.annotations import Annotated
 from nightproof.sleep.detectors.answers import Answer
 from nightproof.sleep.frames import Labelled
-from nightproof.sleep.metrics.tallies import Tally, tally_of
+from nightproof.sleep.ids import by_recording
+from nightproof.sleep.metrics.tallies import Tallies, Tally, tally_of
 from nightproof.sleep.spans import as_spans
-from nightproof.study.auditing import Labelling, labelled, subject_of
+from nightproof.sleep.store import Recording
+from nightproof.study.auditing import Labelling, counts_for, labelled, ruling_of
+from nightproof.study.coverage import Coverage, Subject
 from nightproof.study.dataset import Entry
 from nightproof.study.exposure import learned_from
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.frozen import freeze_split
 from nightproof.study.index import outline_of, rows_of
 from nightproof.study.runs import StoredRun
-from nightproof.study.scoring import metrics_of
+from nightproof.study.scoring import tallies_of
+
+_FREEZE_AGAIN = "The study stands as it was frozen; see whether you should freeze it again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +64,25 @@ class _Check:
     answered: dict[Path, tuple[_RowGroup | None, Answer, bool]] = field(default_factory=dict)
 
 
-def recompute(folder: Folder, runs: Sequence[StoredRun]) -> list[str]:
-    """The differences, each with the name of its file."""
-    coverage, annotations = folder.coverage, folder.manifest.annotations
-    file = folder.path / annotations if annotations else None
-    rows = Labelling(coverage.target, file, coverage.labels, coverage.context).rows(coverage.reading)
+class Differences(NamedTuple):
+    """The `problems`, each with the name of its file, and `notes` on what only a later release reads otherwise."""
+
+    problems: list[str]
+    notes: list[str]
+
+
+class _Checked(NamedTuple):
+    tallies: dict[Path, Tally]
+    has_other_labels: bool
+
+
+def recompute(folder: Folder, runs: Sequence[StoredRun]) -> Differences:
+    """Hold a study to what it stored. Only one that today's rules made must also follow from today's rules."""
+    coverage_path = folder.path / "coverage.json"
+    is_current = Coverage.is_current(coverage_path.read_bytes())
+    rows, notes = _annotations(folder, is_current=is_current)
     checks = {
-        entry.path.stem: _Check(
-            entry, folder.frozen.groups[entry.path.stem], rows.get(entry.path.stem), folder.path / "coverage.json"
-        )
+        entry.id: _Check(entry, folder.frozen.groups[entry.id], rows.get(entry.id), coverage_path)
         for entry in folder.dataset("all").entries
     }
     for partition in SCORABLE:
@@ -76,12 +91,30 @@ def recompute(folder: Folder, runs: Sequence[StoredRun]) -> list[str]:
     for run in runs:
         _add_run(folder, run, checks)
     results = dict(zip(checks, folder.workers.map(_check, list(checks.values()), "Verifying series"), strict=True))
-    problems = [result for result in results.values() if isinstance(result, str)]
-    tallies = {id_: result for id_, result in results.items() if not isinstance(result, str)}
-    return problems or [
-        *_split_problems(folder),
-        *(problem for run in runs for problem in _run_problems(folder, run, tallies)),
-    ]
+    if problems := [result for result in results.values() if isinstance(result, str)]:
+        return Differences(problems, notes)
+    checked = {id_: result for id_, result in results.items() if not isinstance(result, str)}
+    relabelled = [id_ for id_, result in checked.items() if result.has_other_labels]
+    if relabelled and is_current:
+        return Differences([f"{coverage_path} is not what the annotations of {some(relabelled)} give."], notes)
+    if relabelled and not notes:
+        notes.append(
+            f"This release would read other labels for {some(relabelled)} from its annotations. {_FREEZE_AGAIN}"
+        )
+    tallies = {id_: result.tallies for id_, result in checked.items()}
+    problems = [*_split_problems(folder), *(problem for run in runs for problem in _run_problems(folder, run, tallies))]
+    return Differences(problems, notes)
+
+
+def _annotations(folder: Folder, *, is_current: bool) -> tuple[Mapping[str, Annotated], list[str]]:
+    coverage, name = folder.coverage, folder.manifest.annotations
+    labelling = Labelling(coverage.target, folder.path / name if name else None, coverage.labels, coverage.context)
+    try:
+        return by_recording(labelling.annotations(coverage.reading).series, coverage.subjects, labelling.file), []
+    except InputError as error:
+        if is_current:
+            raise
+        return {}, [f"This release would not freeze its annotations as they are: {error} {_FREEZE_AGAIN}"]
 
 
 def _add_index(folder: Folder, partition: str, checks: dict[str, _Check]) -> None:
@@ -108,26 +141,25 @@ def _add_run(folder: Folder, run: StoredRun, checks: dict[str, _Check]) -> None:
         checks[id_].answered[run.path] = (
             _RowGroup(path, metadata, number) if stored else None,
             answer,
-            run.record.everywhere,
+            run.record.everywhere or id_ in run.record.also_everywhere,
         )
         number += stored
 
 
-def _check(check: _Check) -> dict[Path, Tally] | str:
+def _check(check: _Check) -> _Checked | str:
     entry, subject = check.entry, check.entry.subject
     try:
         recording = entry.recording()
-        again = subject_of(recording, subject.source_h5_sha256, check.annotations, entry.context)
-        # Not the issues, of which a later release may count more kinds.
-        if any(
-            getattr(again, name) != getattr(subject, name) for name in ("counts", "reference", "valid_nights", "clock")
-        ):
-            return f"{check.coverage} is not what the recording and annotations of {quoted(entry.path.stem)} give."
         series = labelled(recording, subject.reference, entry.context)
+        if (counts_for(recording, subject.reference, entry.context), recording.series.clock) != (
+            subject.counts,
+            subject.clock,
+        ):
+            return f"{check.coverage} is not what the recording and labels of {quoted(entry.id)} give."
         for stored, rows, eligible in check.indexed:
             if not _same_rows(stored.read(), rows_of(outline_of(series), rows, eligible)):
-                return f"{stored.path} does not hold the frames of {quoted(entry.path.stem)}."
-        return {
+                return f"{stored.path} does not hold the frames of {quoted(entry.id)}."
+        tallies = {
             run: tally_of(
                 series, entry.nights, _with_probabilities(answer, stored, series), check.group, everywhere=everywhere
             )
@@ -135,6 +167,18 @@ def _check(check: _Check) -> dict[Path, Tally] | str:
         }
     except InputError as error:
         return str(error)
+    return _Checked(tallies, has_other_labels=not _has_its_labels(recording, subject, check.annotations))
+
+
+def _has_its_labels(recording: Recording, subject: Subject, annotations: Annotated | None) -> bool:
+    """Whether the annotations, as they are read today, give the stored labels."""
+    if subject.reference is None:
+        return True
+    try:
+        ruling = ruling_of(recording, annotations)
+    except InputError:
+        return False
+    return (ruling.reference, ruling.valid_nights) == (subject.reference, subject.valid_nights)
 
 
 def _same_rows(stored: pa.Table, expected: pa.Table) -> bool:
@@ -178,7 +222,7 @@ def _run_problems(folder: Folder, run: StoredRun, tallies: dict[str, dict[Path, 
         if trained_on == "listed"
         else learned_from(folder.frozen, trained_on, fitted=False).exposure(folder.frozen, partition)
     )
-    again = metrics_of(
+    again = tallies_of(
         folder, partition, exposure, {id_: tallies[id_][run.path] for id_ in folder.frozen.ids(partition)}
     )
     if (record.name, record.partition, record.index_sha256, record.exposure) != (
@@ -188,7 +232,16 @@ def _run_problems(folder: Folder, run: StoredRun, tallies: dict[str, dict[Path, 
         exposure,
     ):
         yield f"{run.path / 'run.json'} does not belong in this folder: its name, partition, index or exposure differs."
-    elif where := _first_difference(msgspec.to_builtins(run.metrics), msgspec.to_builtins(again), "metrics"):
+        return
+    content = run.content("metrics.json")
+    if Tallies.is_current(content):  # Then its pooled figures, too, are by today's formulae.
+        stored = msgspec.json.decode(content)
+        expected = msgspec.json.decode(again.pooled().encode()) | {"self_sha256": stored["self_sha256"]}
+    else:
+        stored, expected = msgspec.to_builtins(run.tallies), msgspec.to_builtins(again)
+    if run.tallies.series.keys() != again.series.keys():
+        yield f"{run.path / 'metrics.json'} does not have the series of its partition."
+    elif where := _first_difference(stored, expected, "metrics"):
         yield f"{run.path / 'metrics.json'} is not what its predictions give, at {where}."
 
 
@@ -199,7 +252,10 @@ def _first_difference(stored: Any, again: Any, where: str) -> str | None:
     if isinstance(stored, float) and isinstance(again, float):
         return None if math.isclose(stored, again, rel_tol=1e-7, abs_tol=1e-9) else where
     if isinstance(stored, list | tuple) and isinstance(again, list | tuple):
+        if len(stored) != len(again):
+            return where
         stored, again = dict(enumerate(stored)), dict(enumerate(again))
-    if not isinstance(stored, dict) or not isinstance(again, dict) or stored.keys() != again.keys():
+    # Today's document may have more members than a stored one, such as a new metric.
+    if not isinstance(stored, dict) or not isinstance(again, dict) or not stored.keys() <= again.keys():
         return where
     return next(filter(None, (_first_difference(stored[key], again[key], f"{where}.{key}") for key in stored)), None)

@@ -7,16 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nightproof.errors import InputError
-from nightproof.files.evidence import Evidence, Record
+from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
 from nightproof.sleep.detectors.protocol import Event
-from nightproof.sleep.metrics.tallies import Metrics
+from nightproof.sleep.metrics.tallies import Metrics, Tallies
+from nightproof.sleep.reading import Reading
 from nightproof.sleep.spans import Spans, as_spans
 from nightproof.sleep.targets import Target
+from nightproof.splitting import training_groups
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.index import NAMES, parquet_writer
 
@@ -41,6 +44,13 @@ class Origin(Record, frozen=True):
     declared: bool = False
     trained_on_sha256: str | None = None
 
+    def without_defaults(self) -> "Origin":
+        """With only those flags for reading a table that were given. The first release stored the others as null."""
+        if "reading" not in self.detector:
+            return self
+        reading = msgspec.convert(self.detector["reading"], Reading).given()
+        return msgspec.structs.replace(self, detector=self.detector | {"reading": reading})
+
     def public(self) -> "Origin":
         """Without the options that a table was read with, and without a hash from which few ids could be guessed."""
         return Origin(
@@ -49,15 +59,21 @@ class Origin(Record, frozen=True):
 
 
 class RunRecord(Evidence, frozen=True):
-    """`run.json`. Unless answers were given `everywhere`, they were given for eligible frames only."""
+    """`run.json`. Unless answers were given `everywhere`, they were given for eligible frames only.
 
-    schema: ClassVar[str] = "nightproof.run/v1"
+    The exceptions are the series in `also_everywhere`. `groups_seen` are those of its partition that it learned from.
+    """
+
+    schema: ClassVar[str] = "nightproof.run/v2"
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(groups_seen=None, also_everywhere=[]),)
     name: str
     partition: str
     target: Target
     origin: Origin
     exposure: str
+    groups_seen: int | None
     everywhere: bool
+    also_everywhere: tuple[str, ...]
     index_sha256: str
     protocol_sha256: str
     files: dict[str, str]
@@ -86,9 +102,26 @@ class StoredRun:
         return self.path.resolve().parent.parent.parent
 
     @cached_property
+    def tallies(self) -> Tallies:
+        """The counts in `metrics.json`."""
+        return Tallies.decode(self.content("metrics.json"), self.path / "metrics.json")
+
+    @cached_property
     def metrics(self) -> Metrics:
-        """The contents of `metrics.json`."""
-        return Metrics.decode(self.content("metrics.json"), self.path / "metrics.json")
+        """Those counts, pooled by today's formulae."""
+        return self.tallies.pooled()
+
+    @property
+    def groups(self) -> int:
+        """The number of groups in its partition."""
+        return len({tally.group for tally in self.tallies.series.values()})
+
+    @property
+    def groups_seen(self) -> int | None:
+        """How many of those it learned from, if that is known. For `train`, it follows from the split's shares."""
+        if self.record.groups_seen is None and self.record.origin.trained_on == "train":
+            return {"train": self.groups, "all": training_groups(self.groups)}.get(self.record.partition, 0)
+        return self.record.groups_seen
 
     def content(self, name: str) -> bytes:
         """The checked bytes of one of its files."""

@@ -18,9 +18,9 @@ from nightproof.sleep.detectors.answers import Answer, checked
 from nightproof.sleep.detectors.builtin import built_in, model_of
 from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import Labelled
-from nightproof.sleep.ids import check_names
-from nightproof.sleep.metrics.tallies import Grouped, Metrics, Tally, tally_of
-from nightproof.sleep.predictions import Probabilities, Replay, UncoveredError, read_predictions
+from nightproof.sleep.ids import check_names, is_reserved
+from nightproof.sleep.metrics.tallies import Metrics, Tallies, Tally, tally_of
+from nightproof.sleep.predictions import Replay, UncoveredError, read_predictions
 from nightproof.sleep.reading import Reading
 from nightproof.study.dataset import Entry
 from nightproof.study.exposure import TrainedOn, learned_from
@@ -41,6 +41,7 @@ class _Job:
     name: str
     origin: Origin
     exposure: str
+    groups_seen: int | None
 
     @property
     def path(self) -> Path:
@@ -52,6 +53,7 @@ class _Scored(NamedTuple):
 
     tally: Tally
     answer: Answer
+    is_everywhere: bool
 
 
 def score_detector(
@@ -79,35 +81,27 @@ def score_predictions(
 ) -> StoredRun:
     """Score a table of probabilities, periods or events."""
     digest = sha256_of(table)
-    definition = {"kind": "predictions", "sha256": digest, "reading": reading.to_dict()}
+    definition = {"kind": "predictions", "sha256": digest, "reading": reading.given()}
     job = _job(folder, partition, name, definition, trained_on, False, trained_on is not None)
     if finished := _finished(job, repeatable=True):
         return finished
     with _drafted(job) as draft:
         clocks = {id_: subject.clock for id_, subject in folder.coverage.subjects.items()}
         replays = read_predictions(table, folder.frozen.ids(partition), clocks, draft.parent, reading)
-        everywhere = not any(isinstance(replay, Probabilities) for replay in replays.values())
-        _write_run(job, draft, {id_: partial(_replay, replay) for id_, replay in replays.items()}, everywhere, table)
+        _write_run(job, draft, {id_: partial(_replay, replay) for id_, replay in replays.items()}, table)
         check_hash(table, digest)
     return StoredRun.open(job.path)
 
 
-def metrics_of(folder: Folder, partition: str, exposure: str, tallies: dict[str, Tally]) -> Metrics:
-    """Pool the tallies of a partition's series."""
-    scored = [
-        tally.group for tally in tallies.values() if tally.counts_towards("accuracy" if tally.frames else "event_ap")
-    ]
-    target, index, simulated = folder.coverage.target, folder.index(partition).sha256, folder.manifest.request.simulated
-    return Metrics(
-        target,
-        partition,
-        exposure,
-        index,
-        simulated,
-        len(scored),
-        len(set(scored)),
-        *Grouped(tallies).sections(),
-        tallies,
+def tallies_of(folder: Folder, partition: str, exposure: str, series: dict[str, Tally]) -> Tallies:
+    """The tallies of a partition's series, with what they are of."""
+    return Tallies(
+        target=folder.coverage.target,
+        partition=partition,
+        exposure=exposure,
+        index_sha256=folder.index(partition).sha256,
+        simulated=folder.manifest.request.simulated,
+        series=series,
     )
 
 
@@ -122,9 +116,18 @@ def _job(
 ) -> _Job:
     check_choice("--partition", partition, SCORABLE)
     check_names([*(path.name for path in run_paths(folder.path, partition)), name], "run name", "--name")
+    if is_reserved(name):
+        raise InputError(f"--name {name} cannot name a folder on Windows. Choose another.")
     learned = learned_from(folder.frozen, trained_on, fitted=fitted)
     origin = Origin(json.loads(json.dumps(definition)), learned.trained_on, declared, learned.sha256)
-    return _Job(folder, partition, name, origin, learned.exposure(folder.frozen, partition))
+    return _Job(
+        folder,
+        partition,
+        name,
+        origin,
+        learned.exposure(folder.frozen, partition),
+        learned.seen(folder.frozen, partition),
+    )
 
 
 def _finished(job: _Job, *, repeatable: bool) -> StoredRun | None:
@@ -132,7 +135,7 @@ def _finished(job: _Job, *, repeatable: bool) -> StoredRun | None:
     if not job.path.exists():
         return None
     run = StoredRun.open(job.path)
-    if not repeatable or (run.record.origin, run.record.index_sha256) != (
+    if not repeatable or (run.record.origin.without_defaults(), run.record.index_sha256) != (
         job.origin,
         job.folder.index(job.partition).sha256,
     ):
@@ -158,36 +161,35 @@ def _score_detector(job: _Job, detector: Detector) -> StoredRun:
             detector.fit(job.folder.dataset("train"))
         if (model := model_of(detector)) is not None:
             (draft / MODEL).write_bytes(model)
-        _write_run(
-            job, draft, dict.fromkeys(job.folder.frozen.ids(job.partition), partial(_detect, detector)), True, None
-        )
+        _write_run(job, draft, dict.fromkeys(job.folder.frozen.ids(job.partition), partial(_detect, detector)), None)
     return StoredRun.open(job.path)
 
 
-def _write_run(
-    job: _Job, draft: Path, answering: Mapping[str, Answering], everywhere: bool, table: Path | None
-) -> None:
+def _write_run(job: _Job, draft: Path, answering: Mapping[str, Answering], table: Path | None) -> None:
     folder, entries = job.folder, job.folder.dataset(job.partition).entries
-    work = [(entry, answering[entry.path.stem], folder.frozen.groups[entry.path.stem]) for entry in entries]
-    results = list(folder.workers.map(partial(_score_series, draft.parent, everywhere), work, f"Scoring {job.name}"))
+    work = [(entry, answering[entry.id], folder.frozen.groups[entry.id]) for entry in entries]
+    results = list(folder.workers.map(partial(_score_series, draft.parent, table is None), work, f"Scoring {job.name}"))
     scored = _covered(dict(zip(answering, results, strict=True)), table)
-    metrics = metrics_of(folder, job.partition, job.exposure, {id_: result.tally for id_, result in scored.items()})
+    tallies = tallies_of(folder, job.partition, job.exposure, {id_: result.tally for id_, result in scored.items()})
+    metrics = tallies.pooled()
     if metrics.frames is None and metrics.events is None:
         raise InputError("there is nothing to score: these are events alone, and the partition has no annotated event.")
     (draft / "metrics.json").write_bytes(metrics.encode())
     _write_answers(draft, {id_: result.answer for id_, result in scored.items()}, metrics)
-    files = {file.name: sha256_of(file) for file in sorted(draft.iterdir())}
-    protocol = folder.manifest.files["frozen/protocol.json"]
+    everywhere = tuple(id_ for id_, result in scored.items() if result.is_everywhere)
     record = RunRecord(
-        job.name,
-        job.partition,
-        metrics.target,
-        job.origin,
-        job.exposure,
-        everywhere,
-        metrics.index_sha256,
-        protocol,
-        files,
+        name=job.name,
+        partition=job.partition,
+        target=metrics.target,
+        origin=job.origin,
+        exposure=job.exposure,
+        groups_seen=job.groups_seen,
+        everywhere=len(everywhere) == len(scored),
+        also_everywhere=() if len(everywhere) == len(scored) else everywhere,
+        index_sha256=metrics.index_sha256,
+        protocol_sha256=folder.manifest.files["frozen/protocol.json"],
+        # macOS keeps hidden files beside each one on a network share.
+        files={file.name: sha256_of(file) for file in sorted(draft.glob("[!.]*"))},
     )
     (draft / "run.json").write_bytes(record.encode())
 
@@ -196,7 +198,7 @@ def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics)
     metadata = {"index_sha256": metrics.index_sha256, "target": json.dumps(metrics.target.to_dict())}
     with table_writer(draft, "predictions", metadata) as writer:
         for id_ in answers if metrics.frames else ():
-            if len(rows := np.fromfile(draft.parent / f"{id_}.answer", _ROW)):
+            if len(rows := np.fromfile(draft.parent / f"answer-{id_}", _ROW)):
                 ids = id_column(id_, len(rows))
                 writer.write_table(pa.table([ids, rows["step"], rows["probability"]], schema=PREDICTIONS), len(rows))
     periods = {id_: answer.periods.tolist() for id_, answer in answers.items() if answer.periods is not None}
@@ -210,7 +212,7 @@ def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics)
             write_rows(draft, table, found, metadata)
 
 
-def _score_series(scratch: Path, everywhere: bool, work: tuple[Entry, Answering, str]) -> _Scored | UncoveredError:
+def _score_series(scratch: Path, is_detector: bool, work: tuple[Entry, Answering, str]) -> _Scored | UncoveredError:
     entry, answering, group = work
     labelled = entry.load()
     series, eligible = labelled.series, labelled.eligible
@@ -219,11 +221,13 @@ def _score_series(scratch: Path, everywhere: bool, work: tuple[Entry, Answering,
     except UncoveredError as uncovered:
         return uncovered
     if answer.probability is not None:
-        with settling(scratch, scratch / f"{series.id}.answer") as file:
+        with settling(scratch, scratch / f"answer-{series.id}") as file:
             file.write(np.rec.fromarrays([series.frame_steps[eligible], answer.probability[eligible]], _ROW).tobytes())
+    everywhere = is_detector or answer.probability is None or not np.isnan(answer.probability).any()
     return _Scored(
         tally_of(labelled, entry.nights, answer, group, everywhere=everywhere),
         Answer(None, answer.periods, answer.events),
+        everywhere,
     )
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from nightproof.errors import InputError, some
 from nightproof.files.hashing import check_hash, sha256
-from nightproof.files.publishing import publishing
+from nightproof.files.publishing import check_suffix, publishing
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import Source, stored_series
 from nightproof.study.auditing import Labelling, audit, issues_of, summed
-from nightproof.study.cohort import Member, members
+from nightproof.study.cohort import Member, members, what_was_read
+from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import decode_audit
 from nightproof.study.freezing import check_sources, refuse_within_store
 from nightproof.study.frozen import freeze_split
@@ -24,10 +25,14 @@ def ingest_cohort(source: Source, output: Path, reading: Reading, labels: str | 
         raise InputError(f"{source.path} holds stored series already. Give it to audit or freeze as it is.")
     refuse_within_store(output, source)
     with publishing(output) as draft:
-        series = members(Source(source.path, source.raw, {}), draft.parent, draft, reading, labels, workers)
+        series = members(Source(source.path, source.raw), draft.parent, draft, reading, labels, workers)
         samples, issues, notes = zip(*workers.map(_ingest, list(series.values()), "Storing series"), strict=True)
     return Summary(
-        series=len(series), samples=sum(samples), issues=summed(issues), notes=noted(zip(series, notes, strict=True))
+        series=len(series),
+        samples=sum(samples),
+        issues=summed(issues),
+        read=what_was_read(series) + source.notes,
+        notes=noted(zip(series, notes, strict=True)),
     )
 
 
@@ -35,8 +40,9 @@ def audit_cohort(source: Source, labelling: Labelling, output: Path, reading: Re
     """Write the `coverage.json` of stored series."""
     if not source.stored:
         raise InputError(f"{source.path} holds no .h5 files. Run nightproof ingest on it first, or use freeze.")
+    check_suffix(output, ".json")
     with publishing(output) as draft:
-        coverage = audit(source, labelling, reading, draft.parent, None, workers)
+        coverage = audit(source, labelling, reading, draft.parent, None, workers).coverage
         draft.write_bytes(coverage.encode())
     return summarise(coverage, None)
 
@@ -50,7 +56,9 @@ def split_cohort(
         audited = decode_audit(content, coverage)
         _check_members(stored_series(cohort), audited.subjects, cohort)
         check_sources(cohort, audited, audited.subjects, workers)
-        frozen = freeze_split(read_grouping(groups, audited.subjects), seed, audited, sha256(content))
+        grouping = read_grouping(groups, audited.subjects)
+        check_one_person_is_one_group(audited, grouping)
+        frozen = freeze_split(grouping, seed, audited, sha256(content))
         frozen.write(draft)
         _check_members(stored_series(cohort), audited.subjects, cohort)
         check_sources(cohort, audited, audited.subjects, workers)

@@ -8,6 +8,7 @@ from nightproof.files.evidence import Record
 from nightproof.sleep.counts import Counts
 from nightproof.sleep.targets import Target
 from nightproof.stats.paired import units_needed
+from nightproof.study.copies import copies_in
 from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.folder import Manifest
 from nightproof.study.frozen import Frozen, Partition
@@ -32,6 +33,8 @@ class Summary(Record, frozen=True, kw_only=True):
     split_sha256: str | None = None
     metric: str | None = None
     index: dict[str, IndexFile] = {}  # noqa: RUF012
+    read: tuple[str, ...] = ()
+    """Which columns were read, and how."""
     notes: tuple[str, ...] = ()
 
 
@@ -44,8 +47,6 @@ def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | N
         for id_, subject in audit.subjects.items():
             for cause in subject.issues:
                 affected[cause].append(id_)
-        if 2 * len(affected.get("outside_the_recording", ())) > len(audit.subjects):
-            notes += ("Most series have a night outside them. A diary dated by the morning needs --diary-date wakeup.",)
     return Summary(
         target=audit.target if audit else None,
         simulated=manifest.request.simulated if manifest else False,
@@ -59,6 +60,10 @@ def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | N
         split_sha256=frozen.protocol.files["split.json"] if frozen else None,
         metric=manifest.request.metric if manifest else None,
         index=manifest.index if manifest else {},
+        read=(
+            *(manifest.recordings_read if manifest else ()),
+            *(audit.annotations_read if isinstance(audit, Coverage) else ()),
+        ),
         notes=notes + (tuple(_weaknesses(frozen, audit)) if frozen else ()),
     )
 
@@ -78,10 +83,7 @@ def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
 
 
 def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
-    holders = defaultdict(list)
-    for id_, subject in audit.subjects.items() if audit else ():
-        holders[subject.source_h5_sha256].append(id_)
-    if copies := [id_ for ids in holders.values() if len(set(map(frozen.groups.get, ids))) > 1 for id_ in ids]:
+    if audit and (copies := copies_in(audit, frozen.groups)):  # Only the first release froze such a split.
         yield f"These series are copies of one another in different groups, so none is held out: {some(copies)}."
     for name, partition in frozen.protocol.partitions.items():
         if partition.both_candidate_classes_retained is False:

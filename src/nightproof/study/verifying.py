@@ -23,11 +23,12 @@ class Verification(Record, frozen=True):
     ok: bool
     checked: int
     problems: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
 class _Findings:
     def __init__(self) -> None:
-        self.checked, self.problems = 0, list[str]()
+        self.checked, self.problems, self.notes = 0, list[str](), list[str]()
 
     @contextmanager
     def checking(self, files: int = 1) -> Iterator[None]:
@@ -65,7 +66,9 @@ def verify(path: Path, workers: Workers, cohort: Path | None) -> Verification:
         _run(path, findings)
     else:
         raise InputError(f"{path} is not a study, a frozen split, a run or a bundle.")
-    return Verification(kind, not findings.problems, findings.checked, tuple(dict.fromkeys(findings.problems)))
+    return Verification(
+        kind, not findings.problems, findings.checked, tuple(dict.fromkeys(findings.problems)), tuple(findings.notes)
+    )
 
 
 def _study(path: Path, workers: Workers, cohort: Path | None, findings: _Findings) -> None:
@@ -84,7 +87,8 @@ def _study(path: Path, workers: Workers, cohort: Path | None, findings: _Finding
     with findings.checking(0):
         folder = Folder.open(path, workers, cohort)
         findings.checked += len(folder.coverage.subjects)
-        findings.problems += recompute(folder, [] if findings.problems else runs)
+        problems, findings.notes = recompute(folder, [] if findings.problems else runs)
+        findings.problems += problems
 
 
 def _frozen(path: Path, findings: _Findings) -> None:

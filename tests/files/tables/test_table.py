@@ -102,7 +102,7 @@ def test_numbers_as_people_spell_them(tmp_path, cells, whole, numbers):
         ("t.csv", b'id,value,note\na,1,"open\nb,2,x\nc,3,y\n', "Close each quote"),
         ("t.csv", b"id,value\na,1\nb", "cut short"),
         ("t.csv", b"id,value,value\na,1,2\n", "two columns"),
-        ("t.csv", b"\xd0\xcf\x11\xe0", "old or password-protected"),
+        ("t.csv", b"\xd0\xcf\x11\xe0", "not a whole workbook without a password"),
         ("t.parquet", b"PAR1 cut short", "not a whole Parquet"),
         ("t.xlsx", b"id,value\n", "damaged or cut short"),
         ("t.jsonl", b'{"id": "a"}\n[1]\n', "row 2: a row must be a JSON object"),

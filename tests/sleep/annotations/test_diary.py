@@ -16,7 +16,7 @@ DAY = 17_280
 
 def ruling(tmp_path, *rows, clock=MARCH, header="id,onset,wakeup", **reading):
     diary = write(tmp_path / "diary.csv", header, *(f"a,{row}" for row in rows))
-    return read_nights(diary, Reading(**reading))["a"].ruling(clock, 7 * DAY)
+    return read_nights(diary, Reading(**reading)).series["a"].ruling(clock, 7 * DAY)
 
 
 def hours(found):
@@ -67,7 +67,7 @@ def test_two_halves_never_make_one_night(tmp_path):
 
 def test_a_period_may_run_past_noon(tmp_path):
     assert hours(ruling(tmp_path, "2016-03-04 05:00,2016-03-04 13:30")) == [(17, 25.5)]
-    assert dated(tmp_path, "2016-03-04,05:00,13:30") == [(17, 25.5)]
+    assert dated(tmp_path, "2016-03-04,05:00,13:30", diary_date="onset") == [(17, 25.5)]
 
 
 def test_a_night_outside_the_recording_is_counted_and_the_others_stand(tmp_path):
@@ -108,7 +108,7 @@ def test_a_diary_typed_into_excel(tmp_path):
     for row in (["Sleep diary"], [], ["Participant", "Date", "Sleep onset", "Wake time"], *rows):
         book.active.append(row)
     book.save(tmp_path / "diary.xlsx")
-    assert hours(read_nights(tmp_path / "diary.xlsx", Reading())["144"].ruling(MARCH, 7 * DAY)) == [
+    assert hours(read_nights(tmp_path / "diary.xlsx", Reading()).series["144"].ruling(MARCH, 7 * DAY)) == [
         (11, 19),
         (36, 43.5),
     ]
@@ -123,11 +123,11 @@ def test_a_date_column_named_for_the_morning_is_the_wakeups(tmp_path):
     assert dated(tmp_path, "2016-03-04,23:00,07:00", header="id,Date (morning),onset,wakeup") == [(11, 19)]
 
 
-def test_onsets_all_after_midnight_are_on_their_date_and_reported_unless_the_recording_says_otherwise(tmp_path):
-    header = "id,date,onset,wakeup"
-    assert ruling(tmp_path, "2016-03-04,01:00,07:00", header=header).issues == {"onsets_read_on_their_own_date": 1}
+def test_onsets_all_after_midnight_need_to_be_told_whose_their_date_is(tmp_path):
     with pytest.raises(InputError, match="--diary-date"):
-        ruling(tmp_path, "2016-03-03,01:00,07:00", "2016-03-04,01:00,07:00", header=header)
+        dated(tmp_path, "2016-03-04,01:00,07:00")
+    assert dated(tmp_path, "2016-03-04,01:00,07:00", diary_date="onset") == [(13, 19)]
+    assert dated(tmp_path, "2016-03-04,01:00,07:00", diary_date="night") == [(37, 43)]
 
 
 def test_ggirs_night_summary_is_read_by_its_times_of_day(tmp_path):
@@ -139,10 +139,6 @@ def test_naps_and_repeated_rows_are_set_aside_and_odd_lengths_counted(tmp_path):
     rows = ["2016-03-03 14:00,14:40,Nap", *["2016-03-03 23:00,07:00,night"] * 2, "2016-03-04 12:18,06:00,night"]
     found = ruling(tmp_path, *rows, header="id,onset,wakeup,type")
     assert (found.valid_nights, found.issues) == ((1, 2), {"naps": 1, "repeated_rows": 1, "unusual_lengths": 1})
-
-
-def test_bare_times_beside_a_recording_in_utc_are_reported(tmp_path):
-    assert ruling(tmp_path, "2016-03-03 23:00,07:00", clock=Clock(MARCH.start)).issues == {"nights_read_as_utc": 1}
 
 
 def test_neither_a_nap_nor_the_name_bed_date_settles_what_a_date_means(tmp_path):

@@ -9,7 +9,7 @@ from nightproof.sleep.series import Clock
 
 def ruling(tmp_path, *rows, header="id,timestamp,stage"):
     path = write(tmp_path / "h.csv", header, *(f"a,2020-01-01 22:{row}" for row in rows))
-    return read_stages(path, Reading())["a"].ruling(Clock(instant("2020-01-01T22:00"), zoned=False), 50)
+    return read_stages(path, Reading()).series["a"].ruling(Clock(instant("2020-01-01T22:00"), zoned=False), 50)
 
 
 def test_each_sample_takes_its_epoch_and_unscored_or_absent_epochs_are_unknown(tmp_path):
@@ -45,7 +45,7 @@ def test_durations_are_in_the_unit_that_their_header_names(tmp_path):
 def test_a_date_that_stays_the_same_past_midnight_is_refused(tmp_path):
     def read(second_id):
         rows = "a,2020-01-01,23:59:30,W", f"{second_id},2020-01-01,00:00:00,N1"
-        return read_stages(write(tmp_path / "h.csv", "id,date,time,stage", *rows), Reading())
+        return read_stages(write(tmp_path / "h.csv", "id,date,time,stage", *rows), Reading()).series
 
     assert list(read("b")) == ["a", "b"]
     with pytest.raises(InputError, match=r"row 3: date .* past midnight"):

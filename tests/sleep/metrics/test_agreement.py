@@ -69,8 +69,9 @@ def test_answers_must_reach_thirty_minutes_beyond_both_ends_of_a_night(before, a
     assert tally_nights(labelled, night, night, answered).unanswered == unanswered
 
 
-def test_people_who_agree_more_than_their_nights_do_take_nothing_from_the_variance_within():
-    assert limits([[-10, 10]] * 3).loa_high.value == pytest.approx(1.96 * np.std([-10, 10], ddof=1))
+def test_a_negative_variance_between_people_offsets_that_within_them():
+    within, between = 200, -100  # By one-way analysis of variance.
+    assert limits([[-10, 10]] * 3).loa_high.value == pytest.approx(1.96 * np.sqrt(within + between))
 
 
 def test_the_limits_of_two_people_have_no_interval():

@@ -55,9 +55,9 @@ def test_a_device_that_kept_one_offset_is_put_on_its_zones_clock(tmp_path, start
     assert one(tmp_path, times, timezone="Asia/Tokyo").series.clock == Clock(instant(start), offsets[:1])
 
 
-def test_one_pass_through_the_repeated_hour_is_ambiguous(tmp_path):
-    with pytest.raises(InputError, match="01:00:00 occurs twice"):
-        one(tmp_path, bare(moments("2018-11-04T00:30Z", 2500, UTC)), timezone="America/New_York")
+def test_a_device_that_runs_straight_through_the_repeated_hour_has_kept_its_offset(tmp_path):
+    series = one(tmp_path, bare(moments("2018-11-04T00:30Z", 2500, UTC)), timezone="America/New_York")
+    assert series.clock.isoformat(2499) == "2018-11-04T03:58:15-04:00"
 
 
 def test_a_column_that_numbers_the_rows_is_not_taken_for_series(tmp_path):
@@ -69,8 +69,6 @@ def test_the_suffixes_that_ggir_piles_up_are_no_part_of_an_id(tmp_path):
     assert list(read_recordings(write(tmp_path / "P01.gt3x.RData.csv", "time,enmo,anglez", (AUTUMN[0], 0, 9)))) == [
         "P01"
     ]
-    with pytest.raises(InputError, match="Rename the file"):
-        read_recordings(write(tmp_path / "P01 left.csv", "time,enmo,anglez", (AUTUMN[0], 0, 9)))
 
 
 def test_a_gap_is_missing_samples_and_nothing_shifts(tmp_path):

@@ -20,7 +20,7 @@ def test_kaggles_folder_is_its_training_files(tmp_path):
     source = find_source(
         folder_of(tmp_path, "train_series.parquet", "test_series.parquet", "train_events.csv", "sample_submission.csv")
     )
-    assert (source.raw, source.events) == ((tmp_path / "train_series.parquet",), tmp_path / "train_events.csv")
+    assert (list(source.raw), source.events) == ([tmp_path / "train_series.parquet"], tmp_path / "train_events.csv")
 
 
 @pytest.mark.parametrize(

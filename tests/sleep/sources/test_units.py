@@ -20,7 +20,8 @@ def refused(anglez, enmo, **reading):
     [
         (([9], [1]), ([9], [1.01])),
         (([9], [32] + [0] * 99), ([9], [33] + [0] * 99)),
-        (([-180], [0]), ([-181], [0])),
+        (([-95], [0]), ([-96], [0])),
+        (([9], [-0.04]), ([9], [-0.06])),
         (([0, 1.6], [0]), ([0, 1.57], [0])),
         (([0, 0.25], [0]), ([0, 0.26], [0])),
     ],
@@ -30,4 +31,4 @@ def test_the_edge_of_what_is_plausible(plausible, implausible):
 
 
 def test_a_unit_that_the_user_names_is_believed():
-    assert not refused([0, 1.5], [40], enmo_unit="g", angle_unit="deg")
+    assert not refused([0, 1.5], [4], enmo_unit="g", angle_unit="deg")

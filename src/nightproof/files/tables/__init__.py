@@ -1,28 +1,39 @@
-"""The one table reader: CSV, TSV, Parquet, JSON and xlsx, compressed or not, with columns found by name."""
+"""The one table reader: CSV, TSV, Parquet, JSON and workbooks, compressed or not, with columns found by name."""
 
 from pathlib import Path
 
 from nightproof.errors import InputError, some
-from nightproof.files.packing import ZIP, read_bytes, suffix_of
+from nightproof.files.packing import COMPRESSED_SUFFIXES, ZIP, read_bytes, suffix_of
 from nightproof.files.tables.rows import Rows
 from nightproof.files.tables.table import Roles, Table
 
 __all__ = ["SUFFIXES", "Roles", "Rows", "Table", "open_table", "open_tables"]
 
-SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx")
-_NOT_TABLES = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as a plain .xlsx",
-    b"\x89HDF": "an HDF5 file, not a table. Give the folder that holds it",
-}
+SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
+"""Those that only tables have. A `.json` or `.txt` file may be one too."""
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def open_tables(path: Path, roles: Roles) -> list[Table]:
     """Open each table in a file, and find the column for each role among its usual names."""
-    magic, suffix = read_bytes(path, 4), suffix_of(path)
+    if path.is_dir():
+        raise InputError(
+            f"{path}: this is a folder. Join its files into one table, with a column that says whose each is."
+        )
+    start, suffix = read_bytes(path, 100), suffix_of(path)
+    magic = start[:4]
     if not magic:
         raise InputError(f"{path}: the file is empty.")
-    if magic in _NOT_TABLES:
-        raise InputError(f"{path}: this is {_NOT_TABLES[magic]}.")
+    if magic == b"\x89HDF":
+        raise InputError(f"{path}: this is an HDF5 file, not a table. Give the folder that holds it.")
+    if magic in (b"PAR1", ZIP, _OLD_EXCEL) and path.suffix.lower() in COMPRESSED_SUFFIXES:
+        raise InputError(f"{path}: Parquet files and workbooks are read only as they are. Unpack it first.")
+    if magic == ZIP and suffix == ".zip":
+        raise InputError(f"{path}: this is a zip archive. Unpack it first, or compress the table with gzip.")
+    if magic == _OLD_EXCEL or (magic == ZIP and (suffix == ".ods" or b"opendocument" in start)):
+        from nightproof.files.tables.other_workbooks import open_other_workbook
+
+        return open_other_workbook(path, roles, is_zip=magic == ZIP)
     if magic == b"PAR1" or suffix == ".parquet":
         from nightproof.files.tables.parquet import ParquetTable
 

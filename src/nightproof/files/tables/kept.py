@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, time
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nightproof.files.hashing import abridged
+from nightproof.files.names import UNSTORED
+from nightproof.files.tables.rows import Rows, flags
 from nightproof.files.tables.table import Batch, Roles, Table
 
 _BATCH_ROWS = 1 << 15
+_SPREADSHEET_DAY_ONE = datetime(1900, 1, 1)  # noqa: DTZ001 (A spreadsheet has no zones.)
 
 
 class KeptTable(Table):
@@ -40,6 +44,12 @@ class KeptTable(Table):
             self._kept.append((columns, np.array([number for number, _ in batch])))
         super().__init__(path, roles, header, header_row=header_row, above=above, title=title)
 
+    def batches(self, *roles: str, part: range | None = None) -> Iterator[Rows]:
+        for rows in super().batches(*roles, part=part):
+            for role, cells in rows.cells.items():
+                rows.refuse_any(flags(pc.starts_with(cells, UNSTORED)), role, "has no value.")
+            yield rows
+
     def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
         for columns, numbers in self._kept:
             blank = pa.nulls(len(numbers), pa.string())
@@ -53,6 +63,12 @@ def _text(cell: object) -> str:
         return "true" if cell else "false"
     if isinstance(cell, int | float):
         return repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime) and cell < _SPREADSHEET_DAY_ONE + timedelta(days=1):  # A time such as 24:00.
+        cell = timedelta(days=1) + (cell - _SPREADSHEET_DAY_ONE)
+    if isinstance(cell, timedelta) and timedelta() <= cell < timedelta(days=2):  # As the format [h]:mm gives.
+        seconds = round(cell.total_seconds())
+        minutes, seconds = divmod(seconds if seconds == 86_400 else seconds % 86_400, 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
     if isinstance(cell, date | time):
         return cell.isoformat()
     try:

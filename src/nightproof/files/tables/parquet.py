@@ -27,6 +27,7 @@ class ParquetTable(Table):
         sizes = [self._metadata.row_group(group).num_rows for group in range(self._metadata.num_row_groups)]
         self._first_rows = np.cumsum([0, *sizes])
         self._columns = [column for field in schema for column in field.flatten()]
+        self._in_utc = {column.path for column in self._metadata.schema if column.physical_type == "INT96"}
         super().__init__(path, roles, [column.name for column in self._columns])
 
     def parts(self) -> list[range | None]:
@@ -55,12 +56,13 @@ class ParquetTable(Table):
             ):
                 for batch in file.iter_batches(BATCH_ROWS, groups, names, use_threads=False):
                     table = pa.Table.from_batches([batch]).flatten()
-                    yield [_plain(table[name].chunk(0)) for name in names], np.arange(row, row + len(batch))
+                    yield [self._plain(name, table[name].chunk(0)) for name in names], np.arange(row, row + len(batch))
                     row += len(batch)
         except OSError as error:
             raise pa.ArrowInvalid(error) from None
 
-
-def _plain(cells: pa.Array) -> pa.Array:
-    cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+    def _plain(self, name: str, cells: pa.Array) -> pa.Array:
+        cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+        if name in self._in_utc and cells.type.tz is None:  # Spark and Hive write instants so, without saying it.
+            return cells.view(pa.timestamp(cells.type.unit, "UTC"))
+        return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells

@@ -42,6 +42,11 @@ class Rows:
         """The same rows, with each column changed."""
         return replace(self, cells={role: change(column) for role, column in self.cells.items()})
 
+    def with_constants(self, constants: Mapping[str, str]) -> Self:
+        """The same rows, with a further column for each of these roles."""
+        cells = {role: pa.repeat(value, len(self)) for role, value in constants.items()}
+        return replace(self, names={**self.names, **{role: role for role in constants}}, cells={**self.cells, **cells})
+
     def without_empty(self) -> Self:
         """The rows that hold something."""
         if any(not is_text(column) and not column.null_count for column in self.cells.values()):
@@ -133,6 +138,8 @@ class Rows:
         return floats(pc.if_else(unreadable, pa.scalar(junk, text.type), text).cast(pa.float64()))
 
     def _as_text(self, role: str, cells: pa.Array) -> pa.Array:
+        if pa.types.is_timestamp(cells.type) and cells.type.tz:  # Arrow would need the system's database of zones.
+            return pc.binary_join_element_wise(cells.cast(pa.timestamp(cells.type.unit)).cast(pa.string()), "Z", "")
         try:
             return cells if is_text(cells) else cells.cast(pa.string())
         except pa.ArrowException:

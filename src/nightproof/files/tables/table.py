@@ -35,6 +35,8 @@ class Table(ABC):
         self, path: Path, roles: Roles, header: Sequence[str], *, header_row: int = 1, above: str = "", title: str = ""
     ) -> None:
         self.path, self.roles, self.header = path, roles, list(header)
+        self.constants: dict[str, str] = {}
+        """The one value of each role that has no column."""
         self.header_row, self.above, self.title = header_row, above, title
 
     @cached_property
@@ -47,16 +49,16 @@ class Table(ABC):
         return f"{self.path}, sheet {quoted(self.title)}" if self.title else str(self.path)
 
     def __contains__(self, role: str) -> bool:
-        return role in self.matches
+        return role in self.matches or role in self.constants
 
-    def require(self, *roles: str) -> None:
+    def require(self, *roles: str, advice: str = "Add or rename one.") -> None:
         """Refuse a table that lacks a column for any of these roles."""
         for role in roles:
             if role not in self:
                 names = [name for name in self.header if name]
                 raise InputError(
                     f"{self.where}: there is no column {quoted(self.roles[role][0])}; "
-                    f"its columns are {some(names, 12) or 'unnamed'}. Add or rename one."
+                    f"its columns are {some(names, 12) or 'unnamed'}. {advice.format(role=role)}"
                 )
 
     def parts(self) -> list[range | None]:
@@ -65,11 +67,12 @@ class Table(ABC):
 
     def batches(self, *roles: str, part: range | None = None) -> Iterator[Rows]:
         """Yield the rows that hold something, with the best column for each of these roles (by default, all)."""
-        names = {role: self.matches[role][0] for role in roles or self.matches if role in self}
+        names = {role: self.matches[role][0] for role in roles or self.matches if role in self.matches}
         for name in names.values():
             if self.header.count(name) > 1:
                 raise InputError(f"{self.where}: two columns are named {quoted(name)}. Remove or rename one.")
-        return self._batches(names, {role: self.header.index(name) for role, name in names.items()}, part)
+        batches = self._batches(names, {role: self.header.index(name) for role, name in names.items()}, part)
+        return (rows.with_constants(self.constants) for rows in batches) if self.constants else batches
 
     def read(self, *roles: str) -> Rows:
         """All the rows at once. A table without any is refused."""

@@ -1,5 +1,6 @@
 """Columns of timestamps, as a wall clock and a UTC offset for each row."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -10,10 +11,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
+from nightproof.files.spellings import ORDERS, YEARS, date_order, readings, seconds_of_day, utc_offset
 from nightproof.files.tables.hours import split_hours
 from nightproof.files.tables.rows import Rows, flags, is_text, matching
-from nightproof.files.tables.spellings import ORDERS, YEARS, date_order, readings, seconds_of_day, utc_offset
 from nightproof.files.tables.table import Table
+from nightproof.files.zones import offsets_at_instants, zone_named
 
 NO_OFFSET = 1 << 20
 _SPREADSHEET_1970 = 25_569
@@ -21,7 +23,7 @@ _SPREADSHEET_1970 = 25_569
 _FIELDS = (
     r"(?is)^(?P<date>.*?)(?:(?:^|[T_\s,]+)"
     r"(?P<clock>\d{1,2}(?:[:h]\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?|\s*[ap]\.?m\.?))"
-    r"\s*(?P<offset>Z|UTC|GMT|(?:UTC|GMT)?[+-][\d:]+)?)?$"
+    r"\s*(?:uhr)?(?P<offset>Z|UTC|GMT|(?:UTC|GMT)?[+-][\d:]+)?)?$"
 )
 _UNREADABLE = (
     f"is not a date and time from {YEARS[0]} to {YEARS[-1]}. Write a date like 2018-08-14, and a time like 22:30."
@@ -53,10 +55,13 @@ class TimeReader:
 
     def read(self, rows: Rows, role: str) -> Times:
         """Read one column of a batch."""
-        cells = rows.cells[role]
-        if pa.types.is_timestamp(cells.type):
-            return _typed(rows, role)
-        return self._by_the_hour(rows, role) or _numbered(rows, role) or self._spelled(rows, role)
+        if pa.types.is_timestamp(rows.cells[role].type):
+            times = _typed(rows, role)
+        else:
+            times = self._by_the_hour(rows, role) or _numbered(rows, role) or self._spelled(rows, role)
+        if (named := _offset_in(rows.names[role])) is None:
+            return times
+        return times._replace(offset=np.where(times.offset == NO_OFFSET, named, times.offset).astype(np.int32))
 
     def _by_the_hour(self, rows: Rows, role: str) -> Times | None:
         """Parse only one text of each hour."""
@@ -92,13 +97,21 @@ class TimeReader:
         fits = [order for order in orders if all(order in days for days in dates.values())]
         if not fits:
             raise InputError(
-                f"{self._table.path}: no one order of day and month fits all its dates. Spell them one way."
+                f"{self._table.where}: no one order of day and month fits all its dates. Spell them one way."
             )
         for text, days in dates.items():
             if len({days[order] for order in fits}) > 1:
                 options = " or ".join(f"--date-format {order}" for order in fits)
-                raise InputError(f"{self._table.path}: the date {quoted(text)} can be read in two ways. Add {options}.")
+                raise InputError(
+                    f"{self._table.where}: the date {quoted(text)} can be read in two ways. Add {options}."
+                )
         return fits[0]
+
+
+def _offset_in(name: str) -> int | None:
+    """The offset that a header such as `onset (UTC)` or `time_gmt+1` gives to its column."""
+    match = re.search(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z])\s*([+-][\d:]+)?", re.sub("(?<=[a-z])(?=UTC|GMT)", " ", name))
+    return match and utc_offset(match[1] or "Z")
 
 
 def _each(
@@ -121,10 +134,11 @@ def _typed(rows: Rows, role: str) -> Times:
     if cells.type.tz is None:
         return Times(utc, np.full(len(utc), NO_OFFSET, np.int32), present, present)
     try:
-        wall = pc.local_timestamp(pa.array(utc, pa.timestamp("s", cells.type.tz))).cast(pa.int64()).to_numpy()
-    except pa.ArrowException:
+        zone = zone_named(cells.type.tz)
+    except InputError:
         raise InputError(f"{rows.path}: its time zone {quoted(cells.type.tz)} is unknown.") from None
-    return Times(wall, (wall - utc).astype(np.int32), present, present)
+    offset = offsets_at_instants(utc, zone)
+    return Times(utc + offset, offset.astype(np.int32), present, present)
 
 
 def _numbered(rows: Rows, role: str) -> Times | None:

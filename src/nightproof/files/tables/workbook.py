@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,13 @@ from openpyxl.utils import range_boundaries
 from nightproof.errors import InputError
 from nightproof.files.names import UNSTORED
 from nightproof.files.packing import Archive, open_archive
-from nightproof.files.tables.headers import HEADER_ROWS, find_header
-from nightproof.files.tables.kept import KeptTable
+from nightproof.files.tables.sheets import Row, filled_down, sheet_table
 from nightproof.files.tables.table import Roles, Table
 
-_EXCEL_ROWS = 1 << 20
 _FORMULA = re.compile(rb"<(\w+:)?f[ >]")
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 # Libraries that write formulas cannot work them out, and ask Excel to. Excel drops the request when it saves.
 _NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
-Row = tuple[object, ...]
 
 
 def open_workbook(path: Path, roles: Roles) -> list[Table]:
@@ -44,18 +40,6 @@ def open_workbook(path: Path, roles: Roles) -> list[Table]:
         raise InputError(f"{path}: this is not a whole .xlsx workbook ({error}).") from None
 
 
-def sheet_table(path: Path, roles: Roles, rows: Iterator[Row], title: str) -> Table:
-    """The table in a sheet's rows."""
-    top = list(islice(rows, HEADER_ROWS))
-    header = find_header([["" if cell is None else str(cell).strip() for cell in row] for row in top], roles)
-    body = islice(chain(top, rows), header.position + header.below + 1, _EXCEL_ROWS)
-    cells = (
-        (number, {at: cell for at, cell in enumerate(row[: len(header.names)]) if cell is not None})
-        for number, row in enumerate(body, header.position + header.below + 2)
-    )
-    return KeptTable(path, roles, header.names, cells, header_row=header.position + 1, above=header.above, title=title)
-
-
 class _Book:
     """openpyxl streams either the values or the formulas of a sheet, and neither tells which cells are merged."""
 
@@ -67,7 +51,7 @@ class _Book:
         xml = self._archive.read(sheet._worksheet_path)
         sheet.reset_dimensions()  # Some writers record too small a size, which would cut the sheet short.
         rows = self._with_formulas(sheet) if _FORMULA.search(xml) else sheet.iter_rows(values_only=True)
-        return _filled_down(rows, [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)])
+        return filled_down(rows, [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)])
 
     def _load(self, *, data_only: bool) -> Any:
         file = self._stack.enter_context(self._path.open("rb"))
@@ -86,18 +70,3 @@ class _Book:
 
         for stored_row, typed_row in zip(sheet.iter_rows(), formulas.iter_rows(), strict=True):
             yield tuple(map(value, stored_row, typed_row))
-
-
-def _filled_down(rows: Iterator[Row], merged: list[tuple[int, int, int, int]]) -> Iterator[Row]:
-    """Give every row of a cell that is merged downwards the value that its first row holds."""
-    ends_by_start: dict[int, dict[int, int]] = {}
-    for column, first, _, last in merged:
-        ends_by_start.setdefault(first, {})[column - 1] = last
-    carried: dict[int, tuple[object, int]] = {}
-    for number, row in enumerate(rows, 1):
-        carried = {at: (cell, last) for at, (cell, last) in carried.items() if number <= last}
-        if carried and any(cell is not None for cell in row):
-            cells = dict(enumerate(row)) | {at: cell for at, (cell, _) in carried.items()}
-            row = tuple(map(cells.get, range(max(cells) + 1)))
-        carried |= {at: (row[at], last) for at, last in ends_by_start.get(number, {}).items() if at < len(row)}
-        yield row

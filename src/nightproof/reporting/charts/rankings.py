@@ -11,7 +11,7 @@ from nightproof.reporting.words import METRICS, Numbers, confidence, p_text
 from nightproof.sleep.spans import runs_of
 
 PAIRS_SHOWN = 15
-_DESCRIPTIVE = Key("ring", "muted", "descriptive: not known to be held out")
+_DESCRIPTIVE = Key("ring", "muted", "descriptive: cannot win")
 _VERDICTS = {
     "b_better": Key("dot", "blue", "the first beats the second"),
     "inconclusive": Key("dot", "muted", "can't tell"),
@@ -65,7 +65,7 @@ def pairs_chart(result: Ranking) -> Rows:
         title="The paired differences" + ("" if every else f" between {best} and each other"),
         caption="Each interval is at the level at which Holm's method tested that pair, so it agrees with the "
         "verdict. They are not simultaneous intervals."
-        if len(result.pairs) > 1
+        if result.adjusted_for > 1
         else f"The interval is at {confidence(result.alpha)}.",
         x=difference_axis(limits, result.scale, "difference", ("favours the second", "favours the first")),
         rows=[_pair_row(pair, result) for pair in pairs],
@@ -118,7 +118,7 @@ def _standing(place: Place, result: Ranking) -> Key:
 
 def _pair_row(pair: Pair, result: Ranking) -> Row:
     low, high, descriptive = pair.interval.low, pair.interval.high, pair.verdict == "descriptive"
-    numbers, adjusted = Numbers.on(result.scale, low, high), "adjusted " * (len(result.pairs) > 1)
+    numbers, adjusted = Numbers.on(result.scale, low, high), "adjusted " * (result.adjusted_for > 1)
     return Row(
         f"{pair.b} − {pair.a}",
         whisker(pair.delta, low, high, VERDICT_TONES[pair.verdict], hollow=descriptive),

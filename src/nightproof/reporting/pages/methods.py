@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from nightproof.comparison.results import Ranking
 from nightproof.errors import counted
 from nightproof.reporting.pages.rendering import VERSION
-from nightproof.reporting.words import METHODS, METRICS, listed
+from nightproof.reporting.words import METHODS, METRICS, leak, listed
 from nightproof.sleep.series import FRAME, SAMPLE_SECONDS, STRIDE
 from nightproof.study.folder import Folder
 from nightproof.study.runs import StoredRun
@@ -56,8 +56,12 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
     )
     if empty := len(first.series) - first.n_series:
         yield f"We left out {counted(empty, 'series', 'series')} with nothing to score."
-    if exposed := [run.record.name for run in runs if run.record.exposure == "descriptive"]:
-        yield f"Results for {listed(exposed, _NAMED)} are descriptive: overlap with training data was not ruled out."
+    descriptive = [run for run in runs if run.record.exposure == "descriptive"]
+    for run in descriptive:
+        if known := leak(run.groups_seen, run.groups):
+            yield f"Results for {run.record.name} are descriptive: {known}."
+    if unknown := [run.record.name for run in descriptive if not run.groups_seen]:
+        yield f"Results for {listed(unknown, _NAMED)} are descriptive: overlap with training data was not ruled out."
     if declared := [run.record.name for run in runs if run.record.origin.declared]:
         yield f"The training data of {listed(declared, _NAMED)} was declared, and not verified."
     yield (
@@ -74,7 +78,7 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
 def _testing(ranking: Ranking) -> Iterator[str]:
     if ranking.pairs:
         tests = listed(sorted({METHODS[pair.method] for pair in ranking.pairs}))
-        adjusted = f", with Holm's adjustment for {len(ranking.pairs):,} pairs" * (len(ranking.pairs) > 1)
+        adjusted = f", with Holm's adjustment for {ranking.adjusted_for:,} pairs" * (ranking.adjusted_for > 1)
         yield f"Runs were compared by two-sided paired tests ({tests}) at alpha {ranking.alpha:g}{adjusted}."
 
 

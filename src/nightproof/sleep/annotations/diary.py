@@ -1,72 +1,82 @@
 """Tables with a row per period: a diary, or the periods that another tool found."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError
-from nightproof.files.names import simplified
+from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.rows import matching
-from nightproof.files.tables.times import NO_OFFSET, TimeReader, Times
-from nightproof.sleep.annotations.moments import Moments, with_dates
+from nightproof.files.tables.times import TimeReader
+from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, PERIOD_ROLES, is_bedtime
+from nightproof.sleep.annotations.dating import dated
+from nightproof.sleep.annotations.kinds import kinds_of
+from nightproof.sleep.annotations.moments import Moments
 from nightproof.sleep.annotations.policy import Mark, Ruling, apply_policy
-from nightproof.sleep.ids import by_series, series_codes
+from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, HOUR, Clock
 
-# GGIR has both: times of day in the _ts columns, and decimal hours under the plain names.
-_ONSETS = "sleeponset_ts onset_ts onset sleep_onset onset_time sleep_start fell_asleep bedtime"
-_WAKEUPS = "wakeup_ts wakeup wakeup_time wake wake_time sleep_end sleep_offset woke_up"
-DIARY_ROLES = {
-    "onset": _ONSETS.split(),
-    "wakeup": _WAKEUPS.split(),
-    "date": ["date", "calendar_date", "night_of", "night_date", "sleep_date", "bed_date", "morning_of", "morning"],
-    "onset date": ["onset_date", "sleep_onset_date"],
-    "wakeup date": ["wakeup_date", "wake_date"],
+_LONGEST_HOURS = 24
+_MEANINGS = {
+    "night": "that of the evening",
+    "onset": "that of the onset",
+    "wakeup": "that of the morning",
+    "calendar": "that of the evening, and the wakeup from the next day's row",
 }
-_EITHER_DAY = "may be on its date or the morning after. Add --diary-date night or --diary-date onset."
-_NOON = DAY_SECONDS // 2
-_LONGEST_HOURS, _LONGEST_UNDATED_HOURS = 24, 18
 
 
 @dataclass(frozen=True, eq=False)
 class PeriodRows:
-    """The rows of one series. Where nothing said so, it was `assumed` that an onset after midnight is on its date."""
+    """The nights of one series in one table, and the number of its rows that were `set_aside`, by cause."""
 
     onsets: Moments
     wakeups: Moments
-    assumed: bool = False
-    naps: int = 0
-
-    def part(self, positions: NDArray[np.intp], naps: int) -> "PeriodRows":
-        """The rows at these positions, beside which so many naps were set aside."""
-        return PeriodRows(self.onsets.take(positions), self.wakeups.take(positions), self.assumed, naps)
+    counts_from_first_day: bool = False
+    """Whether the times count from the midnight before the recording began, as in a log that numbers its nights."""
+    set_aside: Counter[str] = field(default_factory=Counter)
 
     def steps(self, clock: Clock) -> NDArray[np.float64]:
         """Onset and wakeup of each row, shaped [k, 2] and moved to the next sample. NaN is blank."""
-        steps: NDArray[np.float64] = np.ceil(np.column_stack([self.onsets.steps(clock), self.wakeups.steps(clock)]))
-        if self.assumed:
-            first_evening = (steps[:, 0] < 0) & (steps[:, 0] >= -24 * HOUR)
-            self.onsets.refuse_any(first_evening, f"is before its recording, so it {_EITHER_DAY}")
+        origin = int(clock.local(0)) // DAY_SECONDS * DAY_SECONDS if self.counts_from_first_day else 0
+        ends = (replace(moments, wall=moments.wall + origin).steps(clock) for moments in (self.onsets, self.wakeups))
+        steps: NDArray[np.float64] = np.ceil(np.column_stack(list(ends)))
         return steps
+
+
+@dataclass(frozen=True, eq=False)
+class Diary:
+    """The nights of one series, from each sheet that has some."""
+
+    parts: Sequence[PeriodRows]
+
+    @property
+    def moments(self) -> list[Moments]:
+        return [moments for part in self.parts for moments in (part.onsets, part.wakeups)]
+
+    def edges(self, clock: Clock) -> NDArray[np.float64]:
+        return np.concatenate([part.steps(clock) for part in self.parts])
 
     def ruling(self, clock: Clock, samples: int) -> Ruling:
         """Number the nights by their noon-to-noon day, and apply the policy."""
+        for part in self.parts:
+            steps = part.steps(clock)
+            is_too_long = (np.diff(steps)[:, 0] > _LONGEST_HOURS * HOUR) & (steps[:, 0] >= 0) & (steps[:, 1] < samples)
+            part.wakeups.refuse_any(is_too_long, f"is over {_LONGEST_HOURS} hours after its onset. Check both dates.")
+        steps = self.edges(clock)
+        distinct, hours = steps[np.unique(steps, axis=0, return_index=True)[1]], np.diff(steps)[:, 0] / HOUR
+        issues = sum((part.set_aside for part in self.parts), Counter[str]())
+        issues["repeated_rows"] = len(steps) - len(distinct)
+        issues["unusual_lengths"] = int(((hours > 14) | ((hours > 0) & (hours < 2))).sum())
         marks: list[Mark] = []
-        steps = self.steps(clock)
-        distinct = np.unique(steps, axis=0, return_index=True)[1]
-        issues = self._observations(clock, steps) + Counter(repeated_rows=len(steps) - len(distinct))
-        for at, (onset, wakeup) in zip(distinct.tolist(), steps[distinct].tolist(), strict=True):
+        for onset, wakeup in distinct.tolist():
             located = [step for step in (onset, wakeup) if not np.isnan(step)]
             if not located or min(located) < 0 or max(located) >= samples:
                 issues["outside_the_recording" if located else "missing_step_or_timestamp"] += 1
                 continue
-            if wakeup - onset > _LONGEST_HOURS * HOUR:
-                self.wakeups.refuse(at, f"is over {_LONGEST_HOURS} hours after its onset. Check both dates.")
             # A wakeup alone belongs to the night before, even when it comes in the afternoon.
             night = int(clock.day_of(int(wakeup) - 6 * HOUR if np.isnan(onset) else int(onset)) - clock.day_of(0)) + 1
             for event, step in (("onset", onset), ("wakeup", wakeup)):
@@ -74,31 +84,45 @@ class PeriodRows:
         ruling = apply_policy(marks)
         return ruling._replace(issues=dict(issues + Counter(ruling.issues)))
 
-    def _observations(self, clock: Clock, steps: NDArray[np.float64]) -> Counter[str]:
-        """What is taken as it stands, but is often a slip."""
-        hours, in_utc = (steps[:, 1] - steps[:, 0]) / HOUR, clock.zoned and clock.offsets == ((0, 0),)
-        return Counter(
-            naps=self.naps,
-            unusual_lengths=int(((hours > 14) | ((hours > 0) & (hours < 2))).sum()),
-            onsets_read_on_their_own_date=len(steps) * self.assumed,
-            nights_read_as_utc=in_utc * int((self.onsets.offset == NO_OFFSET)[~np.isnan(steps[:, 0])].sum()),
+
+def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -> tuple[dict[str, PeriodRows], str]:
+    """Read the rows of every series, and say how. Their times are timestamps, or times of day beside a date."""
+    table.require("id", "onset", "wakeup", advice=NAME_IT)
+    every = table.read("id", "night number", *PERIOD_ROLES)
+    kinds, series = kinds_of(every), dict(by_series(every))
+    if not len(rows := every.take(np.flatnonzero(kinds.is_night))):
+        held = (
+            f"its {quoted(every.names['kind'])} has {some(every.distinct('kind')[0])}"
+            if "kind" in every
+            else "all are naps"
         )
-
-
-def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -> dict[str, PeriodRows]:
-    """Read the rows of every series. Their times are timestamps, or times of day beside a date."""
-    table.require("id", "onset", "wakeup")
-    rows, reader = table.read("id", "event", *DIARY_ROLES), TimeReader(table, tuple(DIARY_ROLES), reading.date_format)
-    series = dict(by_series(rows))
-    naps = matching(rows.text("event"), r"(?i)\bnap") if "event" in rows else np.zeros(len(rows), bool)
-    if not len(rows := rows.take(np.flatnonzero(~naps))):
-        raise InputError(f"{table.path}: every row is a nap. Give the nights.")
+        raise InputError(f"{table.where}: no row is a night: {held}. To read every row as one, add --column kind=")
     if allow_steps and all(_holds_steps(rows, role) for role in ("onset", "wakeup")):
-        every = PeriodRows(_steps(rows, "onset"), _steps(rows, "wakeup"))
+        onsets, wakeups, meaning = _steps(rows, "onset"), _steps(rows, "wakeup"), None
     else:
-        every = _dated(rows, reader, reading.diary_date)
-    positions, none = dict(by_series(rows)), np.arange(0)
-    return {id_: every.part(positions.get(id_, none), int(naps[at].sum())) for id_, at in series.items()}
+        onsets, wakeups, meaning = dated(rows, TimeReader(table, tuple(DIARY_ROLES), reading.date_format), reading)
+    nights, found = dict(by_series(rows)), {}
+    for id_, own in series.items():
+        at = nights.get(id_, np.arange(0))
+        naps, others = int(kinds.is_nap[own].sum()), int((~kinds.is_night & ~kinds.is_nap)[own].sum())
+        found[id_] = PeriodRows(
+            onsets.take(at), wakeups.take(at), "night number" in rows, Counter(naps=naps, other_rows=others)
+        )
+    return found, _how_read(table, rows, meaning)
+
+
+def _how_read(table: Table, rows: Rows, meaning: str | None) -> str:
+    onset, wakeup = quoted(rows.names["onset"]), quoted(rows.names["wakeup"])
+    if "latency" in rows:
+        onset += f" plus {quoted(rows.names['latency'])}"
+    elif is_bedtime(table) and "start" not in onset.lower():
+        onset += " (no column says when sleep itself began)"
+    how = f"nights from {onset} to {wakeup}"
+    if "night number" in rows:
+        return f"{how}, the first on the evening of the day that each recording began"
+    if meaning is not None:
+        return f"{how}, with {quoted(rows.names['date'])} as {_MEANINGS[meaning]}"
+    return how
 
 
 def _steps(rows: Rows, role: str) -> Moments:
@@ -112,62 +136,3 @@ def _steps(rows: Rows, role: str) -> Moments:
 
 def _holds_steps(rows: Rows, role: str) -> bool:
     return bool(matching(rows.text(role).drop_null(), r"^-?\d{1,8}([.,]\d+)?$").all())
-
-
-def _dated(rows: Rows, reader: TimeReader, diary_date: str | None) -> PeriodRows:
-    """Give each time of day its date. A wakeup is the first such time after its onset."""
-    onset, wakeup = (with_dates(rows, reader, role, f"{role} date") for role in ("onset", "wakeup"))
-    for role, times in (("onset", onset), ("wakeup", wakeup)):
-        if times.dated.any() and not times.timed.any():
-            rows.refuse_any(times.dated, role, "has no time of day. Add it.")
-    onsets, wakeups = Moments.of_times(rows, "onset", onset), Moments.of_times(rows, "wakeup", wakeup)
-    bare_onset, bare_wakeup = onset.timed & ~onset.dated, wakeup.timed & ~wakeup.dated
-    start, end, assumed = onsets.wall, wakeups.wall, False
-    if (needs_date := bare_onset | (bare_wakeup & onset.blank)).any():
-        midnight = _midnights(rows, reader, needs_date, bare_onset)
-        meaning = diary_date or _meaning_of_date(rows, midnight, onset, bare_onset)
-        assumed = diary_date is None and meaning == "onset" and bool((onset.wall < _NOON)[bare_onset].all())
-        crosses = np.where(wakeup.blank, start >= _NOON, end % DAY_SECONDS < start)
-        days = (meaning == "night") * 1 * (start < _NOON) - (meaning == "wakeup") * 1 * crosses
-        start = np.where(bare_onset, midnight + DAY_SECONDS * days + start, start)
-        end = np.where(bare_wakeup & onset.blank, midnight + DAY_SECONDS * (meaning != "wakeup") + end, end)
-    follows = bare_wakeup & ~onset.blank
-    end = np.where(follows, start + (end - start) % DAY_SECONDS, end)
-    too_long = follows & (end - start > 3600 * _LONGEST_UNDATED_HOURS)
-    rows.refuse_any(
-        too_long,
-        "wakeup",
-        f"is over {_LONGEST_UNDATED_HOURS} hours after its onset. Use the 24-hour clock, or AM and PM.",
-    )
-    return PeriodRows(replace(onsets, wall=start), replace(wakeups, wall=end), assumed)
-
-
-def _midnights(
-    rows: Rows, reader: TimeReader, needed: NDArray[np.bool_], by_onset: NDArray[np.bool_]
-) -> NDArray[np.int64]:
-    dates = reader.read(rows, "date") if "date" in rows else None
-    lacking = needed if dates is None else needed & ~dates.dated
-    if dates is None or lacking.any():
-        at = int(lacking.argmax())
-        rows.refuse(
-            at, "onset" if by_onset[at] else "wakeup", "has no date. Add it, in this column or in one named date."
-        )
-    return dates.wall // DAY_SECONDS * DAY_SECONDS
-
-
-def _meaning_of_date(rows: Rows, midnight: NDArray[np.int64], onset: Times, bare: NDArray[np.bool_]) -> str:
-    """Whether a row's date is that of the night's evening, of its onset or of its wakeup."""
-    if re.search(r"(?i)morning|wak", rows.names["date"]):
-        return "wakeup"
-    morning = bare & (onset.wall < _NOON)
-    from_ggir = simplified(rows.names["onset"]) == "sleeponsetts"
-    if not morning.any() or re.search(r"(?i)night|evening", rows.names["date"]) or from_ggir:
-        return "night"
-    if morning[bare].all():
-        return "onset"
-    series, day = series_codes(rows)[1][bare], (midnight // DAY_SECONDS)[bare]
-    # The wrong reading puts two rows in one night.
-    as_night, as_onset = (len(set(zip(series, nights, strict=True))) for nights in (day, day - morning[bare]))
-    if as_night == as_onset:
-        rows.refuse_any(morning, "onset", _EITHER_DAY)
-    return "night" if as_night > as_onset else "onset"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nightproof.errors import quoted
 from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.times import TimeReader
@@ -26,6 +27,16 @@ class EventRows:
     events: NDArray[np.str_]
     steps: NDArray[np.float64] | None
     times: Moments | None
+
+    @property
+    def moments(self) -> list[Moments]:
+        return [self.times] if self.times is not None and self.steps is None else []
+
+    def edges(self, clock: Clock) -> NDArray[np.float64]:
+        steps = self.times.steps(clock) if self.times is not None and self.steps is None else np.asarray(self.steps)
+        edges = np.full((len(numbers := np.unique(self.nights)), 2), np.nan)
+        edges[np.searchsorted(numbers, self.nights), (self.events == "wakeup").astype(int)] = steps
+        return edges
 
     def ruling(self, clock: Clock, samples: int) -> Ruling:
         """Place the rows on the series and apply the policy. One row that cannot be placed discredits them all."""
@@ -50,8 +61,8 @@ class EventRows:
         return np.where((steps >= 0) & (steps < samples), steps, np.nan)
 
 
-def read_events(table: Table, reading: Reading) -> dict[str, EventRows]:
-    """Read the rows of every series."""
+def read_events(table: Table, reading: Reading) -> tuple[dict[str, EventRows], str]:
+    """Read the rows of every series, and say how."""
     table.require("id", "night", "event", "step" if "step" in table else "time")
     rows = table.read("id", "night", "event", "step", "time", "date")
     nights = rows.numbers("night", whole=True)
@@ -61,12 +72,15 @@ def read_events(table: Table, reading: Reading) -> dict[str, EventRows]:
     steps = rows.numbers("step", whole=True, junk="inf") if "step" in rows else None
     reader = TimeReader(table, ("time", "date"), reading.date_format)
     times = Moments.of_times(rows, "time", timestamps(rows, reader)) if "time" in rows else None
-    return {
+    series = {
         id_: EventRows(
             nights[at].astype(np.int64), events[at], None if steps is None else steps[at], times and times.take(at)
         )
         for id_, at in by_series(rows)
     }
+    names = {role: quoted(name) for role, name in rows.names.items()}
+    place = names.get("step") or names["time"]
+    return series, f"for each {names['id']}, the {names['event']} of each {names['night']} at its {place}"
 
 
 def event_names(rows: Rows) -> NDArray[np.str_]:

@@ -1,6 +1,7 @@
 """Recorded labels: sleep stages in a column of the recording, or in a table of their own."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,17 +11,19 @@ from nightproof.errors import InputError, quoted
 from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.times import TimeReader
+from nightproof.sleep.annotations.columns import NAME_IT
 from nightproof.sleep.annotations.moments import Moments, timestamps
 from nightproof.sleep.annotations.policy import Reference, Ruling
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import SAMPLE_SECONDS, Clock
-from nightproof.sleep.spans import painted, runs_of
+from nightproof.sleep.series import DAY_SECONDS, HOUR, SAMPLE_SECONDS, Clock
+from nightproof.sleep.spans import as_spans, bridged, painted, runs_of
 
 HYPNOGRAM_ROLES = {
     "stage": ("stage", "sleep_stage", "label", "asleep", "hypnogram"),
     "duration": ("duration", "duration_s", "duration_seconds", "duration_min", "duration_minutes"),
-    "date": ("date",),
+    "date": ("date", "study_date", "recording_date", "night_of"),
+    "end": ("end", "end_time", "stop", "stop_time"),
 }
 _STAGES = {
     1: "true s sleep asleep n n1 n2 n3 n4 s1 s2 s3 s4 r rem nrem nrem1 nrem2 nrem3 nrem4 light deep core sws",
@@ -29,6 +32,7 @@ _STAGES = {
 }
 _LABELS = {name: label for label, names in _STAGES.items() for name in names.split()} | {"": -1}
 _LONGEST_EPOCH_SECONDS = 60
+_LONGEST_WAKE_IN_A_NIGHT = 4 * HOUR
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,36 +43,98 @@ class StageRows:
     seconds: NDArray[np.float64]
     labels: NDArray[np.int8]
 
-    def ruling(self, clock: Clock, samples: int) -> Ruling:
-        """Label each sample whose instant lies in an epoch."""
+    def spans(self, clock: Clock) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+        """The steps that each row covers, in order and shaped [k, 2], with its label."""
         starts = self.starts.steps(clock)
         order = np.argsort(starts, kind="stable")
         starts, labels = starts[order], self.labels[order]
         if (clash := (np.diff(starts) == 0) & (np.diff(labels) != 0)).any():
             self.starts.refuse(order[clash.argmax() + 1], "has two different stages. Remove one row.")
         ends = np.minimum(starts + self.seconds[order] / SAMPLE_SECONDS, np.append(starts[1:], np.inf))
-        spans = np.ceil(np.column_stack([starts, ends]).round(6)).clip(0, samples)
+        return np.column_stack([starts, ends]), labels
+
+
+@dataclass(frozen=True, eq=False)
+class Hypnogram:
+    """The stages of one series, from each sheet that has some."""
+
+    parts: Sequence[StageRows]
+
+    @property
+    def moments(self) -> list[Moments]:
+        return [part.starts for part in self.parts]
+
+    def edges(self, clock: Clock) -> NDArray[np.float64]:
+        spans, labels = self._spans(clock)
+        asleep = as_spans(spans[labels == 1])
+        return bridged(asleep[np.argsort(asleep[:, 0])], _LONGEST_WAKE_IN_A_NIGHT).astype(float)
+
+    def ruling(self, clock: Clock, samples: int) -> Ruling:
+        """Label each sample whose instant lies in an epoch."""
+        spans, labels = self._spans(clock)
+        beyond = int(((spans[:, 1] <= 0) | (spans[:, 0] >= samples)).sum())
+        spans = np.ceil(spans.round(6)).clip(0, samples)
         each = painted(samples, inside=spans[labels == 1], outside=spans[labels == 0])
+        if len(self.parts) > 1 and (each[painted(samples, inside=spans[labels == 0], outside=()) == 1] == 1).any():
+            self.parts[-1].starts.refuse(0, "begins stages that another sheet scores otherwise. Keep one of them.")
         inside, outside = (tuple(map(tuple, runs_of(each == label).tolist())) for label in (1, 0))
-        beyond = int(((ends <= 0) | (starts >= samples)).sum())
         return Ruling(Reference(inside, outside), (), {"epochs_outside_the_recording": beyond} if beyond else {})
 
+    def _spans(self, clock: Clock) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+        spans, labels = zip(*(part.spans(clock) for part in self.parts), strict=True)
+        return np.concatenate(spans), np.concatenate(labels)
 
-def read_hypnogram(table: Table, reading: Reading) -> dict[str, StageRows]:
-    """Read the rows of every series."""
-    table.require("id", "time", "stage")
-    rows = table.read()
-    times = timestamps(rows, TimeReader(table, ("time", "date"), reading.date_format))
+
+def read_hypnogram(table: Table, reading: Reading) -> tuple[dict[str, StageRows], str]:
+    """Read the rows of every series, and say how."""
+    table.require("id", "time", "stage", advice=NAME_IT)
+    rows, reader = table.read(), TimeReader(table, ("time", "date", "end"), reading.date_format)
+    times = timestamps(rows, reader)
     rows.refuse_any(times.blank, "time", "is blank. Every epoch needs its time.")
-    starts, labels, series = Moments.of_times(rows, "time", times), stage_labels(rows, "stage"), dict(by_series(rows))
+    series = dict(by_series(rows))
+    if any(_stays_past_midnight(times.wall[at]) for at in series.values()):
+        times = times._replace(wall=_on_their_own_dates(rows, times.wall, reading.diary_date))
+    starts, labels = Moments.of_times(rows, "time", times), stage_labels(rows, "stage")
     if "duration" in rows:
-        seconds = rows.numbers("duration") * _seconds_per_unit(rows)
+        seconds, lasting = (
+            rows.numbers("duration") * _seconds_per_unit(rows),
+            f"for its {quoted(rows.names['duration'])}",
+        )
         rows.refuse_any(~(seconds >= 1), "duration", "must be a number of seconds, 1 or more.")
+    elif "end" in rows:
+        ends, lasting = reader.read(rows, "end"), f"to its {quoted(rows.names['end'])}"
+        seconds = ((ends.wall - times.wall) % DAY_SECONDS).astype(float)
+        rows.refuse_any(~ends.timed | (seconds == 0), "end", "must be a time after its row's start.")
     else:
         seconds = np.empty(len(rows))
         for at in series.values():
             seconds[at] = _epoch_seconds(rows, times.wall[at])
-    return {id_: StageRows(starts.take(at), seconds[at], labels[at]) for id_, at in series.items()}
+        lasting = f"for {' or '.join(f'{length:g}' for length in np.unique(seconds))} s"
+    how = f"each {quoted(rows.names['stage'])} from its {quoted(rows.names['time'])} {lasting}"
+    return {id_: StageRows(starts.take(at), seconds[at], labels[at]) for id_, at in series.items()}, how
+
+
+def _stays_past_midnight(wall: NDArray[np.int64]) -> bool:
+    """Whether a night's rows keep one date, so that its morning seems to come before its evening."""
+    steps, is_same_date = np.diff(wall), np.diff(wall // DAY_SECONDS) == 0
+    if (is_same_date & (steps < -DAY_SECONDS / 2)).any() and (steps > 0).mean() > 0.5:
+        return True
+    # Sorted, the earliest date both begins and ends at midnight, and has a day without rows between.
+    first_date = np.sort(wall[wall // DAY_SECONDS == wall.min() // DAY_SECONDS]) % DAY_SECONDS
+    meets_itself = first_date[0] + DAY_SECONDS - first_date[-1] <= _LONGEST_EPOCH_SECONDS
+    return bool(meets_itself and np.diff(first_date).max() > DAY_SECONDS / 6)
+
+
+def _on_their_own_dates(rows: Rows, wall: NDArray[np.int64], diary_date: str | None) -> NDArray[np.int64]:
+    is_morning = wall % DAY_SECONDS < DAY_SECONDS / 2
+    if diary_date not in ("night", "wakeup"):
+        rows.refuse(
+            int(is_morning.argmax()),
+            "date" if "date" in rows else "time",
+            "stays on the same date past midnight. Add --diary-date night if that is the evening's date, "
+            "or --diary-date wakeup if it is the morning's.",
+        )
+    return np.asarray(wall + DAY_SECONDS * (is_morning if diary_date == "night" else is_morning - 1))
 
 
 def stage_labels(rows: Rows, role: str) -> NDArray[np.int8]:

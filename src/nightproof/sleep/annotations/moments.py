@@ -61,6 +61,11 @@ class Moments:
             self.refuse(at, fault if found[at] else "was skipped when the recording's clock changed. Correct it.")
         return seconds / SAMPLE_SECONDS
 
+    @property
+    def lack_offsets(self) -> bool:
+        """Whether any is a time without a UTC offset."""
+        return not self.stepped and bool(((self.offset == NO_OFFSET) & ~np.isnan(self.wall)).any())
+
     def are_at(self, steps: NDArray[np.int64], clock: Clock) -> NDArray[np.bool_]:
         """Whether each moment is the instant of its step, in whatever offset it is written."""
         offset = np.where(self._zoned(clock), self.offset, clock.offset_at(steps))
@@ -83,7 +88,7 @@ class Moments:
         zoned = (self.offset != NO_OFFSET) & ~np.isnan(self.wall)
         if not clock.zoned:
             self.refuse_any(
-                zoned, "has a UTC offset, and its recording has none. Freeze or ingest that with --timezone."
+                zoned, "has a UTC offset, and its recording has none. Say where that was made, with --timezone."
             )
         return np.asarray(zoned)
 
@@ -92,8 +97,6 @@ def timestamps(rows: Rows, reader: TimeReader) -> Times:
     """The `time` column, in which every time must have a date."""
     times = with_dates(rows, reader, "time", "date")
     rows.refuse_any(times.timed & ~times.dated, "time", "has no date. Add it, in this column or in one named date.")
-    if "date" in rows:
-        _check_midnights(rows, times.wall)
     return times
 
 
@@ -107,13 +110,3 @@ def with_dates(rows: Rows, reader: TimeReader, role: str, date_role: str) -> Tim
     return times._replace(
         wall=times.wall + undated * (dates.wall // DAY_SECONDS * DAY_SECONDS), dated=times.dated | undated
     )
-
-
-def _check_midnights(rows: Rows, wall: NDArray[np.int64]) -> None:
-    """Refuse times that run through midnight while their date, which must then be the night's, stays the same."""
-    steps = np.diff(wall, prepend=wall[:1] - 1, append=wall[-1:] + 1)
-    onward = (steps > 0) & (steps <= 300)  # Rows in another order say nothing.
-    same_date = np.diff(wall // DAY_SECONDS, prepend=0) == 0
-    if (wrapped := same_date & (steps[:-1] <= 300 - DAY_SECONDS) & np.roll(onward, 1)[:-1] & onward[1:]).any():
-        wrapped &= np.diff(rows.distinct("id")[1], prepend=0) == 0 if "id" in rows else True
-        rows.refuse_any(wrapped, "date", "stays the same past midnight. Give each row the date of its own time.")

@@ -11,7 +11,8 @@ from nightproof.sleep.devices.raw import AGAIN, SECOND, Raw, wall_time
 from nightproof.sleep.series import SAMPLE_SECONDS
 
 _HEADER, _SECTOR = 1024, 512
-_STOP_AND_ZONE = struct.Struct("<17xI21xh")
+_TIMES_AND_ZONE = struct.Struct("<17xI16xIxh")
+"""When it was to stop, when it was last set up, and its offset in minutes."""
 _NO_ZONE = -1
 
 
@@ -21,10 +22,11 @@ def read_axivity(path: Path) -> Raw:
     if sectors < 0 or rest:
         raise InputError(f"is truncated: it ends part of the way through a sector or its header. {AGAIN}")
     with path.open("rb") as file:
-        stop, minutes = _STOP_AND_ZONE.unpack(file.read(_STOP_AND_ZONE.size))
+        stop, changed, minutes = _TIMES_AND_ZONE.unpack(file.read(_TIMES_AND_ZONE.size))
     raw, damaged = decode(path, None if minutes == _NO_ZONE or abs(minutes) > 14 * 60 else 60 * minutes)
-    notes = (f"Damaged sectors were left out: {damaged:,} of {sectors:,}.",) if damaged else ()
-    return replace(raw, notes=notes + _note_end(int(raw.times[-1]), _unpack_time(stop)))
+    losses = (f"Damaged sectors were left out: {damaged:,} of {sectors:,}.",) if damaged else ()
+    notes, set_up = losses + _note_end(int(raw.times[-1]), _unpack_time(stop)), _unpack_time(changed)
+    return replace(raw, notes=notes, set_up=set_up // SECOND if set_up and set_up <= raw.times[0] else None)
 
 
 def _note_end(last: int, planned: int | None) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ class Epochs:
 
     `start` is the wall clock at the first sample, in seconds since 1970. `offset` is the UTC offset in seconds, if the
     file states one. `anglez` is in degrees and `enmo` in g. `notes` are sentences for the user.
+    `set_up` is the wall clock when the device was set up, if the file says.
     """
 
     start: int
@@ -30,6 +31,7 @@ class Epochs:
     anglez: Floats
     enmo: Floats
     notes: tuple[str, ...]
+    set_up: int | None = None
 
 
 def to_epochs(raw: Raw) -> Epochs:
@@ -49,7 +51,7 @@ def to_epochs(raw: Raw) -> Epochs:
         raise InputError(f"holds only readings of zero, which are not measurements. {AGAIN}")
     counts[missing] = np.nan
     means = np.divide(sums, counts, out=sums).astype(np.float32)
-    return Epochs(int(grid[0]), raw.offset, means[0], means[1], notes)
+    return Epochs(int(grid[0]), raw.offset, means[0], means[1], notes, raw.set_up)
 
 
 def _enmo(xyz: Floats) -> Floats:

@@ -34,6 +34,8 @@ class Raw:
     unit: float = 1.0
     idle: NDArray[np.int64] = field(default_factory=lambda: np.empty((0, 3), np.int64))
     notes: tuple[str, ...] = ()
+    set_up: int | None = None
+    """The wall clock in seconds since 1970 when the device was set up, if the file says."""
 
     @property
     def packet(self) -> int:

@@ -127,8 +127,12 @@ def _limits(groups: Sequence[Sequence[AgreementTally]], name: str) -> Limits:
 
 
 def _limit(totals: Floats, z: float) -> Floats:
-    """Add the variance within people to that between (Bland and Altman 2007, J Biopharm Stat 17:571)."""
+    """Add the variance within people to that between (Bland and Altman 2007, J Biopharm Stat 17:571).
+
+    The second is estimated less a share of the first, and may come out negative. Only their sum is of use, and
+    raising a part to 0 would let the few people with two nights set the width.
+    """
     groups, n, n_squared, total, explained, squares = totals
     within = np.maximum(squares - explained, 0) / np.maximum(n - groups, 1)
     between = ((explained - total**2 / n) - (groups - 1) * within) * n / (n**2 - n_squared)
-    return np.asarray(np.where(groups > 1, total / n + z * np.sqrt(np.maximum(between, 0) + within), np.nan))
+    return np.asarray(np.where(groups > 1, total / n + z * np.sqrt(np.maximum(between + within, 0)), np.nan))

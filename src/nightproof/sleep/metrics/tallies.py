@@ -8,7 +8,7 @@ from typing import ClassVar, TypeVar
 import msgspec
 import numpy as np
 
-from nightproof.files.evidence import Evidence
+from nightproof.files.evidence import Evidence, Upgrade, adding
 from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.detectors.answers import Answer
 from nightproof.sleep.frames import Labelled
@@ -47,10 +47,45 @@ class Tally(msgspec.Struct, frozen=True):
         return self.eligible_frames > 0
 
 
-class Metrics(Evidence, frozen=True):
-    """Every interval is a 95% jackknife interval over groups. `series` is all that a comparison of runs needs."""
+class Tallies(Evidence, frozen=True):
+    """The part of `metrics.json` that is read back: what was scored, and the counts of each series.
 
-    schema: ClassVar[str] = "nightproof.metrics/v1"
+    The pooled figures beside them are for people. Whatever is shown is pooled again, by today's formulae.
+    """
+
+    schema: ClassVar[str] = "nightproof.metrics/v2"
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(),)  # Version 1 pooled the limits of agreement too widely.
+    target: Target
+    partition: str
+    exposure: str
+    index_sha256: str
+    simulated: bool
+    series: dict[str, Tally]
+
+    def pooled(self) -> "Metrics":
+        """Pool the counts."""
+        tallies = self.series.values()
+        scored = [tally.group for tally in tallies if tally.counts_towards("accuracy" if tally.frames else "event_ap")]
+        frames, events, agreed = Grouped(self.series).sections()
+        return Metrics(
+            target=self.target,
+            partition=self.partition,
+            exposure=self.exposure,
+            index_sha256=self.index_sha256,
+            simulated=self.simulated,
+            n_series=len(scored),
+            n_groups=len(set(scored)),
+            frames=frames,
+            events=events,
+            agreement=agreed,
+            series=self.series,
+        )
+
+
+class Metrics(Evidence, frozen=True):
+    """`metrics.json`. Every interval is a 95% jackknife interval over groups."""
+
+    schema: ClassVar[str] = Tallies.schema
     target: Target
     partition: str
     exposure: str

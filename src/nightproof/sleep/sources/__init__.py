@@ -1,7 +1,7 @@
 """From users' recordings to checked series, in memory that depends on the longest series and not on the cohort."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from operator import call
 from pathlib import Path
 
@@ -14,9 +14,12 @@ from nightproof.workers import Workers
 
 
 def scan(
-    files: Sequence[Path], scratch: Path, reading: Reading, labels: str | None, workers: Workers
+    files: Mapping[Path, str], scratch: Path, reading: Reading, labels: str | None, workers: Workers
 ) -> dict[str, Scanned]:
-    """Read tables and device files, and give each series in them ready to be assembled."""
+    """Read tables and device files, and give each series in them ready to be assembled.
+
+    Each file comes with the id for a recording that holds none.
+    """
     # Only a Parquet file can be read from the middle. With many files there is no need to.
     divisible = {file for file in files if file.suffix.lower() == ".parquet" and len(files) < 32}
     parts = [
@@ -24,7 +27,10 @@ def scan(
         for file in files
         for part in (open_recording(file, labels).parts() if file in divisible else [None])
     ]
-    scans = [Scan(file, part, scratch / f"{number}.rows", reading, labels) for number, (file, part) in enumerate(parts)]
+    scans = [
+        Scan(file, files[file], part, scratch / f"{number}.rows", reading, labels)
+        for number, (file, part) in enumerate(parts)
+    ]
     series: dict[str, list[Pieces]] = defaultdict(list)
     for found in workers.map(call, scans, "Reading recordings"):
         for id_, pieces in found.items():
@@ -36,5 +42,6 @@ def scan(
     if len(single) > max(10, len(series) / 2):
         source = series[single[0]][0].source
         raise InputError(f"{source}: its id column seems to number the rows, not the series. Rename or remove it.")
-    check_names(series, "series id", files[0] if len(files) == 1 else files[0].parent)
+    first = next(iter(files))
+    check_names(series, "series id", first if len(files) == 1 else first.parent)
     return {id_: Scanned(id_, series[id_], reading) for id_ in sorted(series)}

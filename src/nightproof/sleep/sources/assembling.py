@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables.times import NO_OFFSET
+from nightproof.files.zones import offsets_at_instants, zone_named
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
 from nightproof.sleep.sources.scanning import COLUMNS, NO_STEP, Pieces
 from nightproof.sleep.sources.units import check_units
 from nightproof.sleep.store import Recording
-from nightproof.sleep.zones import offsets_at_instants, offsets_at_wall_times, zone_named
+from nightproof.sleep.zones import is_in_zone, offsets_of_a_clock, was_set_in
 
 Stretches = NDArray[Any]
 _MAX_OFFSET_CHANGES = 1_000
@@ -53,6 +54,8 @@ class Scanned:
             enmo[np.isnan(enmo)], anglez[np.isnan(anglez)] = np.nan, np.nan
         check_units(series, self.reading, self._where)
         notes = tuple(dict.fromkeys(note for pieces in self.pieces for note in pieces.notes))
+        if (zone := self.reading.timezone) and not is_in_zone(clock, zone_named(zone)):
+            notes += (f"Its own UTC offset is not that of {zone}, and was kept.",)
         return Recording(
             series, labels if len(labels) else None, {"repeated_rows": repeated} if repeated else {}, notes
         )
@@ -96,10 +99,11 @@ class Scanned:
         single["step"] += within * (single["step"] != NO_STEP)
         single["count"] = 1
         utc = single["wall"] - (
-            offsets_at_wall_times(single["wall"], zone, self._where) if bare.any() else single["offset"]
+            offsets_of_a_clock(single["wall"], zone, self._where) if bare.any() else single["offset"]
         )
         offsets = offsets_at_instants(utc, zone)
-        if stretches["offset"][0] not in (0, offsets[utc.argmin()]):  # It was made somewhere else, and says so.
+        own = int(stretches["offset"][0])
+        if own != 0 and not was_set_in(zone, own, int(utc.min())):  # It was made somewhere else, and says so.
             return stretches, True
         single["wall"], single["offset"] = utc + offsets, offsets
         return single, True

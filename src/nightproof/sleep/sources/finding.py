@@ -2,29 +2,43 @@
 
 import errno
 import os
-from collections.abc import Collection
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
-from nightproof.errors import InputError
+from nightproof.errors import InputError, counted, printable, quoted, some
 from nightproof.files import tables
+from nightproof.files.names import simplified
+from nightproof.files.packing import suffix_of
 from nightproof.sleep import devices
-from nightproof.sleep.ids import check_names
+from nightproof.sleep.ids import ID_COLUMNS, check_names, id_of_stored
+from nightproof.sleep.naming import full_id, ids_of, stem_of
 from nightproof.sleep.sources.scanning import open_recording
 
 _KAGGLE_SERIES, _KAGGLE_EVENTS = "train_series.parquet", "train_events.csv"
-_SUFFIXES = tables.SUFFIXES + devices.SUFFIXES
 _KAGGLE_TEST = "test_series.parquet"
+_SUFFIXES = tables.SUFFIXES + devices.SUFFIXES
+_DOUBTFUL_SUFFIXES = (".json", ".txt", ".dat", "")
+"""Such a file is a recording only if it has a recording's columns."""
+_LITTER = ("Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata", "_common_metadata")
+_PARTITION = re.compile(r"(\w+)=(.+)")
 
 
 @dataclass(frozen=True)
 class Source:
-    """`raw` tables and device files, series already `stored` as HDF5, and Kaggle's `events` if they lie beside them."""
+    """`raw` tables and device files, series already `stored` as HDF5, and Kaggle's `events` if they lie beside them.
+
+    Each raw file has the id that its series takes if the file holds none. `notes` name what was passed over.
+    """
 
     path: Path
-    raw: tuple[Path, ...]
-    stored: dict[str, Path]
+    raw: dict[Path, str]
+    stored: dict[str, Path] = field(default_factory=dict)
     events: Path | None = None
+    notes: tuple[str, ...] = ()
 
 
 def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | None = None) -> Source:
@@ -35,48 +49,99 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
     if parquet and not stored:
         raise InputError(f"--parquet gives a clock to a folder of sleepkit's HDF5 files, and {path} is not one.")
     if not path.is_dir():
-        return Source(path, (path,), {})
+        return Source(path, _named([path]))
     events = path / _KAGGLE_EVENTS if (path / _KAGGLE_EVENTS).is_file() else None
     if parquet or (path / _KAGGLE_SERIES).is_file():
-        return Source(path, (parquet or path / _KAGGLE_SERIES,), stored, events)
+        return Source(path, _named([parquet or path / _KAGGLE_SERIES]), stored, events)
+
     others = {file.resolve() for file in (*besides, path / _KAGGLE_EVENTS)}
-    raw = tuple(file for file in _listed(path, _SUFFIXES) if file.resolve() not in others)
+    files = [file for file in _files_in(path) if file.resolve() not in others]
+    raw = [file for file in files if suffix_of(file) in _SUFFIXES or _is_recording(file)]
     if stored:
         if unstored := [file for file in raw if file.name != _KAGGLE_TEST and _is_recording(file)]:
             raise InputError(f"{unstored[0]} lies among stored series, and would be left out. Move it, or ingest it.")
-        raw = ()
-    nested = [inner for inner in sorted(path.glob("[!._]*/")) if not stored and _holds_recordings(inner, others)]
-    if nested:
-        advice = f"Move them up, or out of {path}" if raw else "Give that folder instead"
-        raise InputError(f"{nested[0]} holds recordings, and subfolders are not read. {advice}.")
-    if not raw and not stored:
+        return Source(path, {}, stored, events)
+    for inner in (inner for inner in _listed(path) if inner.is_dir() and not _is_dataset(inner)):
+        if any(file.resolve() not in others and _is_recording(file) for file in _files_below(inner)):
+            advice = f"Move them up, or out of {path}" if raw else "Give that folder instead"
+            raise InputError(f"{inner} holds recordings, and subfolders are not read. {advice}.")
+    if not raw:
         raise InputError(f"{path} holds no recordings. They end in {', '.join(_SUFFIXES)} or .h5.")
-    return Source(path, raw, stored, events)
+    passed_over = [printable(file.name) for file in sorted(set(files).difference(raw), key=str)]
+    others_found = counted(len(passed_over), "file that is no recording", "files that are no recordings")
+    notes = (f"Passed over {others_found}: {some(passed_over)}.",) if passed_over else ()
+    return Source(path, _named(raw), {}, events, notes)
 
 
 def stored_series(folder: Path) -> dict[str, Path]:
     """The HDF5 file of each series in a folder."""
-    files = _listed(folder, (".h5",))
+    files = [file for file in _listed(folder) if file.suffix.lower() == ".h5"]
     for file in files:
         if file.is_symlink() or file.suffix != ".h5":
             raise InputError(f"{file}: a stored series must be a plain file that ends in .h5, not a link.")
-    check_names((file.stem for file in files), "series id", folder)
-    return dict(sorted((file.stem, file) for file in files))
+    check_names(map(id_of_stored, files), "series id", folder)
+    return dict(sorted((id_of_stored(file), file) for file in files))
 
 
-def _listed(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """The files with these suffixes, but for those that macOS and Excel leave lying around."""
-    return sorted(file for file in folder.iterdir() if file.suffix.lower() in suffixes and file.name[0] not in ".~")
+def _named(files: Sequence[Path]) -> dict[Path, str]:
+    """Each file's id: that of its partition, as in `series_id=p01/part-0.parquet`, or else from its name."""
+    by_name = ids_of(file.name for file in files)
+    named = {file: _partition_id(file) or by_name[file.name] for file in files}
+    stems = defaultdict(set)
+    for file, id_ in named.items():
+        stems[id_].add(id_ if _partition_id(file) else stem_of(file.name))
+    for id_, sharing in stems.items():
+        if len(sharing) > 1:
+            raise InputError(f"the files {some(sorted(sharing))} would all have the id {quoted(id_)}. Rename them.")
+    return named
+
+
+def _partition_id(file: Path) -> str | None:
+    for folder in file.parents:
+        if not (match := _PARTITION.fullmatch(folder.name)):
+            break
+        if simplified(match[1]) in map(simplified, ID_COLUMNS):
+            return full_id(unquote(match[2]))
+    return None
+
+
+def _listed(folder: Path) -> list[Path]:
+    """What a folder holds, in one order on every system, but for what systems and programs leave lying around."""
+    entries = (entry for entry in folder.iterdir() if entry.name[0] not in ".~" and entry.name not in _LITTER)
+    return sorted(entries, key=lambda entry: entry.name)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """A folder's own files, and those of any Parquet dataset that it is or holds."""
+    for entry in _listed(folder):
+        if not entry.is_dir():
+            yield entry
+        elif _is_dataset(entry):
+            yield from _files_in(entry)
+
+
+def _files_below(folder: Path, depth: int = 4) -> Iterator[Path]:
+    """The files in a subfolder and in its own, unless it is a study, whose tables are no recordings."""
+    if (
+        depth
+        and not folder.name.startswith("_")
+        and not (folder / "study.json").exists()
+        and os.access(folder, os.R_OK)
+    ):
+        for entry in _listed(folder):
+            yield from _files_below(entry, depth - 1) if entry.is_dir() else [entry]
+
+
+def _is_dataset(folder: Path) -> bool:
+    return bool(_PARTITION.fullmatch(folder.name)) or folder.suffix.lower() == ".parquet"
 
 
 def _is_recording(file: Path) -> bool:
+    if file.suffix.lower() in devices.SUFFIXES:
+        return True
     try:
-        return file.suffix.lower() in devices.SUFFIXES or bool(open_recording(file, None))
+        return (
+            suffix_of(file) in (*_SUFFIXES, *_DOUBTFUL_SUFFIXES) and file.is_file() and bool(open_recording(file, None))
+        )
     except InputError:
         return False
-
-
-def _holds_recordings(folder: Path, others: Collection[Path]) -> bool:
-    return folder.is_dir() and any(
-        file.resolve() not in others and _is_recording(file) for file in _listed(folder, _SUFFIXES)
-    )

@@ -3,9 +3,8 @@
 Rows that follow each other by 5 s form a stretch, and only its first time is kept.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -13,21 +12,22 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError
+from nightproof.errors import InputError, quoted
 from nightproof.files.publishing import settling
 from nightproof.files.tables import Rows, Table, open_table
 from nightproof.files.tables.times import NO_OFFSET, TimeReader
+from nightproof.files.zones import zone_named
 from nightproof.sleep import devices
 from nightproof.sleep.annotations.hypnogram import stage_labels
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, timestamps
 from nightproof.sleep.ids import ID_COLUMNS, check_names, series_codes
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS
-from nightproof.sleep.zones import offset_when_set, zone_named
+from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS
+from nightproof.sleep.zones import offset_when_set
 
 ROLES = {
     "id": ID_COLUMNS,
-    "time": (*TIME_COLUMNS, "timenum"),
+    "time": (*TIME_COLUMNS, "timenum", "timestamp_utc", "time_utc", "datetime_utc", "utc"),
     "date": ("date",),
     "step": STEP_COLUMNS,
     "enmo": ("enmo", "enmo_g", "enmo_mg"),
@@ -46,6 +46,9 @@ class Pieces(NamedTuple):
     scratch: Path
     places: NDArray[np.int64]
     notes: tuple[str, ...]
+    columns: str
+    """What was read, in words."""
+    is_named_by_file: bool
 
     @property
     def rows(self) -> int:
@@ -59,6 +62,8 @@ class _Batch(NamedTuple):
     """The position in `ids` of each stretch's series, rising."""
     stretches: NDArray[np.void]
     values: tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.int8]]
+    names: Mapping[str, str]
+    """The column of each role. A device file has none."""
     notes: tuple[str, ...] = ()
 
 
@@ -67,6 +72,8 @@ class Scan:
     """The work of reading one part of one file."""
 
     source: Path
+    id: str
+    """For a recording that holds none."""
     part: range | None
     scratch: Path
     reading: Reading
@@ -75,20 +82,29 @@ class Scan:
     def __call__(self) -> dict[str, Pieces]:
         places: dict[str, list[NDArray[np.int64]]] = defaultdict(list)
         notes: tuple[str, ...] = ()
+        names: Mapping[str, str] = {}
         with settling(self.scratch.parent, self.scratch) as file:
             for batch in self._device() if self.source.suffix.lower() in devices.SUFFIXES else self._table():
-                notes += batch.notes
+                notes, names = notes + batch.notes, batch.names
                 written = _write(batch, file)
                 for position, id_ in enumerate(batch.ids):
                     places[id_].append(written[position])
         check_names(places, "series id", self.source)
-        return {id_: Pieces(self.source, self.scratch, np.array(found), notes) for id_, found in places.items()}
+        columns, is_named_by_file = self._in_words(names), "id" not in names
+        return {
+            id_: Pieces(self.source, self.scratch, np.array(found), notes, columns, is_named_by_file)
+            for id_, found in places.items()
+        }
 
-    def _named(self) -> str:
-        """The id of a recording that holds none."""
-        name = re.sub(r"(?i)(\.(gt3x|cwa|bin|csv|RData))+$", "", self.source.stem)
-        check_names([name], "series id", self.source, "Rename the file, with")
-        return name
+    def _in_words(self, names: Mapping[str, str]) -> str:
+        if not names:
+            return f"raw acceleration in {self.source.suffix.lower()} files"
+        shown = {role: quoted(name) for role, name in names.items()}
+        whose = f"for each {shown['id']}, " if "id" in shown else ""
+        time = f"{shown['date']} and {shown['time']}" if "date" in shown else shown["time"]
+        enmo, anglez = self.reading.enmo_unit or "g", "radians" if self.reading.angle_unit == "rad" else "degrees"
+        labels = f", and labels from {shown['labels']}" if "labels" in shown else ""
+        return f"{whose}the time from {time}, {shown['enmo']} in {enmo} and {shown['anglez']} in {anglez}{labels}"
 
     def _device(self) -> Iterator[_Batch]:
         if self.labels is not None:
@@ -96,16 +112,16 @@ class Scan:
         epochs = devices.read_device(self.source)
         offset, zone = epochs.offset, self.reading.timezone
         if offset is None:
-            offset = NO_OFFSET if zone is None else offset_when_set(epochs.start, zone_named(zone))
+            offset = NO_OFFSET if zone is None else offset_when_set(epochs.set_up or epochs.start, zone_named(zone))
         stretch = np.array([(epochs.start, offset, NO_STEP, 1, len(epochs.enmo))], STRETCH)
         values = (epochs.enmo, epochs.anglez, np.empty(0, np.int8))
-        yield _Batch([self._named()], np.zeros(1, np.int32), stretch, values, epochs.notes)
+        yield _Batch([self.id], np.zeros(1, np.int32), stretch, values, {}, epochs.notes)
 
     def _table(self) -> Iterator[_Batch]:
         table = open_recording(self.source, self.labels)
         reader = TimeReader(table, ("time", "date"), self.reading.date_format)
         for rows in table.batches(part=self.part):
-            ids, codes = series_codes(rows) if "id" in rows else ([self._named()], np.zeros(len(rows), np.int32))
+            ids, codes = series_codes(rows) if "id" in rows else ([self.id], np.zeros(len(rows), np.int32))
             if len(ids) > 1 and (codes[1:] < codes[:-1]).any():
                 order = np.argsort(codes.astype(np.min_scalar_type(len(ids))), kind="stable")
                 rows, codes = rows.take(order), codes[order]
@@ -113,7 +129,7 @@ class Scan:
             labels = stage_labels(rows, "labels") if self.labels is not None else np.empty(0, np.int8)
             enmo = _sensor(rows, "enmo", 0.001 if self.reading.enmo_unit == "mg" else 1)
             anglez = _sensor(rows, "anglez", 180 / np.pi if self.reading.angle_unit == "rad" else 1)
-            yield _Batch(ids, codes[heads], stretches, (enmo, anglez, labels))
+            yield _Batch(ids, codes[heads], stretches, (enmo, anglez, labels), rows.names)
 
     def _stretches(
         self, rows: Rows, reader: TimeReader, codes: NDArray[np.int32]
@@ -132,6 +148,7 @@ class Scan:
             with np.errstate(invalid="ignore"):
                 breaks |= np.diff(steps) != 1
         heads = np.append(0, np.flatnonzero(breaks) + 1)
+        _check_midnights(rows, heads[1:], times.wall, codes)
         stretches = np.empty(len(heads), STRETCH)
         stretches["wall"], stretches["offset"] = times.wall[heads], times.offset[heads]
         stretches["row"], stretches["count"] = rows.row_numbers[heads], np.diff(heads, append=len(rows))
@@ -146,6 +163,19 @@ def open_recording(path: Path, labels: str | None) -> Table:
         table.matches["time"] = table.matches.pop("date")
     table.require("time", "enmo", "anglez", *(() if labels is None else ("labels",)))
     return table
+
+
+def _check_midnights(rows: Rows, heads: NDArray[np.intp], wall: NDArray[np.int64], codes: NDArray[np.int32]) -> None:
+    """Refuse times that run on through midnight while their date, which must then be the night's, stays the same."""
+    heads = heads[(heads > 1) & (heads < len(wall) - 1)]
+    runs_on = (wall[heads - 1] - wall[heads - 2] == SAMPLE_SECONDS) & (wall[heads + 1] - wall[heads] == SAMPLE_SECONDS)
+    wraps = (wall[heads] - wall[heads - 1] == SAMPLE_SECONDS - DAY_SECONDS) & (
+        wall[heads] % DAY_SECONDS < SAMPLE_SECONDS
+    )
+    for row in heads[runs_on & wraps & (codes[heads] == codes[heads - 1])][:1].tolist():
+        if not (wall[:row] == wall[row]).any():  # Otherwise the day is only there twice.
+            role = "date" if "date" in rows else "time"
+            rows.refuse(row, role, "stays on the same date past midnight. Give each row the date of its own time.")
 
 
 def _checked_steps(rows: Rows, heads: NDArray[np.intp], steps: NDArray[np.float64]) -> NDArray[np.float64]:

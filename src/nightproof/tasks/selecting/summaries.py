@@ -123,7 +123,10 @@ class _Rows:
         )
         most_spaces = max(self.ids.texts[code].count(" ") for code in self.ids.codes[above[-200:]].tolist())
         is_remark = np.zeros(len(values), bool)
-        is_remark[rest] = [follows_a_gap or self.labels[row].count(" ") > most_spaces + 1 for row in rest.tolist()]
+        is_remark[rest] = [
+            follows_a_gap or is_other[start - 1] or self.labels[row].count(" ") > most_spaces + 1
+            for row in rest.tolist()
+        ]
         return bool((is_figure | self._hold_only_a_label(is_remark & ~self._has_score))[rest].all())
 
     def _labels(self) -> dict[int, str]:

@@ -1,0 +1,52 @@
+"""LibreOffice's .ods and Excel's old .xls, with a table for each sheet."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from nightproof.errors import InputError
+from nightproof.files.packing import open_archive
+from nightproof.files.tables.sheets import filled_down, sheet_table
+from nightproof.files.tables.table import Roles, Table
+
+_MOST_CELLS = 20_000_000
+_LONG_TIME = re.compile(r"PT(\d\d)H(\d\d)M(\d\d)S")
+"""A time of 24:00 or later, which is passed on as OpenDocument spells it."""
+
+
+def open_other_workbook(path: Path, roles: Roles, *, is_zip: bool) -> list[Table]:
+    """The visible sheets that hold something."""
+    if is_zip:
+        with open_archive(path) as archive:
+            archive.check(*archive.names)
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        titles = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=not is_zip) for title in titles]
+    except BaseException as error:
+        # A Rust panic is not an Exception, and its class cannot be imported.
+        if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(f"{path}: this is not a whole workbook without a password ({error}).") from None
+    if not (filled := [sheet for sheet in sheets if sheet.end is not None]):
+        raise InputError(f"{path}: the workbook is empty.")
+    return [_table(path, roles, sheet, sheet.name if len(sheets) > 1 else "") for sheet in filled]
+
+
+def _table(path: Path, roles: Roles, sheet: CalamineSheet, title: str) -> Table:
+    if (sheet.total_height + 1) * (sheet.total_width + 1) > _MOST_CELLS:
+        raise InputError(f"{path}: a sheet spans too many cells; the limit is {_MOST_CELLS:,}. Save it as CSV.")
+    merged = [
+        (left + 1, top + 1, right + 1, bottom + 1) for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+    ]
+    rows = (tuple(map(_value, row)) for row in sheet.to_python(skip_empty_area=False))
+    return sheet_table(path, roles, filled_down(rows, merged), title)
+
+
+def _value(cell: object) -> object:
+    if isinstance(cell, str) and (match := _LONG_TIME.fullmatch(cell)):
+        return timedelta(hours=int(match[1]), minutes=int(match[2]), seconds=int(match[3]))
+    return None if cell == "" else cell

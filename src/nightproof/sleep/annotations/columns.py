@@ -1,0 +1,142 @@
+"""Which columns of a diary hold its onsets, wakeups and dates, by the many names that labs give them."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from nightproof.errors import InputError, quoted, some
+from nightproof.files.names import simplified
+from nightproof.files.tables import Table
+
+# GGIR has both: times of day in the _ts columns, and decimal hours under the plain names.
+DIARY_ROLES = {
+    "onset": [
+        "sleeponset_ts",
+        "onset_ts",
+        "onset",
+        "sleep_onset",
+        "onset_time",
+        "sleep_start",
+        "fell_asleep",
+        "bedtime",
+    ],
+    "wakeup": ["wakeup_ts", "wakeup", "wakeup_time", "wake", "wake_time", "sleep_end", "sleep_offset", "woke_up"],
+    "date": ["date", "calendar_date", "night_of", "night_date", "sleep_date", "bed_date", "morning_of", "morning"],
+    "onset date": ["onset_date", "sleep_onset_date"],
+    "wakeup date": ["wakeup_date", "wake_date"],
+}
+"""The names by which a header is known. The patterns below then decide."""
+NAME_IT = "Rename the one that is, or name it with --column {role}=NAME."
+PERIOD_ROLES = (*DIARY_ROLES, "latency", "kind", "is nap", "is night")
+
+# For each role, the names that mean it, from the most exact to the least. Two that are equally exact need a question.
+_PATTERNS = {
+    "onset": (
+        r"^(sleep)? ?onset ts$",
+        r"onset|(fell|fall|falling) asleep|^(time )?asleep( at| time)?$|"
+        r"sleep (start|begin)|start of sleep|einge?schlaf",
+        r"lights? (out|off)|tr(y|ied|ying)\b.*\bsleep|(go|went) to sleep|eyes closed|licht aus",
+        r"bed ?time(?! end)|(in|into|to) ?bed|^bed$|zu bett|^sleep time$",
+        r"^(start|begin|from)( time| ?date ?time| timestamp| at| utc| local)*$",
+    ),
+    "wakeup": (
+        r"^wake ?up ts$",
+        r"final (a?wak|wok)|last (a?wak|wok)",
+        r"wake|woke|waking|^(time )?awake( at| time)?$|"
+        r"sleep (end|offset|stop)|end of sleep|^offset( time)?$|auf(ge)?wach",
+        r"lights? on|out ?(of )?bed|(get|got|getting) up|\b(rise|arise|rising)\b|bedtime end|auf(ge)?st[ae]",
+        r"^(end|stop|to|until)( time| ?date ?time| timestamp| at| utc| local)*$",
+    ),
+    "date": (r"^(calendar )?date$", r"(night|evening|morning) of|^morning$|\bdate\b|datum|^day$|nacht (vom|zum)"),
+    "onset date": (r"(onset|asleep|sleep start) date|date\b.*\b(onset|asleep)|^start date$",),
+    "wakeup date": (r"(wake|woke|wake ?up|sleep end) date|date\b.*\b(wake|woke)|^end date$",),
+    "latency": (r"latency|^sol\b|(how long|minutes|time|min)\b.*\bto (fall a)?sleep|einschlafdauer|latenz",),
+    "kind": (r"^((event|sleep|period|episode|interval|entry) )?(type|kind)$|^(event|period|episode)$",),
+    "is nap": (r"^is nap$",),
+    "is night": (r"^(is )?main sleep$",),
+}
+_NOT_A_TIME = re.compile(
+    r"latency|duration|how (long|many)|minutes|\bmins?\b|hours|\bhrs\b|\bnumber\b|\bn\b|\bnum\b|count|times\b|total|"
+    r"after|quality|feel|mood|\bnap|wear|\bdate\b(?! ?time)|guider|error|dauer|anzahl|wakenings|early|earlier|alarm|"
+    r"\bstep\b"
+)
+_NOT_THE_DATE = re.compile(r"birth|dob|consent|enrol|visit|entered|entry|recorded|^(start|end) date$")
+_IN_BED = 2
+"""From this rank on, an onset's column holds when someone went to bed or tried to sleep."""
+
+
+def spaced(name: str) -> str:
+    """A column's name as lower-case words, without any unit or hint in brackets.
+
+    >>> spaced("SleepOnset_time (hh:mm)")
+    'sleep onset time'
+    """
+    words = re.sub(
+        r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", re.sub(r"(?<=.)[(\[][^(\[]*[)\]]\s*$", "", name[:300])
+    )
+    return " ".join(re.findall(r"[^\W_]+", words.casefold()))
+
+
+def rank_of(name: str, role: str) -> int | None:
+    """How exactly a name means a role, from 0 for the most; None if it does not."""
+    words = spaced(name)
+    if role in ("onset", "wakeup") and (_NOT_A_TIME.search(words) or rank_of(name, "latency") is not None):
+        return None
+    if role == "onset" and rank_of(name, "wakeup") is not None:
+        return None
+    if role == "date" and (
+        _NOT_THE_DATE.search(words) or any(rank_of(name, own) is not None for own in ("onset date", "wakeup date"))
+    ):
+        return None
+    if role == "latency" and re.search(r"\brem\b|what time|\btr(y|ied)\b|\bwent\b", words):
+        return None
+    return next((rank for rank, pattern in enumerate(_PATTERNS[role]) if re.search(pattern, words)), None)
+
+
+def candidates(header: Iterable[str], role: str) -> list[str]:
+    """The columns that mean a role most exactly."""
+    ranks = {name: rank for name in header if (rank := rank_of(name, role)) is not None}
+    return [name for name, rank in ranks.items() if rank == min(ranks.values())]
+
+
+def find_diary_columns(table: Table, given: Mapping[str, str]) -> None:
+    """Give a table its column for each of the `PERIOD_ROLES`: the one `given`, or the only one that fits."""
+    for role in PERIOD_ROLES:
+        table.matches.pop(role, None)
+    use_named_columns(table, given)
+    for role in PERIOD_ROLES:
+        if role in given or (role == "latency" and not is_bedtime(table)):
+            continue
+        found = [name for name in candidates(table.header, role) if name not in given.values()]
+        if len(found) > 1 and (role in ("onset", "wakeup", "latency") or (role == "date" and _needs_a_date(table))):
+            raise InputError(
+                f"{table.where}: each of {some(found)} could be the {role}. Choose with --column {role}=NAME."
+            )
+        if found:
+            table.matches[role] = found[:1]
+
+
+def use_named_columns(table: Table, given: Mapping[str, str]) -> None:
+    """Apply `--column ROLE=NAME`. An empty name says that no column has that role."""
+    for role, wanted in given.items():
+        alike = [name for name in table.header if simplified(name) == simplified(wanted) != ""]
+        if not wanted:
+            table.matches.pop(role, None)
+        elif wanted in table.header or len(alike) == 1:
+            table.matches[role] = [wanted] if wanted in table.header else alike
+        else:
+            raise InputError(
+                f"{table.where}: there is no column {quoted(wanted)}; its columns are {some(table.header, 20)}."
+            )
+
+
+def is_bedtime(table: Table) -> bool:
+    """Whether the onset's column says when someone went to bed, so that any latency comes on top of it."""
+    return "onset" in table and (rank_of(table.matches["onset"][0], "onset") or 0) >= _IN_BED
+
+
+def _needs_a_date(table: Table) -> bool:
+    """Whether the onsets are times of day alone."""
+    first = next(table.batches("onset"), None) if "onset" in table else None
+    return first is not None and not any(
+        re.search(r"\d[-/.]\d+[-/.]\d", text) for text in first.distinct("onset")[0][:20]
+    )

@@ -1,0 +1,49 @@
+"""Two series that are one person's, which a split must not put on both sides."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from nightproof.errors import InputError, quoted, some
+from nightproof.files.hashing import sha256
+from nightproof.protocol.grouping import Grouping
+from nightproof.sleep.store import Recording
+from nightproof.study.coverage import Audit, Subject
+
+_SAMPLES = 4096
+
+
+def fingerprint_of(recording: Recording) -> str | None:
+    """A hash of a recording's values that its name, clock and format do not change. A flat one has none."""
+    series = recording.series
+    every = max(1, len(series) // _SAMPLES)
+    enmo, anglez = series.enmo[::every], series.anglez[::every]
+    if len(np.unique(enmo)) == len(np.unique(anglez)) == 1:
+        return None
+    labels = b"" if recording.labels is None else recording.labels[::every].tobytes()
+    total = int(series.enmo.view(np.uint32).sum(dtype=np.uint32))
+    return sha256(f"{len(series)} {total}".encode(), enmo.tobytes(), anglez.tobytes(), labels)
+
+
+def copies_in(audit: Audit, groups: Mapping[str, str]) -> list[str]:
+    """The series that hold the same values as one in another group."""
+    holders = defaultdict(list)
+    for id_, subject in audit.subjects.items():
+        holders[(isinstance(subject, Subject) and subject.fingerprint) or subject.source_h5_sha256].append(id_)
+    return [id_ for ids in holders.values() if len(set(map(groups.get, ids))) > 1 for id_ in ids]
+
+
+def check_one_person_is_one_group(audit: Audit, grouping: Grouping) -> None:
+    """Refuse copies in different groups, and files that are named for one subject unless groups were given."""
+    if copies := copies_in(audit, grouping.groups):
+        raise InputError(
+            f"the recordings {some(copies, 6)} are copies of one another, which could put one person in both training "
+            "and test. Remove the copies, or give them one group with --groups."
+        )
+    codes = {id_: subject.namesake for id_, subject in audit.subjects.items() if isinstance(subject, Subject)}
+    if grouping.supplied_sha256 is None and (code := next(filter(None, codes.values()), None)):
+        ids = [id_ for id_ in audit.subjects if code in (codes.get(id_), id_)]
+        raise InputError(
+            f"the files of {some(ids)} are all named for {quoted(code)}. Say whose each is, with --groups."
+        )
