@@ -2,6 +2,8 @@
 
 import hashlib
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -43,10 +45,10 @@ def write_recording(path, times, id_="p1", tilt=0):
 
 def read_recordings(*files, labels=None, **reading):
     """The checked recordings in some files, by id."""
-    scanned = scan(
-        {file: short_id(file.name) for file in files}, files[0].parent, Reading(**reading), labels, Workers(1)
-    )
-    return {id_: series.assemble() for id_, series in scanned.items()}
+    with TemporaryDirectory() as scratch:
+        named = {file: short_id(file.name) for file in files}
+        scanned = scan(named, Path(scratch), Reading(**reading), labels, Workers(1))
+        return {id_: series.assemble() for id_, series in scanned.items()}
 
 
 def series_of(anglez, enmo=None, clock=None):

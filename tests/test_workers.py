@@ -95,3 +95,16 @@ def test_a_dask_cluster_gives_the_bytes_of_a_local_run_even_when_a_worker_is_kil
         workers[0].kill()
         assert running.wait(timeout=120) == 0
     assert contents(tmp_path / "cluster") == contents(local)
+
+
+def test_the_loss_of_the_last_worker_is_an_error_and_no_wait(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("nightproof.workers._LOST_SECONDS", 0)
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        results = Workers(scheduler=cluster.scheduler_address).map(abs, range(1000), "Work")
+        assert next(results) == 0
+        cluster.scale(0)
+        with pytest.raises(InputError, match="lost all its workers"):
+            list(results)

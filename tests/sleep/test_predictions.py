@@ -27,4 +27,30 @@ def test_decimal_hours_are_never_taken_for_steps(tmp_path, hours):
 
 
 def test_an_id_with_a_file_suffix_as_ggir_writes_it_is_its_recordings(tmp_path):
-    assert replayed(tmp_path, "id,onset,wakeup", "s.gt3x,5,20").periods.tolist() == [[5, 20]]
+    assert replayed(tmp_path, "id,onset,wakeup", "s.gt3x,5,200").periods.tolist() == [[5, 30]]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["id,step,prediction,probability", "s,11,0,0.9"], "confidence in a prediction"),
+        (["id,onset,wakeup", "s,10,200", "s,5,150"], "overlaps another"),
+        (["id,model,onset,wakeup", "s,a,5,100", "s,b,100,200"], "one model's rows"),
+        (["id,step,event,score", "s,20000,onset,1"], "over a day outside"),
+    ],
+)
+def test_predictions_that_would_be_misread_are_refused(tmp_path, lines, message):
+    with pytest.raises(InputError, match=message):
+        replayed(tmp_path, *lines)
+
+
+def test_ggirs_cleaned_summary_is_refused_for_its_full_one(shared, tmp_path):
+    def read(name):
+        path = shared / f"ggir/part4_nightsummary_sleep_{name}.csv"
+        return read_predictions(path, ["p01"], {"p01": june}, tmp_path, Reading())["p01"]
+
+    june = Clock(instant("2023-06-05T12:00"), zoned=False)
+    with pytest.raises(InputError, match="_full"):
+        read("cleaned")
+    periods = read("full").replay(series_of(np.zeros(200_000), clock=june), np.ones(0, bool)).periods
+    assert (periods[:3] + 1).tolist() == [[11 * 720, 19 * 720], [37.5 * 720, 44 * 720], [59.5 * 720, 67 * 720]]

@@ -1,6 +1,9 @@
 import csv
+from functools import partial
 
 import numpy as np
+import pandas as pd
+import pytest
 from builders import moments, write_recording
 
 import nightproof
@@ -17,3 +20,15 @@ def test_wristpys_output_is_read_as_it_is_and_its_nights_are_found(shared, tmp_p
 def test_a_series_without_a_period_has_one_blank_row(tmp_path):
     nightproof.detect(write_recording(tmp_path / "r.csv", moments("2020-01-01T22:00Z", 99)), tmp_path / "nights.csv")
     assert (tmp_path / "nights.csv").read_text().splitlines()[1:] == ["p1,,,,,,,"]
+
+
+def test_the_table_has_the_format_that_its_name_promises(cohort, tmp_path):
+    excel = partial(pd.read_excel, engine="openpyxl")
+    readers = {"csv": pd.read_csv, "xlsx": excel, "parquet": pd.read_parquet, "tsv": pd.read_table}
+    for suffix in readers:
+        nightproof.detect(cohort, tmp_path / f"nights.{suffix}")
+    first, *others = (read(tmp_path / f"nights.{suffix}") for suffix, read in readers.items())
+    for other in others:
+        pd.testing.assert_frame_equal(first, other, check_dtype=False)
+    with pytest.raises(nightproof.InputError, match=r"would not be a \.sav file"):
+        nightproof.detect(cohort, tmp_path / "nights.sav")

@@ -1,9 +1,10 @@
 import dataclasses
+import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from builders import contents, flip, write
+from builders import contents, flip, moments, write, write_recording
 from sklearn.metrics import confusion_matrix
 
 import nightproof
@@ -243,3 +244,19 @@ def test_the_series_of_one_person_are_one_unit(cohort, tmp_path):
     study = nightproof.freeze(cohort, tmp_path / "s", groups={f"sim{n:03}": f"person{n % 8}" for n in range(12)})
     metrics = study.score(Quiet(), partition="all").metrics
     assert (metrics.n_series, metrics.n_groups) == (12, 8)
+
+
+def test_a_probability_for_every_sample_is_judged_on_every_night(shared, tmp_path):
+    source, events = tmp_path / "raw", shared / "cmidss/train_events.csv"
+    source.mkdir()
+    shutil.copy(shared / "cmidss/038441c925bb.parquet", source)
+    for tilt, id_ in enumerate("abcdef"):
+        write_recording(source / f"{id_}.csv", moments("2020-01-01T22:00-05:00", 30), id_, tilt)
+    rows = [line for line in events.read_text().splitlines() if line.startswith(("series_id", "038441c925bb"))]
+    study = nightproof.freeze(source, tmp_path / "study", events=write(tmp_path / "events.csv", *rows))
+    labels = study.dataset("all")[0].labels
+    answers = (("038441c925bb", step, int(label == 1)) for step, label in enumerate(labels))
+    table = write(tmp_path / "p.csv", "id,step,probability", *answers)
+    agreement = study.score(predictions=table, name="mine", partition="all").metrics.agreement
+    assert agreement.measures["onset"].n == agreement.nights == 19
+    assert nightproof.verify(study).ok

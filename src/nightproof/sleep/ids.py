@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows
-from nightproof.sleep.naming import full_id, short_id
+from nightproof.sleep.naming import full_id, short_id, stem_of
 
 T = TypeVar("T")
 ID_COLUMNS = (
@@ -53,7 +53,11 @@ def recording_named(name: str, recorded: Collection[str]) -> str:
     """The id of the recording that a table names by its file, as GGIR does; any other name stays as it is."""
     if name in recorded:
         return name
-    return next((id_ for id_ in (full_id(name), short_id(name)) if id_ in recorded), name)
+    guesses = [full_id(name), short_id(name)]
+    if stem_of(name) != name:  # As in P01_hypnogram.csv, or hypnogram_P01.csv.
+        breaks = [match.start() for match in re.finditer("[_-]", guesses[0])]
+        guesses += [*(guesses[0][:at] for at in reversed(breaks)), *(guesses[0][at + 1 :] for at in breaks)]
+    return next((id_ for id_ in guesses if id_ in recorded), name)
 
 
 def by_recording(rows: Mapping[str, T], recorded: Collection[str], where: object) -> dict[str, T]:
@@ -61,7 +65,9 @@ def by_recording(rows: Mapping[str, T], recorded: Collection[str], where: object
     names: dict[str, str] = {}
     for name in rows:
         if (other := names.setdefault(recording_named(name, recorded), name)) != name:
-            raise InputError(f"{where}: {some([other, name])} name one recording. Spell them alike.")
+            raise InputError(
+                f"{where}: {some([other, name])} name one recording. Spell them alike, or join their files."
+            )
     return {id_: rows[name] for id_, name in names.items()}
 
 

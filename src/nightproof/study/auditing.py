@@ -12,7 +12,8 @@ import numpy as np
 
 from nightproof.errors import InputError, check_whole, some
 from nightproof.files import tables
-from nightproof.files.hashing import check_hash, sha256_of
+from nightproof.files.folders import content_sha256
+from nightproof.files.hashing import ChangedError
 from nightproof.files.packing import suffix_of
 from nightproof.sleep.annotations import Annotated, Annotations, read_nights, read_stages
 from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
@@ -57,8 +58,8 @@ class Labelling:
         return cls(RECORDED, file, column, context or 1)
 
     def sha256(self) -> str | None:
-        """The hash of the file, if there is one."""
-        return sha256_of(self.file) if self.file else None
+        """The hash of the file or folder, if there is one."""
+        return content_sha256(self.file) if self.file else None
 
     def annotations(self, reading: Reading) -> Annotations:
         """The rows of each series in the file, if there is one."""
@@ -69,7 +70,7 @@ class Labelling:
 
 def names_a_file(labels: str) -> bool:
     """Whether `--labels` names a hypnogram rather than a column."""
-    return suffix_of(Path(labels)) in tables.SUFFIXES or Path(labels).is_file() or Path(labels).is_absolute()
+    return suffix_of(Path(labels)) in tables.SUFFIXES or Path(labels).exists() or Path(labels).is_absolute()
 
 
 class Audited(NamedTuple):
@@ -91,8 +92,8 @@ def audit(
     strangers = unmatched(rows, series, labelling.file)
     work = [_Audit(member, rows.get(id_), labelling.context, reading) for id_, member in series.items()]
     audited = dict(zip(series, workers.map(call, work, "Checking series"), strict=True))
-    if labelling.file and events_sha256:
-        check_hash(labelling.file, events_sha256)
+    if labelling.file and labelling.sha256() != events_sha256:
+        raise ChangedError(labelling.file)
     contrasts = {id_: found for id_, (_, found) in audited.items() if found}
     notes = check_clock(contrasts, labelling.file, is_trusted=bool(reading.trust_clock))
     if strangers:

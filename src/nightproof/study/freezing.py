@@ -2,6 +2,7 @@
 
 import contextvars
 import os
+import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ import msgspec
 
 from nightproof.errors import InputError, check_choice, check_whole
 from nightproof.files.evidence import plain_json
-from nightproof.files.hashing import check_hash, read_checked, sha256, sha256_of
+from nightproof.files.folders import content_sha256, files_of
+from nightproof.files.hashing import ChangedError, check_hash, sha256, sha256_of
 from nightproof.files.packing import suffix_of
 from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
 from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content, read_grouping
@@ -147,10 +149,21 @@ def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Froz
     files = {"coverage.json": audited} | {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}
     if order.labelling.file is None or coverage.events_sha256 is None:
         return frozen, files, None
-    suffixes = dict.fromkeys([suffix_of(order.labelling.file), order.labelling.file.suffix.lower()])
-    copy = f"annotations{''.join(suffixes)}"
-    files[copy] = _written(draft / copy, read_checked(order.labelling.file, coverage.events_sha256))
-    return frozen, files, copy
+    copy = _copy_annotations(order.labelling.file, draft)
+    if content_sha256(copy) != coverage.events_sha256:
+        raise ChangedError(order.labelling.file)
+    copies = files_of(copy) if copy.is_dir() else [copy]
+    return frozen, files | {file.relative_to(draft).as_posix(): sha256_of(file) for file in copies}, copy.name
+
+
+def _copy_annotations(original: Path, draft: Path) -> Path:
+    if not original.is_dir():
+        suffixes = dict.fromkeys([suffix_of(original), original.suffix.lower()])
+        return shutil.copyfile(original, draft / f"annotations{''.join(suffixes)}")
+    (draft / "annotations").mkdir()
+    for file in files_of(original):
+        shutil.copyfile(file, draft / "annotations" / file.name)
+    return draft / "annotations"
 
 
 def _index_and_rehash(

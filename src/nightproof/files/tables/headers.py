@@ -9,6 +9,8 @@ from nightproof.files.names import simplified
 from nightproof.files.tables.table import Roles
 
 HEADER_ROWS = 100
+_QUALTRICS_CODES = '{"ImportId"'
+"""Qualtrics writes three headers: its own numbers, the questions as they were asked, and these codes."""
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
@@ -32,6 +34,8 @@ def find_header(rows: Sequence[list[str]], roles: Roles) -> Header:
     >>> find_header(rows, {"id": ["id", "question"]}).names
     ['key', 'type']
     """
+    if len(rows) > 2 and rows[2] and rows[2][0].startswith(_QUALTRICS_CODES):
+        return Header(1, rows[1], len(rows[1]), below=1)
     usual = {simplified(name) for names in roles.values() for name in names}
     best, best_fit = Header(0, rows[0] if rows else [], 0), (False, -1)
     for position, row in enumerate(rows):

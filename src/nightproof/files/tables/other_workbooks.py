@@ -33,15 +33,16 @@ def open_other_workbook(path: Path, roles: Roles, *, is_zip: bool) -> list[Table
         raise InputError(f"{path}: this is not a whole workbook without a password ({error}).") from None
     if not (filled := [sheet for sheet in sheets if sheet.end is not None]):
         raise InputError(f"{path}: the workbook is empty.")
-    return [_table(path, roles, sheet, sheet.name if len(sheets) > 1 else "") for sheet in filled]
+    return [
+        _table(path, roles, sheet, sheet.name if len(sheets) > 1 else "", has_merges=not is_zip) for sheet in filled
+    ]
 
 
-def _table(path: Path, roles: Roles, sheet: CalamineSheet, title: str) -> Table:
+def _table(path: Path, roles: Roles, sheet: CalamineSheet, title: str, *, has_merges: bool) -> Table:
     if (sheet.total_height + 1) * (sheet.total_width + 1) > _MOST_CELLS:
         raise InputError(f"{path}: a sheet spans too many cells; the limit is {_MOST_CELLS:,}. Save it as CSV.")
-    merged = [
-        (left + 1, top + 1, right + 1, bottom + 1) for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
-    ]
+    ranges = sheet.merged_cell_ranges if has_merges else None  # Calamine knows none in OpenDocument.
+    merged = [(left + 1, top + 1, right + 1, bottom + 1) for (top, left), (bottom, right) in ranges or ()]
     rows = (tuple(map(_value, row)) for row in sheet.to_python(skip_empty_area=False))
     return sheet_table(path, roles, filled_down(rows, merged), title)
 

@@ -83,6 +83,11 @@ class Table(ABC):
         positions = {str(position): position for position in self._plain_positions()}
         return any(self._batches({}, positions, None))
 
+    def first_texts(self, name: str) -> list[str]:
+        """The first few distinct cells of a column."""
+        first = next(self._batches({name: name}, {name: self.header.index(name)}, None), None)
+        return [] if first is None else first.distinct(name)[0][:20]
+
     def read_every_column(self) -> Rows:
         """All the rows, with each column as a role of its own name. Long texts are abridged, to spare memory.
 

@@ -88,7 +88,10 @@ def _faults(series: Mapping[str, Contrasts], alone: Mapping[str, int]) -> Iterat
             )
     for shift in set(alone.values()):
         if len(ids := [id_ for id_ in alone if alone[id_] == shift]) >= max(2, len(series) / 4):
-            yield f"in {counted(len(ids), 'recording')} ({some(ids, 3)}), {_fit(shift)}. {_cause(shift)}"
+            yield (
+                f"in {counted(len(ids), 'recording')} ({some(ids, 3)}), {_fit(shift)}. "
+                "Their dates or times seem to follow another rule than the others'. Correct them."
+            )
 
 
 def _after_each_sunday(series: Mapping[str, Contrasts]) -> Iterator[tuple[int, list[NDArray[np.float32]]]]:

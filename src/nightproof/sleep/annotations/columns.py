@@ -7,19 +7,18 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
 from nightproof.files.tables import Table
 
-# GGIR has both: times of day in the _ts columns, and decimal hours under the plain names.
 DIARY_ROLES = {
     "onset": [
+        "onset",
         "sleeponset_ts",
         "onset_ts",
-        "onset",
         "sleep_onset",
         "onset_time",
         "sleep_start",
         "fell_asleep",
         "bedtime",
     ],
-    "wakeup": ["wakeup_ts", "wakeup", "wakeup_time", "wake", "wake_time", "sleep_end", "sleep_offset", "woke_up"],
+    "wakeup": ["wakeup", "wakeup_ts", "wakeup_time", "wake", "wake_time", "sleep_end", "sleep_offset", "woke_up"],
     "date": ["date", "calendar_date", "night_of", "night_date", "sleep_date", "bed_date", "morning_of", "morning"],
     "onset date": ["onset_date", "sleep_onset_date"],
     "wakeup date": ["wakeup_date", "wake_date"],
@@ -29,7 +28,9 @@ NAME_IT = "Rename the one that is, or name it with --column {role}=NAME."
 PERIOD_ROLES = (*DIARY_ROLES, "latency", "kind", "is nap", "is night")
 
 # For each role, the names that mean it, from the most exact to the least. Two that are equally exact need a question.
+# GGIR has times of day in its _ts columns, and decimal hours under the plain names.
 _PATTERNS = {
+    "id": (r"\b(study|participant|subject|patient) (id|code|number|no)\b",),
     "onset": (
         r"^(sleep)? ?onset ts$",
         r"onset|(fell|fall|falling) asleep|^(time )?asleep( at| time)?$|"
@@ -49,7 +50,7 @@ _PATTERNS = {
     "date": (r"^(calendar )?date$", r"(night|evening|morning) of|^morning$|\bdate\b|datum|^day$|nacht (vom|zum)"),
     "onset date": (r"(onset|asleep|sleep start) date|date\b.*\b(onset|asleep)|^start date$",),
     "wakeup date": (r"(wake|woke|wake ?up|sleep end) date|date\b.*\b(wake|woke)|^end date$",),
-    "latency": (r"latency|^sol\b|(how long|minutes|time|min)\b.*\bto (fall a)?sleep|einschlafdauer|latenz",),
+    "latency": (r"latency|\bsol\b|(how long|minutes|time|min)\b.*\bto (fall a)?sleep|einschlafdauer|latenz",),
     "kind": (r"^((event|sleep|period|episode|interval|entry) )?(type|kind)$|^(event|period|episode)$",),
     "is nap": (r"^is nap$",),
     "is night": (r"^(is )?main sleep$",),
@@ -60,6 +61,7 @@ _NOT_A_TIME = re.compile(
     r"\bstep\b"
 )
 _NOT_THE_DATE = re.compile(r"birth|dob|consent|enrol|visit|entered|entry|recorded|^(start|end) date$")
+_TIME_OR_AMOUNT = re.compile(r"time (in bed|awake|asleep)|(awake|sleep) time")
 _IN_BED = 2
 """From this rank on, an onset's column holds when someone went to bed or tried to sleep."""
 
@@ -103,16 +105,24 @@ def find_diary_columns(table: Table, given: Mapping[str, str]) -> None:
     for role in PERIOD_ROLES:
         table.matches.pop(role, None)
     use_named_columns(table, given)
-    for role in PERIOD_ROLES:
+    free = [name for name in table.header if name not in given.values() and not _is_an_amount(table, name)]
+    for role in (*PERIOD_ROLES, *(() if "id" in table else ("id",))):
         if role in given or (role == "latency" and not is_bedtime(table)):
             continue
-        found = [name for name in candidates(table.header, role) if name not in given.values()]
-        if len(found) > 1 and (role in ("onset", "wakeup", "latency") or (role == "date" and _needs_a_date(table))):
+        found = candidates(free, role)
+        if len(found) > 1 and (
+            role in ("id", "onset", "wakeup", "latency") or (role == "date" and _needs_a_date(table))
+        ):
             raise InputError(
                 f"{table.where}: each of {some(found)} could be the {role}. Choose with --column {role}=NAME."
             )
         if found:
             table.matches[role] = found[:1]
+    for role in ("onset", "wakeup"):
+        # A survey's own start date is not that of the sleep which it asks about.
+        named = [spaced(table.matches.get(each, [""])[0]).partition(" ")[0] for each in (role, f"{role} date")]
+        if named[1] in ("start", "end") and named[0] != named[1]:
+            del table.matches[f"{role} date"]
 
 
 def use_named_columns(table: Table, given: Mapping[str, str]) -> None:
@@ -134,9 +144,13 @@ def is_bedtime(table: Table) -> bool:
     return "onset" in table and (rank_of(table.matches["onset"][0], "onset") or 0) >= _IN_BED
 
 
+def _is_an_amount(table: Table, name: str) -> bool:
+    """Whether a column such as `Time in bed` says for how long, and not when."""
+    texts = table.first_texts(name) if _TIME_OR_AMOUNT.fullmatch(spaced(name)) else []
+    return any(texts) and all(re.fullmatch(r"\d*|NA", text) for text in texts)
+
+
 def _needs_a_date(table: Table) -> bool:
     """Whether the onsets are times of day alone."""
-    first = next(table.batches("onset"), None) if "onset" in table else None
-    return first is not None and not any(
-        re.search(r"\d[-/.]\d+[-/.]\d", text) for text in first.distinct("onset")[0][:20]
-    )
+    texts = table.first_texts(table.matches["onset"][0]) if "onset" in table else []
+    return bool(texts) and not any(re.search(r"\d[-/.]\d+[-/.]\d", text) for text in texts)

@@ -67,6 +67,10 @@ def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
         "wakeup",
         f"is over {_LONGEST_UNDATED_HOURS} hours after its onset. Use the 24-hour clock, or AM and PM.",
     )
+    is_backwards = (end < start) & (onset.offset == wakeup.offset)
+    if is_backwards.sum() > max(2, len(rows) / 4):
+        fault = f"is before its onset, as in {is_backwards.sum():,} rows. Give each wakeup its own date, or no date."
+        rows.refuse_any(is_backwards, "wakeup", fault)
     return Dated(replace(onsets, wall=start + _latencies(rows)), replace(wakeups, wall=end), meaning)
 
 

@@ -20,7 +20,7 @@ from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, HOUR, Clock
 
-_LONGEST_HOURS = 24
+_LONGEST_HOURS, _LONGEST_NAP_HOURS = 24, 3
 _MEANINGS = {
     "night": "that of the evening",
     "onset": "that of the onset",
@@ -67,12 +67,15 @@ class Diary:
             is_too_long = (np.diff(steps)[:, 0] > _LONGEST_HOURS * HOUR) & (steps[:, 0] >= 0) & (steps[:, 1] < samples)
             part.wakeups.refuse_any(is_too_long, f"is over {_LONGEST_HOURS} hours after its onset. Check both dates.")
         steps = self.edges(clock)
-        distinct, hours = steps[np.unique(steps, axis=0, return_index=True)[1]], np.diff(steps)[:, 0] / HOUR
+        distinct = steps[np.unique(steps, axis=0, return_index=True)[1]]
+        hours = np.diff(distinct)[:, 0] / HOUR
         issues = sum((part.set_aside for part in self.parts), Counter[str]())
         issues["repeated_rows"] = len(steps) - len(distinct)
-        issues["unusual_lengths"] = int(((hours > 14) | ((hours > 0) & (hours < 2))).sum())
+        is_nap = _are_naps(distinct, clock)
+        issues["naps"] += int(is_nap.sum())
+        issues["unusual_lengths"] = int(((hours > 14) | ((hours > 0) & (hours < 2)))[~is_nap].sum())
         marks: list[Mark] = []
-        for onset, wakeup in distinct.tolist():
+        for onset, wakeup in distinct[~is_nap].tolist():
             located = [step for step in (onset, wakeup) if not np.isnan(step)]
             if not located or min(located) < 0 or max(located) >= samples:
                 issues["outside_the_recording" if located else "missing_step_or_timestamp"] += 1
@@ -83,6 +86,14 @@ class Diary:
                 marks.append(Mark(night, event, None if np.isnan(step) else int(step), not np.isnan(step)))
         ruling = apply_policy(marks)
         return ruling._replace(issues=dict(issues + Counter(ruling.issues)))
+
+
+def _are_naps(periods: NDArray[np.float64], clock: Clock) -> NDArray[np.bool_]:
+    """Which periods are short, by day, and on the same noon-to-noon day as a longer one."""
+    hours, onsets = np.diff(periods)[:, 0] / HOUR, np.nan_to_num(periods[:, 0]).astype(np.int64)
+    days, hour_of_day = clock.day_of(onsets), clock.local(onsets) % DAY_SECONDS / 3600
+    is_short_by_day = (hours > 0) & (hours < _LONGEST_NAP_HOURS) & (hour_of_day >= 9) & (hour_of_day < 20)
+    return np.asarray(is_short_by_day & np.isin(days, days[hours >= _LONGEST_NAP_HOURS]))
 
 
 def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -> tuple[dict[str, PeriodRows], str]:
@@ -115,13 +126,15 @@ def _how_read(table: Table, rows: Rows, meaning: str | None) -> str:
     onset, wakeup = quoted(rows.names["onset"]), quoted(rows.names["wakeup"])
     if "latency" in rows:
         onset += f" plus {quoted(rows.names['latency'])}"
-    elif is_bedtime(table) and "start" not in onset.lower():
+    elif is_bedtime(table) and not onset.lower().startswith(('"start', '"sleep')):
         onset += " (no column says when sleep itself began)"
     how = f"nights from {onset} to {wakeup}"
     if "night number" in rows:
         return f"{how}, the first on the evening of the day that each recording began"
     if meaning is not None:
         return f"{how}, with {quoted(rows.names['date'])} as {_MEANINGS[meaning]}"
+    if dates := [rows.names[role] for role in ("onset date", "wakeup date") if role in rows]:
+        return f"{how}, on the dates in {some(dates)}"
     return how
 
 

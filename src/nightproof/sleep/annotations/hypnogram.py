@@ -20,7 +20,7 @@ from nightproof.sleep.series import DAY_SECONDS, HOUR, SAMPLE_SECONDS, Clock
 from nightproof.sleep.spans import as_spans, bridged, painted, runs_of
 
 HYPNOGRAM_ROLES = {
-    "stage": ("stage", "sleep_stage", "label", "asleep", "hypnogram"),
+    "stage": ("stage", "sleep_stage", "label", "asleep", "hypnogram", "description", "annotation"),
     "duration": ("duration", "duration_s", "duration_seconds", "duration_min", "duration_minutes"),
     "date": ("date", "study_date", "recording_date", "night_of"),
     "end": ("end", "end_time", "stop", "stop_time"),

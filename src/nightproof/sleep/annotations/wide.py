@@ -43,3 +43,13 @@ def unfolded(table: Table) -> Table | None:
                     yield number, dict(enumerate((ids[row], date, columns[onset][row], columns[wakeup][row])))
 
     return KeptTable(table.path, table.roles, header, nights(), title=table.title)
+
+
+def refuse_transposed(table: Table) -> None:
+    """Refuse a copy of a paper form, whose questions run down its first column."""
+    questions = next(iter(table.read_every_column().cells.values())).drop_null().slice(0, 100).to_pylist()
+    if all(candidates(map(str, [table.header[0], *questions]), role) for role in ("onset", "wakeup")):
+        raise InputError(
+            f"{table.where}: its questions run down the side, and its nights across. "
+            "Give a row to each night; in a spreadsheet, copy the table and use Paste Special, Transpose."
+        )

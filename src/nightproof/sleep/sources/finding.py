@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from nightproof.errors import InputError, counted, printable, quoted, some
 from nightproof.files import tables
+from nightproof.files.folders import entries_of
 from nightproof.files.names import simplified
 from nightproof.files.packing import suffix_of
 from nightproof.sleep import devices
@@ -23,7 +24,6 @@ _KAGGLE_TEST = "test_series.parquet"
 _SUFFIXES = tables.SUFFIXES + devices.SUFFIXES
 _DOUBTFUL_SUFFIXES = (".json", ".txt", ".dat", "")
 """Such a file is a recording only if it has a recording's columns."""
-_LITTER = ("Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata", "_common_metadata")
 _PARTITION = re.compile(r"(\w+)=(.+)")
 
 
@@ -61,7 +61,7 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
         if unstored := [file for file in raw if file.name != _KAGGLE_TEST and _is_recording(file)]:
             raise InputError(f"{unstored[0]} lies among stored series, and would be left out. Move it, or ingest it.")
         return Source(path, {}, stored, events)
-    for inner in (inner for inner in _listed(path) if inner.is_dir() and not _is_dataset(inner)):
+    for inner in (inner for inner in entries_of(path) if inner.is_dir() and not _is_dataset(inner)):
         if any(file.resolve() not in others and _is_recording(file) for file in _files_below(inner)):
             advice = f"Move them up, or out of {path}" if raw else "Give that folder instead"
             raise InputError(f"{inner} holds recordings, and subfolders are not read. {advice}.")
@@ -75,7 +75,7 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
 
 def stored_series(folder: Path) -> dict[str, Path]:
     """The HDF5 file of each series in a folder."""
-    files = [file for file in _listed(folder) if file.suffix.lower() == ".h5"]
+    files = [file for file in entries_of(folder) if file.suffix.lower() == ".h5"]
     for file in files:
         if file.is_symlink() or file.suffix != ".h5":
             raise InputError(f"{file}: a stored series must be a plain file that ends in .h5, not a link.")
@@ -105,15 +105,9 @@ def _partition_id(file: Path) -> str | None:
     return None
 
 
-def _listed(folder: Path) -> list[Path]:
-    """What a folder holds, in one order on every system, but for what systems and programs leave lying around."""
-    entries = (entry for entry in folder.iterdir() if entry.name[0] not in ".~" and entry.name not in _LITTER)
-    return sorted(entries, key=lambda entry: entry.name)
-
-
 def _files_in(folder: Path) -> Iterator[Path]:
     """A folder's own files, and those of any Parquet dataset that it is or holds."""
-    for entry in _listed(folder):
+    for entry in entries_of(folder):
         if not entry.is_dir():
             yield entry
         elif _is_dataset(entry):
@@ -128,7 +122,7 @@ def _files_below(folder: Path, depth: int = 4) -> Iterator[Path]:
         and not (folder / "study.json").exists()
         and os.access(folder, os.R_OK)
     ):
-        for entry in _listed(folder):
+        for entry in entries_of(folder):
             yield from _files_below(entry, depth - 1) if entry.is_dir() else [entry]
 
 
