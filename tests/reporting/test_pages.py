@@ -11,6 +11,7 @@ import msgspec
 import pytest
 
 import nightproof
+from nightproof.reporting.charts.timetables import Timetable
 from nightproof.reporting.pages import study as study_page
 from nightproof.reporting.words import SIMULATED
 from nightproof.study import overview
@@ -129,20 +130,22 @@ def test_a_report_can_be_written_without_the_recordings(study):
 
 def test_actograms_follow_the_wall_clock_across_a_change(mixed):
     folder, run = mixed.study.folder, mixed.study.runs("all")["oracle"].stored
-    tables = overview.timetables(folder, folder.frozen.ids("all"), [run])
-    assert any(len(table.clock.offsets) > 1 for table in tables)
-    for table in tables:
+    lines = overview.timelines(folder, folder.frozen.ids("all"), [run])
+    assert any(len(line.trace.clock.offsets) > 1 for line in lines)
+    for line in lines:
+        table = Timetable.of(line.trace)
         row, cell = (table.steps >= 0).nonzero()
-        assert (table.clock.local(table.steps[row, cell]) == table.origin + 86_400 * row + 60 * cell).all()
+        assert (line.trace.clock.local(table.steps[row, cell]) == table.origin + 86_400 * row + 60 * cell).all()
         assert table.origin % 86_400 == 43_200
-        assert (table.found["oracle"] == (table.labels == 1)).all()
+        assert (table.cells_in(line.found["oracle"]) == table.cells_in(line.inside)).all()
 
 
 def test_a_single_night_fills_one_row_from_hour_to_hour(laboratory):
     folder, run = laboratory.study.folder, laboratory.study.runs("test")["inactivity"].stored
-    (table,) = overview.timetables(folder, folder.frozen.ids("test")[:1], [run])
+    (line,) = overview.timelines(folder, folder.frozen.ids("test")[:1], [run])
+    table = Timetable.of(line.trace)
     assert (table.days, table.origin % 86_400, table.seconds) == (1, 21 * 3600, 11 * 3600)
-    assert (table.found["inactivity"] == (table.labels == 1)).mean() > 0.99
+    assert (table.cells_in(line.found["inactivity"]) == table.cells_in(line.inside)).mean() > 0.99
 
 
 def test_a_comparison_lists_the_tasks_fixed_and_broken():

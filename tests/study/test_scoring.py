@@ -52,7 +52,13 @@ def test_a_detector_never_sees_the_labels_that_it_is_scored_on(study):
         study.dataset("train").ids,
         study.dataset("test").ids,
     )
-    assert [field.name for field in dataclasses.fields(spy.asked[0])] == ["id", "clock", "anglez", "enmo"]
+    assert [field.name for field in dataclasses.fields(spy.asked[0])] == [
+        "id",
+        "clock",
+        "anglez",
+        "enmo",
+        "marked_nonwear",
+    ]
 
 
 @pytest.mark.parametrize(

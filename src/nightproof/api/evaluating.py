@@ -6,10 +6,21 @@ from pathlib import Path
 from typing import Unpack, cast
 
 from nightproof.api.freezing import freeze, frozen_study, reading_of, workers_of
-from nightproof.api.options import FreezeOptions, PathLike, SourceOptions, WorkerOptions, check_keywords, located
+from nightproof.api.options import (
+    FreezeOptions,
+    Groups,
+    PathLike,
+    SourceOptions,
+    WorkerOptions,
+    check_keywords,
+    located,
+    located_groups,
+)
 from nightproof.api.results import Bundle, Nights, Run, Verification
 from nightproof.api.shown import shown
 from nightproof.api.study import Report, Study
+from nightproof.errors import InputError
+from nightproof.reporting.pages import nights_page
 from nightproof.reporting.studies import model_card
 from nightproof.sleep.detectors import builtin
 from nightproof.sleep.detectors.protocol import Detector, Trainable
@@ -17,7 +28,7 @@ from nightproof.sleep.simulation import write_cohort
 from nightproof.sleep.sources.finding import find_source
 from nightproof.sleep.targets import ANNOTATED
 from nightproof.study import bundles, verifying
-from nightproof.study.detecting import detect_nights
+from nightproof.study.detecting import Outputs, Search, detect_nights
 from nightproof.workers import Workers
 
 
@@ -107,28 +118,44 @@ def detect(
     source: PathLike,
     output: PathLike,
     *,
+    detector: str | None = None,
     bundle: PathLike | None = None,
+    events: PathLike | None = None,
+    groups: Groups | None = None,
+    means: PathLike | None = None,
+    epochs: PathLike | None = None,
+    html: PathLike | None = None,
     parquet: PathLike | None = None,
     **options: Unpack[SourceOptions],
 ) -> Nights:
-    """Find each night's period in new recordings, with `hdcza` or a bundle's detector, and write a CSV file.
+    """Find each night in new recordings, say whether it is valid, and write a table with its measures.
 
     >>> detect(cohort, tmp / "nights.csv").nights[0].series_id
     'sim000'
     """
     check_keywords(options, SourceOptions)
-    detector: Detector
     if bundle is None:
-        detector, name, target = builtin.built_in("hdcza", ANNOTATED), "hdcza", ANNOTATED
-    else:
+        name, target = detector or "hdcza", ANNOTATED
+        if isinstance(chosen := builtin.built_in(name, target), Trainable):
+            raise InputError(f"{name} has to learn first. Score it in a study, bundle that run, and give --bundle.")
+    elif detector is None:
         opened = bundles.read_bundle(located(bundle))
-        detector, name, target = opened.detector(), opened.public.name, opened.public.target
-    found = find_source(
-        located(source), besides=[located(output)], parquet=None if parquet is None else located(parquet)
+        chosen, name, target = opened.detector(), opened.public.name, opened.public.target
+    else:
+        raise InputError("give either --detector or --bundle, not both.")
+    outputs = Outputs(located(output), *(None if path is None else located(path) for path in (means, epochs, html)))
+    diary, people = None if events is None else located(events), located_groups(groups)
+    besides = [file for file in (*outputs, diary, people) if isinstance(file, Path)]
+    search = Search(
+        source=find_source(located(source), besides=besides, parquet=None if parquet is None else located(parquet)),
+        detector=chosen,
+        name=name,
+        target=target,
+        diary=diary,
+        groups=people,
+        reading=reading_of(options),
     )
-    return shown(
-        detect_nights(found, detector, name, target, located(output), reading_of(options), workers_of(options)), Nights
-    )
+    return shown(detect_nights(search, outputs, nights_page, workers_of(options)), Nights)
 
 
 def _evaluate(study: Study) -> Report:

@@ -1,18 +1,20 @@
 """Each plot of the reports, as a function that returns a Matplotlib figure. Save one with its `savefig`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from matplotlib.figure import Figure
 
-from nightproof.api.results import Run
+from nightproof.api.results import Nights, Run
 from nightproof.api.study import Report, Study
 from nightproof.comparison.results import Comparison, Ranking
-from nightproof.errors import InputError, check_whole, quoted
+from nightproof.errors import InputError, check_whole, quoted, some
 from nightproof.reporting.charts import actograms, comparisons, rankings
 from nightproof.reporting.charts import runs as run_charts
 from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.figures import figure_of
 from nightproof.reporting.charts.model import RUN_TONES, Chart
+from nightproof.reporting.charts.timetables import DAYS, Timetable
+from nightproof.sleep.traces import Trace
 from nightproof.study import overview
 from nightproof.study.runs import StoredRun
 
@@ -138,26 +140,49 @@ def bland_altman(run: Run) -> Figure:
     return _of_runs([run], run_charts.agreement_charts(stored), "periods", run_charts.label_of(stored))
 
 
-def actogram(study: Study | Report, series: str, *runs: Run, first_day: int = 0, days: int = overview.DAYS) -> Figure:
-    """One series' movement and reference, over what up to six runs found in it. Days run from noon to noon.
+def actogram(
+    source: Study | Report | Nights, series: str | None = None, *runs: Run, first_day: int = 0, days: int = DAYS
+) -> Figure:
+    """One recording's movement and non-wear, with a row for each day from noon to noon.
+
+    From `detect`'s result it shows the nights; `series` may then be left out if there is only one. From a study it
+    shows the reference, and what up to six `runs` found.
 
     >>> actogram(study, "sim000", study.score("hdcza", partition="all")).savefig(tmp / "actogram.png")
+    >>> import nightproof
+    >>> actogram(nightproof.detect(cohort, tmp / "nights.csv"), "sim000").savefig(tmp / "nights.png")
     """
-    folder, stored = _study(study).folder, _stored(runs) if runs else []
     check_whole("first_day", first_day, 0, 10_000)
     check_whole("days", days, 1, 1_000)
-    if series not in folder.frozen.groups:
-        raise InputError(f"the study has no series {quoted(series)}. Its ids are in study.dataset('all').ids.")
+    if isinstance(source, Nights):
+        if runs:
+            raise InputError("runs are drawn on a study's actogram. Give the study, or no runs.")
+        trace = source.traces[_one_of(source.traces, series)]
+        nights = [night for night in source.nights if night.series_id == trace.id]
+        return figure_of([actograms.nights_chart(_laid_out(trace, first_day, days), nights)])
+    folder, stored = _study(source).folder, _stored(runs) if runs else []
+    series = _one_of(folder.frozen.groups, series)
     for run in stored:
-        if (
-            run.record.protocol_sha256 != folder.manifest.files["frozen/protocol.json"]
-            or series not in run.metrics.series
-        ):
+        is_of_this_study = run.record.protocol_sha256 == folder.manifest.files["frozen/protocol.json"]
+        if not is_of_this_study or series not in run.metrics.series:
             raise InputError(f"{run.path} was not scored on series {quoted(series)} of this study.")
-    (table,) = overview.timetables(folder, [series], stored, first_day, days)
-    check_whole("first_day", first_day, 0, table.days - 1)
-    chart = actograms.actogram_chart(table, folder.coverage.target, stored)
+    (line,) = overview.timelines(folder, [series], stored)
+    chart = actograms.actogram_chart(_laid_out(line.trace, first_day, days), line, folder.coverage.target, stored)
     return figure_of([chart], simulated=folder.manifest.request.simulated)
+
+
+def _one_of(ids: Collection[str], series: str | None) -> str:
+    if series is None and len(ids) == 1:
+        return next(iter(ids))
+    if series is None or series not in ids:
+        raise InputError(f"there is no series {quoted(series)}. Name one of {some(list(ids))}.")
+    return series
+
+
+def _laid_out(trace: Trace, first_day: int, days: int) -> Timetable:
+    table = Timetable.of(trace, first_day, days)
+    check_whole("first_day", first_day, 0, table.days - 1)
+    return table
 
 
 def _expect(given: object, kind: type, verb: str) -> None:

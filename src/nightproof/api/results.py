@@ -8,6 +8,7 @@ from typing import Any
 from nightproof.api.shown import Shown
 from nightproof.reporting import studies
 from nightproof.reporting.blocks import Block
+from nightproof.reporting.nights import nights_blocks
 from nightproof.reporting.words import leak
 from nightproof.sleep.metrics.tallies import Metrics
 from nightproof.study import bundles, detecting, summary, verifying
@@ -39,10 +40,10 @@ class Bundle(bundles.Public, Shown, frozen=True):
 
 
 class Nights(detecting.Nights, Shown, frozen=True):
-    """The `nights` that a detector found."""
+    """The `nights` that a detector found, one for each day, and each person's `means` over the valid ones."""
 
     def _blocks(self) -> Iterable[Block]:
-        return studies.nights_blocks(self)
+        return nights_blocks(self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,4 +82,6 @@ class Run(Shown):
         return f"<Run {self.name} on {self.stored.record.partition}>"
 
     def _blocks(self) -> Iterable[Block]:
-        return studies.metrics_blocks(self.name, self.metrics, leak(self.stored.groups_seen, self.stored.groups))
+        return studies.metrics_blocks(
+            self.name, self.metrics, leak(self.stored.groups_seen, self.stored.groups), self.stored.cautions
+        )

@@ -38,7 +38,7 @@ def freeze(**given: Any) -> None:
     SOURCE is a table, a folder of tables or device files, or a folder of HDF5 files.
     """
     study = perform("freeze", given)
-    wrote(given, study.path, "score", study.path, "--detector", "hdcza")
+    wrote(given, study.path, "score", study.path, "--detector", _rule_to_beat(study))
 
 
 @flags.command(
@@ -88,15 +88,25 @@ def bundle(**given: Any) -> None:
     wrote(given, given["output"], "verify", given["output"])
 
 
-@flags.command("detect recordings/ --output nights.csv", "detect watch.gt3x --bundle trees.zip --output nights.csv")
+@flags.command(
+    "detect recordings/ --output nights.csv --html nights.html",
+    "detect watch.gt3x --events diary.xlsx --output nights.csv --epochs epochs.csv",
+)
 @click.argument("source", type=flags.PATH)
 @flags.output("FILE.csv", "A row for each night, as .csv, .tsv, .xlsx or .parquet.")
-@flags.path("--bundle", help="The detector to apply.  [default: hdcza]")
+@flags.path("--means", help="Also write each person's means over valid nights.")
+@flags.path("--epochs", help="Also write the state of every epoch: sleep, wake, nonwear or missing.")
+@flags.path("--html", help="Also write a page with an actogram of each recording.")
+@click.option("--detector", metavar="NAME", help="hdcza or inactivity.  [default: hdcza]")
+@flags.path("--bundle", help="Or the detector in this bundle.")
+@flags.path("--events", help="A diary, to guide the search and to give sleep latency.")
+@flags.groups
+@flags.annotations
 @flags.parquet
 @flags.recordings
 @flags.workers
 def detect(**given: Any) -> None:
-    """Find the nights in new recordings."""
+    """Find the nights in new recordings, and measure their sleep."""
     perform("detect", given)
     wrote(given, given["output"])
 
@@ -144,12 +154,17 @@ def split(**given: Any) -> None:
     wrote(given, given["output"], "verify", given["output"])
 
 
+def _rule_to_beat(study: Any) -> str:
+    """In a laboratory's single nights, `hdcza` often finds nothing."""
+    return "hdcza" if study.summary.target.nightly else "inactivity"
+
+
 def _wrote_report(given: dict[str, Any], written: Any) -> None:
     partition = next((name for name in ("all", "test", "train") if name in written.rankings), "validation")
     ranked = written.rankings[partition].conditions if written.rankings else []
     study, runs = written.study.path, written.study.path / "runs" / partition
     if ranked and written.rankings[partition].n_groups < 6 and "all" not in written.rankings:
-        wrote(given, written.path, "score", study, "--detector", "hdcza", "--partition", "all")
+        wrote(given, written.path, "score", study, "--detector", _rule_to_beat(written.study), "--partition", "all")
     elif len(ranked) > 1:
         wrote(given, written.path, "compare", "--a", runs / ranked[1].name, "--b", runs / ranked[0].name)
     elif not (runs / "trees").exists():

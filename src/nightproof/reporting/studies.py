@@ -1,6 +1,6 @@
 """A study's steps, runs, checks and bundles, in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from nightproof.errors import counted
 from nightproof.reporting.blocks import Block, Table, as_markdown, paragraph
@@ -10,11 +10,8 @@ from nightproof.sleep.metrics.estimates import Estimate
 from nightproof.sleep.metrics.frames import FORMULAS
 from nightproof.sleep.metrics.tallies import Metrics
 from nightproof.study.bundles import Public
-from nightproof.study.detecting import Nights
 from nightproof.study.summary import Summary
 from nightproof.study.verifying import Verification
-
-_NIGHTS_SHOWN = 10
 
 
 def summary_blocks(summary: Summary) -> Iterator[Block]:
@@ -26,13 +23,15 @@ def summary_blocks(summary: Summary) -> Iterator[Block]:
             line += f", {known:.0%} of them labelled. "
             line += f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible"
         yield paragraph(f"{line}.", *summary.read, SIMULATED if summary.simulated else None)
-    yield from _issues(summary.issues, summary.issue_series)
+    yield from issues_table(summary.issues, summary.issue_series)
     if summary.partitions:
         yield _partitions(summary)
     yield paragraph(summary.target.interpretation if summary.target else None, *summary.notes)
 
 
-def metrics_blocks(name: str, metrics: Metrics | Public, leaked: str | None = None) -> Iterator[Block]:
+def metrics_blocks(
+    name: str, metrics: Metrics | Public, leaked: str | None = None, cautions: Sequence[str] = ()
+) -> Iterator[Block]:
     """One run's headline metrics and agreement, and what is known to have `leaked` into its training."""
     scored = f"{counted(metrics.n_series, 'series', 'series')} in {counted(metrics.n_groups, 'group')}"
     frames = f", {counted(metrics.frames.n, 'frame')}" if metrics.frames else ""
@@ -40,7 +39,7 @@ def metrics_blocks(name: str, metrics: Metrics | Public, leaked: str | None = No
     if metrics.exposure != "held_out":
         why = leaked or "it may have learned from these groups"
         exposure = f"Descriptive: {why}, so no comparison names it a winner."
-    yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure)
+    yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure, *cautions)
     found = {key: getattr(metrics.frames, key, None) for key in FORMULAS} | {
         "event_ap": metrics.events and metrics.events.ap
     }
@@ -94,24 +93,6 @@ def verification_blocks(result: Verification) -> Iterator[Block]:
         yield paragraph(f"This {result.kind} fails verification:", *(f"  {problem}" for problem in result.problems))
 
 
-def nights_blocks(result: Nights) -> Iterator[Block]:
-    """The first nights that a detector found."""
-    found = [night for night in result.nights if night.minutes is not None]
-    yield f"{result.detector} found {counted(len(found), 'night')} in {counted(result.series, 'series', 'series')}."
-    rows = [
-        (n.series_id, f"{n.night}", f"{n.onset}", f"{n.wakeup}", f"{(n.minutes or 0) / 60:.1f}")
-        for n in found[:_NIGHTS_SHOWN]
-    ]
-    if rows:
-        more = [(f"and {len(found) - len(rows):,} more", "", "", "", "")] if len(found) > len(rows) else []
-        yield Table("<><<>", ("series", "night", "onset", "wakeup", "hours"), rows + more)
-    yield from _issues(result.issues, {})
-    yield paragraph(
-        "A period is a night's main stretch of rest. It is not clinical sleep, and nonwear can pass for one.",
-        *result.notes,
-    )
-
-
 def model_card(public: Public) -> str:
     """The page that a bundle opens with."""
     origin = public.origin
@@ -142,7 +123,9 @@ def _between(low: float | None, high: float | None, digits: int) -> str:
     return "n/a" if low is None or high is None else f"{low:z.{digits}f} to {high:z.{digits}f}"
 
 
-def _issues(issues: Mapping[str, int], series: Mapping[str, tuple[str, ...]]) -> Iterator[Block]:
+def issues_table(issues: Mapping[str, int], series: Mapping[str, tuple[str, ...]]) -> Iterator[Block]:
+    """What was rejected or noticed, with the first series that each is in."""
+
     def where(ids: tuple[str, ...]) -> str:
         return f" (in {', '.join(ids[:3])}{', ...' * (len(ids) > 3)})" if ids else ""
 

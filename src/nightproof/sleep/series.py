@@ -14,6 +14,7 @@ HOUR = 60 * MINUTE
 DAY_SECONDS = 86_400
 MAX_SAMPLES = 2 * 366 * 24 * HOUR
 FRAME, STRIDE = 12, 6
+_MISSING_TURN = 1000.0
 
 
 class Clock(msgspec.Struct, frozen=True):
@@ -73,12 +74,16 @@ class Clock(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One recording, without labels. `anglez` is in degrees and `enmo` in g; a missing sample is NaN."""
+    """One recording, without labels. `anglez` is in degrees and `enmo` in g; a missing sample is NaN.
+
+    `marked_nonwear` are the half-open spans in which its file says, or its raw readings show, that it was not worn.
+    """
 
     id: str
     clock: Clock
     anglez: NDArray[np.float32]
     enmo: NDArray[np.float32]
+    marked_nonwear: tuple[tuple[int, int], ...] = ()
 
     def __len__(self) -> int:
         return len(self.anglez)
@@ -92,6 +97,14 @@ class Series:
     def present(self) -> NDArray[np.bool_]:
         """Whether both sensor values of each sample are finite."""
         return _fixed(np.isfinite(self.anglez) & np.isfinite(self.enmo))
+
+    @cached_property
+    def turns(self) -> NDArray[np.float64]:
+        """The degrees by which anglez moves from each sample to the next. To or from a missing sample it is huge."""
+        with np.errstate(invalid="ignore"):
+            turns = np.abs(np.subtract(self.anglez[1:], self.anglez[:-1], dtype=float))
+        turns[~(self.present[:-1] & self.present[1:])] = _MISSING_TURN
+        return _fixed(turns)
 
     @cached_property
     def frame_steps(self) -> NDArray[np.int64]:

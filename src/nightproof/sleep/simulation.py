@@ -48,7 +48,9 @@ def person(id_: str, nights: int, rng: np.random.Generator) -> tuple[pa.Table, p
         if not known:
             worn[onset - 2 * HOUR : wakeup + HOUR] = False
     moves = worn & (rng.random(samples) < restless)
-    anglez = rng.uniform(-80, 60, moves.sum() + 1)[moves.cumsum()] + worn * rng.normal(0, 0.03 + 5 * restless)
+    settling = 0.8 * np.sin(np.arange(samples) / (4 * MINUTE))  # No arm is as still as a table.
+    posture = rng.uniform(-80, 60, moves.sum() + 1)[moves.cumsum()]
+    anglez = posture + worn * (settling + rng.normal(0, 0.03 + 5 * restless))
     enmo = worn * rng.exponential(0.002 + 0.07 * restless)
     recorded = np.ones(samples, bool)
     recorded[_spell(rng, int(rng.integers(HOUR, samples - 2 * HOUR)), 40)] = rng.random() > 0.2

@@ -43,6 +43,14 @@ def painted(size: int, *, inside: ArrayLike, outside: ArrayLike) -> NDArray[np.i
     return labels
 
 
+def mask_of(spans: Spans, size: int) -> NDArray[np.bool_]:
+    """Whether each of so many samples lies within some span."""
+    mask = np.zeros(size, bool)
+    for start, end in spans.tolist():
+        mask[start:end] = True
+    return mask
+
+
 def covered(spans: Spans, steps: ArrayLike) -> NDArray[np.bool_]:
     """Whether each step lies within some span."""
     return np.asarray(np.searchsorted(bridged(spans, 0).ravel(), steps, side="right") % 2 == 1)

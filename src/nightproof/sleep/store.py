@@ -15,7 +15,7 @@ from nightproof.files.evidence import check_schema, schema_of
 from nightproof.sleep.ids import id_of_stored
 from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
 
-SCHEMA = "nightproof.series/v1"
+SCHEMA = "nightproof.series/v2"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,14 @@ class _Header(msgspec.Struct):
     labels: str | None
     issues: dict[str, int]
     notes: tuple[str, ...]
+    nonwear: tuple[tuple[int, int], ...] = ()
+    """Version 1 has none."""
 
 
 def encode(recording: Recording, labels: str | None) -> list[memoryview]:
     """The bytes of a file, in pieces. `/data` has local seconds of day, ENMO and anglez; `/header` has the clock."""
     series, content = recording.series, io.BytesIO()
-    header = _Header(SCHEMA, series.clock, labels, recording.issues, recording.notes)
+    header = _Header(SCHEMA, series.clock, labels, recording.issues, recording.notes, series.marked_nonwear)
     reserved = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     reserved.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
     with h5py.File(content, "w") as file:
@@ -74,7 +76,8 @@ def decode(content: bytes, path: Path, labels: str | None, clock: Clock | None =
         raise InputError(f"{path}: this is not a whole HDF5 recording ({error}).") from None
     if recorded is not None and recorded.shape != data[0].shape:
         raise InputError(f"{path}: /{labels} must hold one label for each of its {len(data[0]):,} samples.")
-    series = Series(id_of_stored(path), header.clock if header else clock or _undated(data[0], path), data[2], data[1])
+    clock = header.clock if header else clock or _undated(data[0], path)
+    series = Series(id_of_stored(path), clock, data[2], data[1], header.nonwear if header else ())
     vars(series)["seconds_of_day"] = data[0]
     return (
         Recording(series, recorded, header.issues, header.notes) if header else Recording(series, recorded, ours=False)

@@ -15,7 +15,7 @@ from nightproof.files import tables
 from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
 from nightproof.files.packing import suffix_of
-from nightproof.sleep.annotations import Annotated, Annotations, read_nights, read_stages
+from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights, read_stages
 from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
 from nightproof.sleep.annotations.policy import Reference, Ruling
 from nightproof.sleep.counts import Counts, counts_of, total
@@ -23,7 +23,7 @@ from nightproof.sleep.frames import Labelled
 from nightproof.sleep.ids import by_recording, unmatched
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, STRIDE, Clock
+from nightproof.sleep.series import MAX_SAMPLES, STRIDE
 from nightproof.sleep.sources.finding import Source
 from nightproof.sleep.spans import painted, runs_of
 from nightproof.sleep.store import Recording
@@ -182,17 +182,8 @@ class _Audit:
     def __call__(self) -> tuple[Subject, Contrasts | None]:
         recording, sha256 = self.member.load()
         series = recording.series
-        if self.rows and self.reading.timezone is None:
-            _check_zone_is_known(series.clock, self.rows)
+        if self.rows:
+            check_zone_is_known(series.clock, self.rows, self.reading)
         subject = subject_of(recording, sha256, self.rows, self.context)
         subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
         return subject, contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
-
-
-def _check_zone_is_known(clock: Clock, rows: Annotated) -> None:
-    for moments in rows.moments if clock.zoned and clock.offsets == ((0, 0),) else ():
-        if moments.lack_offsets:
-            raise InputError(
-                f"{moments.path}: its times have no UTC offset, and the recordings are in UTC. Say on whose clock they "
-                "were written, as in --timezone Europe/Berlin. If that is UTC too, add --timezone UTC."
-            )

@@ -12,8 +12,8 @@ from nightproof.files.evidence import Evidence
 from nightproof.files.hashing import ChangedError, sha256
 from nightproof.files.packing import open_archive
 from nightproof.files.publishing import check_suffix, publish
+from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.builtin import restored
-from nightproof.sleep.detectors.protocol import Detector
 from nightproof.sleep.metrics.agreement import Agreement
 from nightproof.sleep.metrics.events import EventMetrics
 from nightproof.sleep.metrics.frames import FrameMetrics
@@ -54,7 +54,7 @@ class Opened:
     public: Public
     members: dict[str, bytes]
 
-    def detector(self) -> Detector:
+    def detector(self) -> BuiltIn:
         """The bundled detector, ready to apply."""
         try:
             if self.public.target.kind not in (ANNOTATED.kind, RECORDED.kind):

@@ -59,7 +59,7 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
         span=min(high - low, WORST_LOG_LOSS),
         ids=grouped[0].names,
         hashes={"index": first.index_sha256},
-        notes=notes,
+        notes=(*(caution for run in runs for caution in run.cautions), *notes),
         simulated=runs[0].tallies.simulated,
         meaning=first.target.interpretation,
         metrics=pooled,

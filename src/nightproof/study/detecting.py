@@ -1,79 +1,188 @@
-"""Apply a detector to new recordings, and write a row per night."""
+"""Apply a detector to new recordings, and write a row for each night."""
 
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from operator import call
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
+from nightproof.errors import InputError, some
 from nightproof.files.evidence import Record
-from nightproof.files.publishing import check_suffix, publishing
-from nightproof.files.tables.writing import WRITTEN, write_table
-from nightproof.sleep.detectors.answers import checked
-from nightproof.sleep.detectors.protocol import Detector
+from nightproof.files.publishing import check_suffix, publishing, settling
+from nightproof.files.tables.writing import WRITTEN, WRITTEN_IN_PARTS, write_parts, write_records
+from nightproof.protocol.grouping import GroupsSource, read_grouping
+from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights
+from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
+from nightproof.sleep.detectors.base import BuiltIn
+from nightproof.sleep.ids import by_recording, unmatched
+from nightproof.sleep.nights import find_nights
+from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
+from nightproof.sleep.nights.guiding import Guide
+from nightproof.sleep.nights.means import Means, means_of
+from nightproof.sleep.nights.table import Night
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MINUTE, Series
 from nightproof.sleep.sources.finding import Source
 from nightproof.sleep.spans import as_spans
 from nightproof.sleep.targets import Target
+from nightproof.sleep.traces import Trace
+from nightproof.sleep.wear import Wear
 from nightproof.study.auditing import issues_of, summed
-from nightproof.study.cohort import Member, members, require_clocks
+from nightproof.study.cohort import Member, members, require_clocks, what_was_read
 from nightproof.study.summary import noted
 from nightproof.workers import Workers
 
 
-class Night(Record, frozen=True):
-    """One period. `night` counts noon-to-noon days from 1. A series without any has one row of blanks."""
-
-    series_id: str
-    night: int | None = None
-    onset: str | None = None
-    wakeup: str | None = None
-    onset_step: int | None = None
-    wakeup_step: int | None = None
-    minutes: float | None = None
-    missing_minutes: float | None = None
-
-
-class Nights(Record, frozen=True):
-    """What a detector found in new recordings."""
+class Nights(Record, frozen=True, kw_only=True):
+    """What a detector found in new recordings: every day's night, and each person's `means` over the valid ones."""
 
     detector: str
     target: Target
     series: int
     nights: tuple[Night, ...]
+    means: tuple[Means, ...]
+    issues: dict[str, int]
+    read: tuple[str, ...]
+    notes: tuple[str, ...]
+    traces: dict[str, Trace]
+    """What an actogram of each series needs."""
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = Record.to_dict(msgspec.structs.replace(self, traces={}))
+        del plain["traces"]
+        return plain
+
+
+class Outputs(NamedTuple):
+    """The files to write. Only the first must be given."""
+
+    nights: Path
+    means: Path | None
+    epochs: Path | None
+    page: Path | None
+
+    def check(self) -> None:
+        """Refuse names that promise another format, or that are one and the same."""
+        for path, suffixes in zip(self, (WRITTEN, WRITTEN, WRITTEN_IN_PARTS, (".html", ".htm")), strict=True):
+            if path is not None:
+                check_suffix(path, *suffixes)
+                if self.count(path) > 1:
+                    raise InputError(f"{path} is given twice. Give each output a name of its own.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """Where to look for nights, and with what. A `diary` guides the search, and `groups` say whose each series is."""
+
+    source: Source
+    detector: BuiltIn
+    name: str
+    target: Target
+    diary: Path | None
+    groups: GroupsSource
+    reading: Reading
+
+
+class _Result(NamedTuple):
+    nights: list[Night]
+    trace: Trace
     issues: dict[str, int]
     notes: tuple[str, ...]
+    contrasts: Contrasts | None
 
 
-def detect_nights(
-    source: Source, detector: Detector, name: str, target: Target, output: Path, reading: Reading, workers: Workers
-) -> Nights:
-    """Write a table that `score --predictions` can read back."""
-    check_suffix(output, *WRITTEN)
-    require_clocks(source)
-    with publishing(output) as draft:
-        series = members(source, draft.parent, None, reading, None, workers)
-        found, issues, notes = zip(
-            *workers.map(partial(_detect, detector), list(series.values()), "Detecting"), strict=True
-        )
-        nights = tuple(night for rows in found for night in rows)
-        write_table(draft, Night.__struct_fields__, list(map(msgspec.structs.astuple, nights)))
+def detect_nights(search: Search, outputs: Outputs, page: Callable[[Nights], str], workers: Workers) -> Nights:
+    """Write all the outputs, or none. `score --predictions` can read the table of nights back."""
+    outputs.check()
+    require_clocks(search.source)
+    with ExitStack() as stack:
+        drafts = {path: stack.enter_context(publishing(path)) for path in outputs if path is not None}
+        scratch = drafts[outputs.nights].parent
+        found = _search(search, scratch, workers, keeps_epochs=outputs.epochs is not None)
+        write_records(drafts[outputs.nights], Night, found.nights)
+        if outputs.means:
+            write_records(drafts[outputs.means], Means, found.means)
+        if outputs.epochs:
+            parts = (pa.ipc.open_stream((scratch / f"epochs-{id_}").read_bytes()).read_all() for id_ in found.traces)
+            write_parts(drafts[outputs.epochs], EPOCHS, parts)
+        if outputs.page:
+            drafts[outputs.page].write_bytes(page(found).encode())
+    return found
+
+
+def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bool) -> Nights:
+    diary = read_nights(search.diary, search.reading, from_bedtime=True) if search.diary else Annotations({})
+    series = members(search.source, scratch, None, search.reading, None, workers)
+    people = read_grouping(search.groups, series, exact=False).groups
+    rows = by_recording(diary.series, series, search.diary)
+    strangers = unmatched(rows, series, search.diary)
+    work = [
+        _Detect(member, search, rows.get(id_), diary.is_time_in_bed, scratch if keeps_epochs else None)
+        for id_, member in series.items()
+    ]
+    results = dict(zip(series, workers.map(call, work, "Detecting"), strict=True))
+    nights = tuple(night for result in results.values() for night in result.nights)
     return Nights(
-        name, target, len(series), nights, summed(issues), source.notes + noted(zip(series, notes, strict=True))
+        detector=search.name,
+        target=search.target,
+        series=len(series),
+        nights=nights,
+        means=means_of(nights, people),
+        issues=summed(result.issues for result in results.values()),
+        read=(*what_was_read(series), *search.source.notes, *diary.read),
+        notes=(
+            *(_notes_on_the_diary(search, diary, results, strangers) if search.diary else ()),
+            *noted((id_, result.notes) for id_, result in results.items()),
+        ),
+        traces={id_: result.trace for id_, result in results.items()},
     )
 
 
-def _detect(detector: Detector, member: Member) -> tuple[list[Night], dict[str, int], tuple[str, ...]]:
-    recording, _ = member.load()
-    series = recording.series
-    periods = checked(detector.detect(series), series, np.ones(len(series.frame_steps), bool)).periods
-    nights = [_night(series, onset, wakeup) for onset, wakeup in as_spans(() if periods is None else periods).tolist()]
-    return nights or [Night(series.id)], issues_of(recording), recording.notes
+def _notes_on_the_diary(
+    search: Search, diary: Annotations, results: Mapping[str, _Result], strangers: Sequence[str]
+) -> list[str]:
+    contrasts = {id_: result.contrasts for id_, result in results.items() if result.contrasts}
+    notes = check_clock(contrasts, search.diary, is_trusted=bool(search.reading.trust_clock))
+    if not any(result.issues.get("guided_nights") for result in results.values()):
+        raise InputError(f"{search.diary} has no whole night within these recordings. Check its ids and dates.")
+    if strangers:
+        notes.append(f"The diary's rows for {some(strangers)} have no recording, and are ignored.")
+    if not diary.is_time_in_bed:
+        notes.append("There is no sleep latency, as no column of the diary says when people went to bed.")
+    return notes
 
 
-def _night(series: Series, onset: int, wakeup: int) -> Night:
-    clock, missing = series.clock, int((~series.present[onset:wakeup]).sum())
-    number = int(clock.day_of((onset + wakeup) // 2) - clock.day_of(0)) + 1
-    minutes = round((wakeup - onset) / MINUTE, 2), round(missing / MINUTE, 2)
-    return Night(series.id, number, clock.isoformat(onset), clock.isoformat(wakeup), onset, wakeup, *minutes)
+@dataclass(frozen=True, eq=False)
+class _Detect:
+    """The work on one series. Its epochs are left in `scratch`, if that is given."""
+
+    member: Member
+    search: Search
+    diary: Annotated | None
+    is_time_in_bed: bool
+    scratch: Path | None
+
+    def __call__(self) -> _Result:
+        recording, _ = self.member.load()
+        series, issues, guide, contrasts = recording.series, issues_of(recording), None, None
+        if self.diary is not None:
+            check_zone_is_known(series.clock, self.diary, self.search.reading)
+            self.diary.ruling(series.clock, len(series))  # It refuses what no night can be.
+            edges = np.unique(self.diary.edges(series.clock), axis=0)
+            is_usable = (edges[:, 0] < edges[:, 1]) & (edges[:, 1] > 0) & (edges[:, 0] < len(series))
+            guide, contrasts = Guide(as_spans(edges[is_usable]), self.is_time_in_bed), contrasts_of(series, edges)
+            issues |= {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
+        wear = Wear.of(series)
+        found = find_nights(series, wear, self.search.detector, guide)
+        if self.scratch is not None:
+            epochs = epochs_of(series, wear.nonwear, found.asleep, self.search.detector.alone(series)[0])
+            with (
+                settling(self.scratch, self.scratch / f"epochs-{series.id}") as file,
+                pa.ipc.new_stream(file, EPOCHS) as stream,
+            ):
+                stream.write_table(epochs)
+        return _Result(found.nights, Trace.of(series, wear.nonwear), issues, recording.notes, contrasts)

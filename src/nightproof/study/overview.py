@@ -1,6 +1,5 @@
-"""What a report shows beside the metrics: the series that went worst, laid out by the wall clock."""
+"""What a report shows beside the metrics: the series that went worst."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,7 +8,6 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from nightproof.comparison.engine import compare
 from nightproof.comparison.results import Comparison
@@ -17,40 +15,27 @@ from nightproof.comparison.settings import Settings
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.frames import Labelled
 from nightproof.sleep.metrics.tallies import Grouped
-from nightproof.sleep.series import DAY_SECONDS, MINUTE, SAMPLE_SECONDS, STRIDE, Clock
-from nightproof.sleep.spans import Spans, as_spans, bridged, covered
-from nightproof.stats.jackknife import Floats, defined
+from nightproof.sleep.nonwear import find_nonwear
+from nightproof.sleep.series import MINUTE, STRIDE, Clock
+from nightproof.sleep.spans import Spans, as_spans, bridged, runs_of
+from nightproof.sleep.traces import Trace
+from nightproof.stats.jackknife import defined
 from nightproof.study.comparing import units_of
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder
 from nightproof.study.runs import StoredRun
 
-CELLS = 1440
-DAYS = 56
-_MOVEMENT_BINS = 288
-_UNRECORDED = -2
 _EVENT_REACH = 5 * MINUTE
 
 
 @dataclass(frozen=True, eq=False)
-class Timetable:
-    """One series in rows of `seconds` each, from the wall clock `origin`, cut into `CELLS` cells.
+class Timeline:
+    """One series with the spans of its reference that are `inside` or `unknown`, and those that each run `found`."""
 
-    The rows are some of its `days` from noon to noon, or a single one for a recording of at most a day. `steps` has
-    the sample at which each cell begins, or -1. `movement` is the mean change of angle per sample, in degrees and in
-    coarser bins. `found` has the cells that each run marks.
-    """
-
-    id: str
-    clock: Clock
-    origin: int
-    seconds: int
-    days: int
-    steps: NDArray[np.int64]
-    labels: NDArray[np.int8]
-    missing: NDArray[np.bool_]
-    movement: Floats
-    found: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    trace: Trace
+    inside: Spans
+    unknown: Spans
+    found: dict[str, Spans] = field(default_factory=dict)
 
 
 def by_group(a: StoredRun, b: StoredRun, metric: str) -> Comparison:
@@ -67,65 +52,18 @@ def worst_first(run: StoredRun, metric: str) -> dict[str, float | None]:
     return {alone.names[position]: defined(values[position]) for position in order}
 
 
-def timetables(
-    folder: Folder, ids: Sequence[str], runs: Sequence[StoredRun], first_day: int = 0, days: int = DAYS
-) -> list[Timetable]:
+def timelines(folder: Folder, ids: Sequence[str], runs: Sequence[StoredRun]) -> list[Timeline]:
     """Read some series, and mark on each what the runs found."""
-    every = folder.dataset("all")
-    entries = dict(zip(every.ids, every.entries, strict=True))
-    chosen = Dataset([entries[id_] for id_ in ids], every.target, every.workers)
-    tables = list(chosen.map(partial(_timetable, first_day, days), "Drawing actograms"))
-    spans = {run.record.name: _marked(run, {table.id: table.clock for table in tables}) for run in runs}
-    return [
-        replace(
-            table, found={name: covered(of[table.id], table.steps) & (table.steps >= 0) for name, of in spans.items()}
-        )
-        for table in tables
-    ]
+    chosen = Dataset.of(ids, folder.cohort, folder.coverage, folder.workers)
+    lines = list(chosen.map(partial(_timeline, nightly=chosen.target.nightly), "Drawing actograms"))
+    spans = {run.record.name: _marked(run, {line.trace.id: line.trace.clock for line in lines}) for run in runs}
+    return [replace(line, found={name: of[line.trace.id] for name, of in spans.items()}) for line in lines]
 
 
-def _timetable(first_day: int, most: int, labelled: Labelled) -> Timetable:
+def _timeline(labelled: Labelled, *, nightly: bool) -> Timeline:
     series = labelled.series
-    origin, seconds, days = _window(series.clock, len(series))
-    origin += first_day * seconds
-    rows = max(0, min(most, days - first_day))
-    steps = _steps_at(origin + np.arange(rows * CELLS) * seconds // CELLS, series.clock, len(series))
-    steps = steps.reshape(rows, CELLS)
-    recorded, reach = steps >= 0, math.ceil(seconds / CELLS / SAMPLE_SECONDS)
-
-    def summed(values: NDArray[np.bool_] | NDArray[np.float32]) -> Floats:
-        totals = np.append(0, values.cumsum(dtype=float))
-        return np.asarray(np.where(recorded, totals[np.minimum(steps + reach, len(series))] - totals[steps], 0))
-
-    angle = np.where(series.present, series.anglez, np.nan)
-    turn = np.abs(np.diff(angle, prepend=angle[:1]))
-    turned, counted = (
-        summed(values).reshape(rows, _MOVEMENT_BINS, CELLS // _MOVEMENT_BINS).sum(axis=2)
-        for values in (np.nan_to_num(turn), ~np.isnan(turn))
-    )
-    labels = np.where(recorded, labelled.labels[steps], _UNRECORDED)
-    missing, movement = summed(~series.present) > 0, turned / np.maximum(counted, 1)
-    return Timetable(series.id, series.clock, origin, seconds, days, steps, labels, missing, movement)
-
-
-def _window(clock: Clock, samples: int) -> tuple[int, int, int]:
-    """The wall clock at which the first row begins, the seconds in a row, and the number of rows."""
-    ends = [step for begin, end, _ in clock.stretches(samples) for step in (begin, end - 1)]
-    first, last = int(clock.local(ends).min()), int(clock.local(ends).max())
-    if last - first < DAY_SECONDS:
-        hour = first // 3600
-        return 3600 * hour, 3600 * max(last // 3600 + 1 - hour, 2), 1
-    days = clock.day_of(ends)
-    return int(days.min()) * DAY_SECONDS + DAY_SECONDS // 2, DAY_SECONDS, int(np.ptp(days)) + 1
-
-
-def _steps_at(wall: NDArray[np.int64], clock: Clock, samples: int) -> NDArray[np.int64]:
-    """An hour that the clocks skip has no step, and one that they repeat has those of its second pass."""
-    steps = np.full(len(wall), -1)
-    for begin, end, offset in clock.stretches(samples):
-        here = (wall - clock.start - offset) // SAMPLE_SECONDS
-        steps = np.where((begin <= here) & (here < end), here, steps)
-    return steps
+    nonwear = find_nonwear(series) if nightly else np.zeros(len(series), bool)
+    return Timeline(Trace.of(series, nonwear), runs_of(labelled.labels == 1), runs_of(labelled.unknown))
 
 
 def _marked(run: StoredRun, clocks: Mapping[str, Clock]) -> dict[str, Spans]:

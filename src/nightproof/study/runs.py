@@ -11,9 +11,10 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nightproof.errors import InputError
+from nightproof.errors import InputError, counted
 from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
+from nightproof.sleep.detectors.builtin import name_of
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.metrics.tallies import Metrics, Tallies
 from nightproof.sleep.reading import Reading
@@ -122,6 +123,19 @@ class StoredRun:
         if self.record.groups_seen is None and self.record.origin.trained_on == "train":
             return {"train": self.groups, "all": training_groups(self.groups)}.get(self.record.partition, 0)
         return self.record.groups_seen
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must be said beside its score."""
+        name, kind, cautions = self.record.name, str(self.record.origin.detector.get("kind")), []
+        tallies = [tally.frames.confusion for tally in self.tallies.series.values() if tally.frames]
+        with_sleep = [(outside, inside) for outside, inside in tallies if sum(inside)]
+        without = sum(outside[1] + inside[1] == 0 for outside, inside in with_sleep)
+        if without and without >= len(with_sleep) / 10:
+            cautions.append(f"{name} finds no sleep at all in {without:,} of {counted(len(with_sleep), 'recording')}.")
+        if self.record.target.nightly and name_of(kind) and kind.endswith("/v1"):
+            cautions.append(f"{name} was scored before non-wear was taken out. Score it again under another --name.")
+        return cautions
 
     def content(self, name: str) -> bytes:
         """The checked bytes of one of its files."""

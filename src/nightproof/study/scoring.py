@@ -15,7 +15,7 @@ from nightproof.errors import InputError, check_choice, counted
 from nightproof.files.hashing import check_hash, sha256_of
 from nightproof.files.publishing import clear_drafts, publishing, settling
 from nightproof.sleep.detectors.answers import Answer, checked
-from nightproof.sleep.detectors.builtin import built_in, model_of
+from nightproof.sleep.detectors.builtin import built_in, model_of, name_of
 from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import Labelled
 from nightproof.sleep.ids import check_names, is_reserved
@@ -135,10 +135,9 @@ def _finished(job: _Job, *, repeatable: bool) -> StoredRun | None:
     if not job.path.exists():
         return None
     run = StoredRun.open(job.path)
-    if not repeatable or (run.record.origin.without_defaults(), run.record.index_sha256) != (
-        job.origin,
-        job.folder.index(job.partition).sha256,
-    ):
+    stored, built_in_name = run.record.origin.without_defaults(), name_of(job.origin.detector["kind"])
+    is_same = stored == job.origin or (built_in_name and built_in_name == name_of(stored.detector.get("kind")))
+    if not (repeatable and is_same and run.record.index_sha256 == job.folder.index(job.partition).sha256):
         raise InputError(f"{job.path} already exists, and nothing is overwritten. Choose another --name.")
     clear_drafts(job.path)
     return run

@@ -82,7 +82,7 @@ def test_hdcza_follows_a_late_sleeper_past_noon():
 def test_for_recorded_labels_hdcza_answers_with_the_bouts_in_its_period():
     series = still_during((1000, 2000), (2300, 4000), (9000, 9200), n=DAY)
     at = np.searchsorted(series.frame_steps, [1500, 2150, 9100])
-    assert hdcza.Hdcza(nightly=True).detect(series).probability[at].tolist() == [True, True, False]
+    assert hdcza.Hdcza(nightly=True).alone(series)[0][at].tolist() == [True, True, False]
     assert hdcza.Hdcza(nightly=False).detect(series).probability[at].tolist() == [True, False, False]
 
 
@@ -111,7 +111,7 @@ def test_clock_learns_the_rate_by_local_time_and_survives_storage():
     detector = TimeOfDay()
     detector.fit(Listed([labelled_of(night)] * 3 + [labelled_of(night * 0)]))
     series = series_of(np.zeros(DAY), clock=Clock(43_200 - 3600, ((0, 3600),)))
-    probability = TimeOfDay.loads(detector.dumps()).detect(series).probability
+    probability = TimeOfDay.loads(detector.dumps()).alone(series)[0]
     assert probability[[3 * 120, 9 * 120, 18 * 120]] == pytest.approx([0, 0.75, 0.375], abs=0.01)
 
 
@@ -123,7 +123,7 @@ def test_clock_learns_nothing_from_frames_that_are_not_eligible():
 
 
 def test_clock_takes_a_rate_of_a_half_as_class_one():
-    assert len(TimeOfDay.loads(str([0.5] * 144).encode()).detect(series_of(np.zeros(DAY))).periods) == 1
+    assert len(TimeOfDay.loads(str([0.5] * 144).encode()).alone(series_of(np.zeros(DAY)))[1]) == 1
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ TONES = {
     "movement": ("#5d6779", "#8d97a8"),
     "night": ("#c9d5f0", "#33436b"),
     "margin": ("#d9efe6", "#1c4036"),
+    "doubt": ("#f8c9a8", "#7a4220"),
+    "nonwear": ("#d7d2c8", "#4a463f"),
     "missing": ("#f0e442", "#8f8500"),
     "blue": ("#0072b2", "#56b4e9"),
     "orange": ("#e69f00", "#e69f00"),

@@ -10,6 +10,7 @@ from nightproof.reporting.charts.rankings import ranking_chart
 from nightproof.reporting.pages.rendering import render
 
 if TYPE_CHECKING:
+    from nightproof.study.detecting import Nights
     from nightproof.study.folder import Folder
     from nightproof.study.runs import StoredRun
 
@@ -29,6 +30,13 @@ def study_page(folder: "Folder", runs: "Mapping[str, Sequence[StoredRun]]", rank
     from nightproof.reporting.pages.study import sealed_page  # Only a study pays for PyArrow and h5py.
 
     return sealed_page(folder, runs, rankings)
+
+
+def nights_page(result: "Nights") -> str:
+    """The page of `detect --html`."""
+    from nightproof.reporting.pages.nights import nights_page
+
+    return nights_page(result)
 
 
 def main_plot(result: Comparison | Ranking, partition: str | None = None) -> str:

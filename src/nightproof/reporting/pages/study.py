@@ -15,6 +15,7 @@ from nightproof.reporting.charts.actograms import actogram_chart
 from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.model import RUN_TONES
 from nightproof.reporting.charts.rankings import contenders_first
+from nightproof.reporting.charts.timetables import Timetable
 from nightproof.reporting.pages.methods import methods
 from nightproof.reporting.pages.rendering import render
 from nightproof.sleep.metrics.tallies import HEADLINES
@@ -70,9 +71,10 @@ class Scored:
         """The worst series first, for as long as the page stays light."""
         share, drawn = 1 if self.main else _LESSER, self.runs[: len(RUN_TONES)]
         scores, room = overview.worst_first(self.runs[0], self.sorted_by), _ACTOGRAM_BYTES // share
-        for table in overview.timetables(self.folder, list(scores)[: _ACTOGRAMS // share], drawn):
-            html = render("actogram.html", chart=actogram_chart(table, self.folder.coverage.target, drawn))
-            yield Actogram(table.id, self.folder.frozen.groups[table.id], scores[table.id], Markup(html))
+        for line in overview.timelines(self.folder, list(scores)[: _ACTOGRAMS // share], drawn):
+            chart = actogram_chart(Timetable.of(line.trace), line, self.folder.coverage.target, drawn)
+            id_, html = line.trace.id, render("actogram.html", chart=chart)
+            yield Actogram(id_, self.folder.frozen.groups[id_], scores[id_], Markup(html))
             if (room := room - len(html)) < 0:
                 return
 

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, some
 from nightproof.files.tables import Table
-from nightproof.sleep.annotations.columns import DIARY_ROLES, candidates, find_diary_columns, use_named_columns
+from nightproof.sleep.annotations.columns import (
+    DIARY_ROLES,
+    bedtime_columns,
+    candidates,
+    find_diary_columns,
+    is_bedtime,
+    use_named_columns,
+)
 from nightproof.sleep.annotations.diary import Diary, read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, read_events
 from nightproof.sleep.annotations.hypnogram import HYPNOGRAM_ROLES, Hypnogram, read_hypnogram
@@ -49,14 +56,18 @@ class Annotated(Protocol):
 
 
 class Annotations(NamedTuple):
-    """The rows of each series, and sentences that say what was `read`."""
+    """The rows of each series, and sentences that say what was `read`. Nights may be each one's time in bed."""
 
     series: Mapping[str, Annotated]
     read: tuple[str, ...] = ()
+    is_time_in_bed: bool = False
 
 
-def read_nights(path: Path, reading: Reading) -> Annotations:
-    """Read a table of events, or a diary on any number of sheets or in a folder of files."""
+def read_nights(path: Path, reading: Reading, *, from_bedtime: bool = False) -> Annotations:
+    """Read a table of events, or a diary on any number of sheets or in a folder of files.
+
+    A diary's nights begin with sleep, as far as it says when that was; or if asked, `from_bedtime`.
+    """
     given = reading.columns or {}
 
     def is_diary(table: Table) -> bool:
@@ -74,10 +85,11 @@ def read_nights(path: Path, reading: Reading) -> Annotations:
         events, how = read_events(sheets[0].table, reading)
         return Annotations(events, (f"Annotations: {how}.", *passed_over))
 
-    diaries = [Sheet(_as_diary(table, given), name) for table, name in sheets]
+    diaries = [Sheet(_as_diary(table, given, from_bedtime=from_bedtime), name) for table, name in sheets]
     parts, read = read_sheets(diaries, lambda table: read_periods(table, reading))
     series = {id_: Diary(own) for id_, own in parts.items()}
-    return Annotations(series, (*(f"Diary: {how}." for how in read), *passed_over))
+    is_time_in_bed = all(is_bedtime(sheet.table) and "latency" not in sheet.table for sheet in diaries)
+    return Annotations(series, (*(f"Diary: {how}." for how in read), *passed_over), is_time_in_bed)
 
 
 def read_stages(path: Path, reading: Reading) -> Annotations:
@@ -95,9 +107,23 @@ def read_stages(path: Path, reading: Reading) -> Annotations:
     return Annotations(series, (*(f"Hypnogram: {how}." for how in read), *passed_over))
 
 
-def _as_diary(table: Table, given: Mapping[str, str]) -> Table:
+def check_zone_is_known(clock: Clock, rows: Annotated, reading: Reading) -> None:
+    """Refuse times without an offset beside a recording in UTC, which is seldom its wearer's clock."""
+    if reading.timezone is not None or not clock.zoned or clock.offsets != ((0, 0),):
+        return
+    for moments in rows.moments:
+        if moments.lack_offsets:
+            raise InputError(
+                f"{moments.path}: its times have no UTC offset, and the recordings are in UTC. Say on whose clock they "
+                "were written, as in --timezone Europe/Berlin. If that is UTC too, add --timezone UTC."
+            )
+
+
+def _as_diary(table: Table, given: Mapping[str, str], *, from_bedtime: bool) -> Table:
     use_named_columns(table, {role: name for role, name in given.items() if role == "id"})
     table = unfolded(table) or table
+    if from_bedtime:
+        given = {**bedtime_columns(table), **given}
     find_diary_columns(table, given)
     if "onset" not in table or "wakeup" not in table:
         refuse_transposed(table)

@@ -139,6 +139,14 @@ def use_named_columns(table: Table, given: Mapping[str, str]) -> None:
             )
 
 
+def bedtime_columns(table: Table) -> dict[str, str]:
+    """The columns by which a night begins when someone tried to sleep or went to bed, if a diary says that."""
+    names = [name for name in table.header if (rank_of(name, "onset") or 0) >= _IN_BED]
+    found = candidates((name for name in names if not _is_an_amount(table, name)), "onset")
+    is_in_bed = len(found) == 1 and not spaced(found[0]).startswith(("start", "begin", "from", "sleep"))
+    return {"onset": found[0], "latency": ""} if is_in_bed else {}
+
+
 def is_bedtime(table: Table) -> bool:
     """Whether the onset's column says when someone went to bed, so that any latency comes on top of it."""
     return "onset" in table and (rank_of(table.matches["onset"][0], "onset") or 0) >= _IN_BED

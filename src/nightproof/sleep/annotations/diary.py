@@ -127,7 +127,7 @@ def _how_read(table: Table, rows: Rows, meaning: str | None) -> str:
     if "latency" in rows:
         onset += f" plus {quoted(rows.names['latency'])}"
     elif is_bedtime(table) and not onset.lower().startswith(('"start', '"sleep')):
-        onset += " (no column says when sleep itself began)"
+        onset += " (a bedtime, and not the onset of sleep)"
     how = f"nights from {onset} to {wakeup}"
     if "night number" in rows:
         return f"{how}, the first on the evening of the day that each recording began"

@@ -1,8 +1,7 @@
 """The built-in detectors by name, fresh or from a stored model."""
 
-from typing import ClassVar, Protocol
-
 from nightproof.errors import InputError, check_choice
+from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.clock import TimeOfDay
 from nightproof.sleep.detectors.hdcza import Hdcza
 from nightproof.sleep.detectors.inactivity import Inactivity
@@ -10,20 +9,14 @@ from nightproof.sleep.detectors.protocol import Detector
 from nightproof.sleep.detectors.trees import Trees
 from nightproof.sleep.targets import Target
 
-NAMES = ("clock", "inactivity", "hdcza", "trees")
-
-
-class BuiltIn(Detector, Protocol):
-    """A detector that can say what it is. The `kind` in its definition changes whenever its answers do."""
-
-    definition: ClassVar[dict[str, object]]
+_DETECTORS: dict[str, type[BuiltIn]] = {"clock": TimeOfDay, "inactivity": Inactivity, "hdcza": Hdcza, "trees": Trees}
+NAMES = tuple(_DETECTORS)
 
 
 def built_in(name: str, target: Target) -> BuiltIn:
     """A detector that has learned nothing yet."""
     check_choice("--detector", name, NAMES)
-    fresh: tuple[BuiltIn, ...] = (TimeOfDay(), Inactivity(), Hdcza(target.nightly), Trees())
-    return fresh[NAMES.index(name)]
+    return _DETECTORS[name](nightly=target.nightly)
 
 
 def model_of(detector: Detector) -> bytes | None:
@@ -31,9 +24,17 @@ def model_of(detector: Detector) -> bytes | None:
     return detector.dumps() if isinstance(detector, TimeOfDay | Trees) else None
 
 
-def restored(kind: object, model: bytes, target: Target) -> Detector:
+def name_of(kind: object) -> str | None:
+    """The built-in detector that a stored definition is of. Version 1 of each differs only in keeping non-wear."""
+    for name, detector in _DETECTORS.items():
+        if kind in (detector.definition["kind"], f"nightproof.{name}/v1"):
+            return name
+    return None
+
+
+def restored(kind: object, model: bytes, target: Target) -> BuiltIn:
     """The detector of a stored run."""
-    for detector in (built_in(name, target) for name in NAMES):
-        if detector.definition["kind"] == kind:
-            return detector.loads(model) if isinstance(detector, TimeOfDay | Trees) else detector
-    raise InputError("it holds no detector that this release can run. Only the built-in detectors can be applied.")
+    if (name := name_of(kind)) is None:
+        raise InputError("it holds no detector that this release can run. Only the built-in detectors can be applied.")
+    detector = built_in(name, target)
+    return detector.loads(model, nightly=target.nightly) if isinstance(detector, TimeOfDay | Trees) else detector

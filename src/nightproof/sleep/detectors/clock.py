@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError
-from nightproof.sleep.detectors.periods import events_at_ends, nightly_periods
-from nightproof.sleep.detectors.protocol import Detection, Training
+from nightproof.sleep.detectors.base import BuiltIn, Probability
+from nightproof.sleep.detectors.protocol import Training
 from nightproof.sleep.frames import Labelled
 from nightproof.sleep.series import DAY_SECONDS, FRAME, STRIDE, Series
 
@@ -17,10 +17,10 @@ _BINS = DAY_SECONDS // _BIN_SECONDS
 _Rates = Annotated[list[Annotated[float, msgspec.Meta(ge=0, le=1)]], msgspec.Meta(min_length=_BINS, max_length=_BINS)]
 
 
-class TimeOfDay:
+class TimeOfDay(BuiltIn):
     """Reads no sensor."""
 
-    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.clock/v1", "bin_seconds": _BIN_SECONDS}
+    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.clock/v2", "bin_seconds": _BIN_SECONDS}
     rates: NDArray[np.float32]
 
     def fit(self, training: Training) -> None:
@@ -30,17 +30,15 @@ class TimeOfDay:
         # One frame at the overall rate is added to each bin, which answers for times that training never saw.
         self.rates = ((inside + inside.sum() / training.eligible_frames) / (inside + outside + 1)).astype(np.float32)
 
-    def detect(self, series: Series) -> Detection:
-        probability = self.rates[_bins(series)]
-        periods = nightly_periods(probability >= 0.5, series.clock)
-        return Detection(probability, events_at_ends(periods), periods)
+    def _probability(self, series: Series) -> Probability:
+        return self.rates[_bins(series)]
 
     def dumps(self) -> bytes:
         return msgspec.json.encode(self.rates.tolist())
 
     @classmethod
-    def loads(cls, model: bytes) -> Self:
-        detector = cls()
+    def loads(cls, model: bytes, *, nightly: bool = True) -> Self:
+        detector = cls(nightly=nightly)
         try:
             detector.rates = np.array(msgspec.json.decode(model, type=_Rates), np.float32)
         except ValueError as error:

@@ -1,49 +1,58 @@
 """The sleep period from the distribution of change in z-angle (van Hees et al. 2018, Sci Rep 8:12975), as in GGIR."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.sleep.detectors.inactivity import angle_steps, bouts
-from nightproof.sleep.detectors.periods import events_at_ends
-from nightproof.sleep.detectors.protocol import Detection
+from nightproof.sleep.detectors.base import BuiltIn, Probability
 from nightproof.sleep.series import HOUR, MINUTE, Series
 from nightproof.sleep.spans import Spans, as_spans, bridged, covered, lengths, runs_of
+from nightproof.sleep.stillness import bouts
+from nightproof.sleep.wear import NOON, Wear
 
 _WINDOW = 5 * MINUTE
 
 
-@dataclass(frozen=True)
-class Hdcza:
+class Hdcza(BuiltIn):
     """Class 1 is each night's period. Unless the target is `nightly`, it is the inactivity bouts that overlap it."""
 
-    nightly: bool = True
-    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.hdcza/v1"}
+    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.hdcza/v2"}
 
-    def detect(self, series: Series) -> Detection:
-        periods = positive = sleep_periods(series)
-        if not self.nightly:
-            still = bouts(series)
-            begun, ended = (
-                np.searchsorted(periods[:, 0], still[:, 1]),
-                np.searchsorted(periods[:, 1], still[:, 0], "right"),
-            )
-            positive = still[begun > ended]
-        return Detection(covered(positive, series.frame_steps), events_at_ends(periods), periods)
+    def alone(self, series: Series) -> tuple[Probability, Spans]:
+        return self._answer(series, sleep_periods(series))
+
+    def _probability(self, series: Series) -> Probability:
+        return self.alone(series)[0]
+
+    def _search(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
+        return self._answer(series, sleep_periods(series, wear))
+
+    def _answer(self, series: Series, periods: Spans) -> tuple[Probability, Spans]:
+        if self.nightly:
+            return covered(periods, series.frame_steps), periods
+        still = bouts(series)
+        begun = np.searchsorted(periods[:, 0], still[:, 1])
+        ended = np.searchsorted(periods[:, 1], still[:, 0], "right")
+        return covered(still[begun > ended], series.frame_steps), periods
 
 
-def sleep_periods(series: Series) -> Spans:
-    """The period of each noon-to-noon window. One that runs up to noon is sought again from 18:00 to 18:00."""
-    change, clock = angle_change(series), series.clock
-    evenings = {int(clock.day_of(start, 18)): (start, end) for start, end in clock.days(len(series), 18).tolist()}
+def sleep_periods(series: Series, wear: Wear | None = None) -> Spans:
+    """The period of each noon-to-noon window. One that runs up to noon is sought again from 18:00 to 18:00.
+
+    With `wear`, non-wear is never still, and the windows are the wearer's own days.
+    """
+    change, clock, hour = angle_change(series), series.clock, wear.begins_at if wear else NOON
+    if wear:
+        change[wear.nonwear] = np.nan
+    later_days = clock.days(len(series), hour + 6).tolist()
+    later_windows = {int(clock.day_of(start, hour + 6)): (start, end) for start, end in later_days}
     periods = []
-    for start, noon in clock.days(len(series)).tolist():
-        period = period_within(change, start, noon)
-        if period and period[1] > noon - HOUR and (evening := evenings.get(int(clock.day_of(start)))):
-            later = period_within(change, *evening)
-            period = later if later and later[1] > noon else period
+    for start, end in clock.days(len(series), hour).tolist():
+        period = period_within(change, start, end)
+        if period and period[1] > end - HOUR and (window := later_windows.get(int(clock.day_of(start, hour)))):
+            later = period_within(change, *window)
+            period = later if later and later[1] > end else period
         periods += [period] if period else []
     return bridged(as_spans(sorted(periods)), -1)
 
@@ -54,7 +63,7 @@ def angle_change(series: Series) -> NDArray[np.float64]:
 
     change = np.zeros(len(series))
     if len(series) > _WINDOW:
-        change[:-1] = median_filter(angle_steps(series), _WINDOW - 1)
+        change[:-1] = median_filter(series.turns, _WINDOW - 1)
     change[~series.present] = np.nan
     return change
 

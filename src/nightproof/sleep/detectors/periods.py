@@ -9,17 +9,27 @@ from nightproof.sleep.spans import Spans, bridged, lengths, runs_of
 
 
 def nightly_periods(positive: NDArray[np.bool_], clock: Clock) -> Spans:
-    """Apply the annotators' rule to the frames of class 1.
+    """Apply the annotators' rule: each noon-to-noon day keeps the longest stretch whose middle lies in it."""
+    stretches = stretches_of(positive)
+    return longest_of_each_day(stretches, clock.day_of(stretches.sum(axis=1) // 2))
 
-    A period lasts at least 30 minutes, with interruptions of up to 30 minutes. Each noon-to-noon day keeps the longest
-    period whose middle lies in it. A frame stands for the six samples around its target sample.
-    """
-    spans = bridged(runs_of(positive) * STRIDE + FRAME - 1 - STRIDE // 2, 30 * MINUTE)
-    spans = spans[lengths(spans) >= 30 * MINUTE]
-    day = clock.day_of(spans.sum(axis=1) // 2)
-    order = np.lexsort((-lengths(spans), day))
-    longest = np.sort(order[np.unique(day[order], return_index=True)[1]])
-    return np.asarray(np.minimum(spans[longest], (len(positive) - 1) * STRIDE + FRAME))
+
+def stretches_of(positive: NDArray[np.bool_]) -> Spans:
+    """The stretches of class 1 that last at least 30 minutes, with interruptions of up to 30 minutes."""
+    spans = bridged(spans_of_frames(positive), 30 * MINUTE)
+    return spans[lengths(spans) >= 30 * MINUTE]
+
+
+def spans_of_frames(positive: NDArray[np.bool_]) -> Spans:
+    """The samples of each run of frames. A frame stands for the six samples around its target sample."""
+    last = (len(positive) - 1) * STRIDE + FRAME
+    return np.asarray(np.minimum(runs_of(positive) * STRIDE + FRAME - 1 - STRIDE // 2, last))
+
+
+def longest_of_each_day(spans: Spans, days: NDArray[np.int64]) -> Spans:
+    """Keep one span for each day, in their order."""
+    order = np.lexsort((-lengths(spans), days))
+    return np.asarray(spans[np.sort(order[np.unique(days[order], return_index=True)[1]])])
 
 
 def events_at_ends(periods: Spans) -> list[Event]:

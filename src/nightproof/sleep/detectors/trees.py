@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, counted
 from nightproof.sleep.detectors import tree_events, tree_model
-from nightproof.sleep.detectors.periods import nightly_periods
-from nightproof.sleep.detectors.protocol import Detection, Training
+from nightproof.sleep.detectors.base import BuiltIn, Probability
+from nightproof.sleep.detectors.protocol import Event, Training
 from nightproof.sleep.detectors.tree_features import NAMES, Features
 from nightproof.sleep.detectors.tree_text import check_model
 from nightproof.sleep.frames import Labelled, valid_frames
 from nightproof.sleep.series import Series
+from nightproof.sleep.spans import Spans
 
 ROW_BUDGET = 300_000
 PREDICT_EVERY = 2
@@ -21,11 +22,11 @@ SMOOTH_FRAMES = 25
 _BATCH_ROWS = 16_384
 
 
-class Trees:
+class Trees(BuiltIn):
     """LightGBM on movement before, after and around each frame. It holds only the model's text, so it pickles."""
 
     definition: ClassVar[dict[str, object]] = {
-        "kind": "nightproof.trees/v1",
+        "kind": "nightproof.trees/v2",
         "features": list(NAMES),
         "settings": {
             **tree_model.SETTINGS,
@@ -37,8 +38,7 @@ class Trees:
         },
     }
 
-    def __init__(self) -> None:
-        self._model: bytes | None = None
+    _model: bytes | None = None
 
     def fit(self, training: Training) -> None:
         """Learn from evenly spaced eligible frames: at most `ROW_BUDGET`, and one more for each series."""
@@ -54,11 +54,12 @@ class Trees:
             )
         self._model = tree_model.train(rows, targets)
 
-    def detect(self, series: Series) -> Detection:
-        """Give probabilities, nightly periods and scored events. A frame with a missing sample has probability 0."""
-        probability = _probability(self.dumps(), series)
-        events = tree_events.scored_events(probability, series.frame_steps)
-        return Detection(probability, events, nightly_periods(probability >= 0.5, series.clock))
+    def _probability(self, series: Series) -> Probability:
+        """A frame with a missing sample has probability 0."""
+        return _probability(self.dumps(), series)
+
+    def _events(self, series: Series, probability: Probability, periods: Spans) -> list[Event]:
+        return tree_events.scored_events(probability, series.frame_steps)
 
     def dumps(self) -> bytes:
         """The model as LightGBM text. The same training data gives the same bytes."""
@@ -67,10 +68,10 @@ class Trees:
         return self._model
 
     @classmethod
-    def loads(cls, model: bytes) -> Self:
+    def loads(cls, model: bytes, *, nightly: bool = True) -> Self:
         """Restore a detector from what `dumps` gave. The bytes need not be trusted."""
         check_model(model)
-        trees = cls()
+        trees = cls(nightly=nightly)
         trees._model = model
         return trees
 

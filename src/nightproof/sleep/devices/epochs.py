@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, counted
 from nightproof.sleep.devices.calibration import Calibration, calibrate
+from nightproof.sleep.devices.nonwear import nonwear_seconds
 from nightproof.sleep.devices.raw import AGAIN, Raw, window_sums
 from nightproof.sleep.series import SAMPLE_SECONDS
+from nightproof.sleep.spans import Spans
 
 # GGIR thins the readings to about 10 Hz before it takes their rolling median.
 _MEDIAN_SECONDS, _MEDIAN_RATE = 5, 10
@@ -23,7 +25,7 @@ class Epochs:
 
     `start` is the wall clock at the first sample, in seconds since 1970. `offset` is the UTC offset in seconds, if the
     file states one. `anglez` is in degrees and `enmo` in g. `notes` are sentences for the user.
-    `set_up` is the wall clock when the device was set up, if the file says.
+    `set_up` is the wall clock when the device was set up, if the file says. `nonwear` is in samples.
     """
 
     start: int
@@ -31,6 +33,7 @@ class Epochs:
     anglez: Floats
     enmo: Floats
     notes: tuple[str, ...]
+    nonwear: Spans
     set_up: int | None = None
 
 
@@ -51,7 +54,8 @@ def to_epochs(raw: Raw) -> Epochs:
         raise InputError(f"holds only readings of zero, which are not measurements. {AGAIN}")
     counts[missing] = np.nan
     means = np.divide(sums, counts, out=sums).astype(np.float32)
-    return Epochs(int(grid[0]), raw.offset, means[0], means[1], notes, raw.set_up)
+    nonwear = ((nonwear_seconds(raw, calibration) - grid[0]) // SAMPLE_SECONDS).clip(0, len(counts))
+    return Epochs(int(grid[0]), raw.offset, means[0], means[1], notes, nonwear, raw.set_up)
 
 
 def _enmo(xyz: Floats) -> Floats:

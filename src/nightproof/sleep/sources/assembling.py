@@ -13,6 +13,7 @@ from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
 from nightproof.sleep.sources.scanning import COLUMNS, NO_STEP, Pieces
 from nightproof.sleep.sources.units import check_units
+from nightproof.sleep.spans import bridged
 from nightproof.sleep.store import Recording
 from nightproof.sleep.zones import is_in_zone, offsets_of_a_clock, was_set_in
 
@@ -49,7 +50,8 @@ class Scanned:
             repeated = len(steps) - int(np.count_nonzero(np.bincount(steps)))
             enmo, anglez = (self._placed(values, steps, samples, np.nan, clock) for values in (enmo, anglez))
             labels = self._placed(labels, steps, samples, -1, clock) if len(labels) else labels
-        series = Series(self.id, clock, anglez, enmo)
+        marked = np.column_stack([firsts, firsts + counts])[order][stretches["nonwear"][order] > 0]
+        series = Series(self.id, clock, anglez, enmo, tuple(map(tuple, bridged(marked, 0).tolist())))
         if not series.present.all():  # NaN has many bit patterns, and the store must have one.
             enmo[np.isnan(enmo)], anglez[np.isnan(anglez)] = np.nan, np.nan
         check_units(series, self.reading, self._where)

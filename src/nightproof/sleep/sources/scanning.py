@@ -1,11 +1,12 @@
 """The first pass over users' recordings: check each row, and sort the rows by series into scratch files.
 
-Rows that follow each other by 5 s form a stretch, and only its first time is kept.
+Rows that follow each other by 5 s, and are all worn or all not, form a stretch, and only its first time is kept.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -32,9 +33,14 @@ ROLES = {
     "step": STEP_COLUMNS,
     "enmo": ("enmo", "enmo_g", "enmo_mg"),
     "anglez": ("anglez", "z_angle", "angle", "anglez_deg", "anglez_rad"),
+    "nonwear": ("nonwear", "nonwear_epoch", "is_nonwear", "invalidepoch", "off_wrist", "off_wrist_status"),
+    "wear": ("wear", "worn", "is_worn", "on_wrist"),
 }
+_FLAGS = {"true": "1", "t": "1", "yes": "1", "y": "1", "false": "0", "f": "0", "no": "0", "n": "0", "": "nan"}
 NO_STEP = -1
-STRETCH = np.dtype([("wall", "i8"), ("offset", "i8"), ("step", "i8"), ("row", "i8"), ("count", "i8")])
+STRETCH = np.dtype(
+    [("wall", "i8"), ("offset", "i8"), ("step", "i8"), ("row", "i8"), ("count", "i8"), ("nonwear", "i8")]
+)
 COLUMNS = (STRETCH, np.dtype("f4"), np.dtype("f4"), np.dtype("i1"))
 """What a scratch file holds for each batch: its stretches, then its ENMO, anglez and labels."""
 
@@ -104,7 +110,9 @@ class Scan:
         time = f"{shown['date']} and {shown['time']}" if "date" in shown else shown["time"]
         enmo, anglez = self.reading.enmo_unit or "g", "radians" if self.reading.angle_unit == "rad" else "degrees"
         labels = f", and labels from {shown['labels']}" if "labels" in shown else ""
-        return f"{whose}the time from {time}, {shown['enmo']} in {enmo} and {shown['anglez']} in {anglez}{labels}"
+        nonwear = f", non-wear from {mark}" if (mark := shown.get("nonwear") or shown.get("wear")) else ""
+        sensors = f"{shown['enmo']} in {enmo} and {shown['anglez']} in {anglez}"
+        return f"{whose}the time from {time}, {sensors}{nonwear}{labels}"
 
     def _device(self) -> Iterator[_Batch]:
         if self.labels is not None:
@@ -113,9 +121,16 @@ class Scan:
         offset, zone = epochs.offset, self.reading.timezone
         if offset is None:
             offset = NO_OFFSET if zone is None else offset_when_set(epochs.set_up or epochs.start, zone_named(zone))
-        stretch = np.array([(epochs.start, offset, NO_STEP, 1, len(epochs.enmo))], STRETCH)
+        bounds = pairwise([0, *epochs.nonwear.ravel().tolist(), len(epochs.enmo)])  # Worn, and not, by turns.
+        stretches = [
+            (epochs.start + SAMPLE_SECONDS * first, offset, NO_STEP, 1, end - first, turn % 2)
+            for turn, (first, end) in enumerate(bounds)
+            if end > first
+        ]
         values = (epochs.enmo, epochs.anglez, np.empty(0, np.int8))
-        yield _Batch([self.id], np.zeros(1, np.int32), stretch, values, {}, epochs.notes)
+        yield _Batch(
+            [self.id], np.zeros(len(stretches), np.int32), np.array(stretches, STRETCH), values, {}, epochs.notes
+        )
 
     def _table(self) -> Iterator[_Batch]:
         table = open_recording(self.source, self.labels)
@@ -147,12 +162,15 @@ class Scan:
             steps = rows.numbers("step", whole=True)
             with np.errstate(invalid="ignore"):
                 breaks |= np.diff(steps) != 1
+        if (nonwear := _marked_nonwear(rows)) is not None:
+            breaks |= nonwear[1:] != nonwear[:-1]
         heads = np.append(0, np.flatnonzero(breaks) + 1)
         _check_midnights(rows, heads[1:], times.wall, codes)
         stretches = np.empty(len(heads), STRETCH)
         stretches["wall"], stretches["offset"] = times.wall[heads], times.offset[heads]
         stretches["row"], stretches["count"] = rows.row_numbers[heads], np.diff(heads, append=len(rows))
         stretches["step"] = _checked_steps(rows, heads, steps[heads]) if "step" in rows else NO_STEP
+        stretches["nonwear"] = False if nonwear is None else nonwear[heads]
         return heads, stretches
 
 
@@ -176,6 +194,24 @@ def _check_midnights(rows: Rows, heads: NDArray[np.intp], wall: NDArray[np.int64
         if not (wall[:row] == wall[row]).any():  # Otherwise the day is only there twice.
             role = "date" if "date" in rows else "time"
             rows.refuse(row, role, "stays on the same date past midnight. Give each row the date of its own time.")
+
+
+def _marked_nonwear(rows: Rows) -> NDArray[np.bool_] | None:
+    """Whether each row says that the device was off. A blank says nothing, and a share counts from a half."""
+    role = "nonwear" if "nonwear" in rows else "wear"
+    if role not in rows:
+        return None
+    texts, codes = rows.distinct(role)
+    shares = np.array([_share(text) for text in texts])[codes]
+    rows.refuse_any((shares < 0) | (shares > 1), role, "must be true or false, or 1 or 0. Rename any other column.")
+    return np.asarray(shares >= 0.5 if role == "nonwear" else shares < 0.5)
+
+
+def _share(text: str) -> float:
+    try:
+        return float(_FLAGS.get(text.lower(), text).replace(",", "."))
+    except ValueError:
+        return -1
 
 
 def _checked_steps(rows: Rows, heads: NDArray[np.intp], steps: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,0 +1,56 @@
+"""What the built-in detectors share: non-wear is taken out, in one step, before any periods and events are found."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.sleep.detectors.periods import events_at_ends, longest_of_each_day, nightly_periods, stretches_of
+from nightproof.sleep.detectors.protocol import Detection, Event
+from nightproof.sleep.series import Series
+from nightproof.sleep.spans import Spans, covered
+from nightproof.sleep.wear import Wear
+
+Probability = NDArray[Any]
+"""Of class 1, for each frame. A rule gives true and false."""
+
+
+class BuiltIn(ABC):
+    """Class 1 is a night's period if the target is `nightly`, and otherwise sleep as recorded labels have it."""
+
+    definition: ClassVar[dict[str, object]]
+    """The version in its `kind` changes whenever its answers do."""
+
+    def __init__(self, *, nightly: bool = True) -> None:
+        self.nightly = nightly
+
+    def detect(self, series: Series) -> Detection:
+        """Answer in a study. Where that has recorded labels, the device was worn, and nothing is taken out."""
+        probability, periods = self.when_worn(series, Wear.of(series)) if self.nightly else self.alone(series)
+        return Detection(probability, self._events(series, probability, periods), periods)
+
+    def alone(self, series: Series) -> tuple[Probability, Spans]:
+        """The detector's own answer and periods, as if the device was always worn."""
+        probability = self._probability(series)
+        return probability, nightly_periods(probability >= 0.5, series.clock)
+
+    def when_worn(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
+        """The answer and periods with no class 1 in non-wear, nor in a night that the device was mostly off for."""
+        probability, periods = self._search(series, wear)
+        periods, steps = wear.on_worn_days(periods), series.frame_steps
+        is_in_unworn_night = np.isin(wear.day_of(steps), wear.unworn_days()) & ~covered(periods, steps)
+        return probability * ~(wear.nonwear[steps] | is_in_unworn_night), periods
+
+    @abstractmethod
+    def _probability(self, series: Series) -> Probability:
+        """The detector's own answer."""
+
+    def _search(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
+        """The answer, and each day's period outside non-wear."""
+        probability = self._probability(series)
+        stretches = stretches_of((probability >= 0.5) & ~wear.nonwear[series.frame_steps])
+        return probability, longest_of_each_day(stretches, wear.day_of(stretches[:, 0]))
+
+    def _events(self, series: Series, probability: Probability, periods: Spans) -> list[Event]:
+        return events_at_ends(periods)

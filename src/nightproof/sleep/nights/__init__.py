@@ -1,0 +1,35 @@
+"""The nights in a recording without labels: one for each day, whether it is valid, and its measures."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.sleep.detectors.base import BuiltIn
+from nightproof.sleep.nights.guiding import Guide
+from nightproof.sleep.nights.table import Night, nights_of
+from nightproof.sleep.series import Series
+from nightproof.sleep.spans import covered
+from nightproof.sleep.stillness import bouts
+from nightproof.sleep.wear import Wear
+
+
+class Found(NamedTuple):
+    """The nights of one series, and whether it was `asleep` in each frame."""
+
+    nights: list[Night]
+    asleep: NDArray[np.bool_]
+
+
+def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | None) -> Found:
+    """Find each day's period, within the diary's hours where there is a `guide`, and measure the sleep in it."""
+    steps = series.frame_steps
+    probability, periods = detector.when_worn(series, wear)
+    # A night's period also holds its wake, which a detector of such periods does not tell from its sleep.
+    looks_asleep = covered(bouts(series), steps) if detector.nightly else detector.alone(series)[0] >= 0.5
+    looks_asleep &= series.present[steps] & ~wear.nonwear[steps]
+    asleep, unworn, bedtimes = looks_asleep & (probability >= 0.5), wear.unworn_days(), dict[int, int]()
+    if guide is not None:
+        periods, unworn, bedtimes, guided = guide.apply(series, wear, looks_asleep, periods)
+        asleep = np.where(covered(guided, steps), looks_asleep, asleep)
+    return Found(nights_of(series, wear, periods, asleep, unworn=unworn, bedtimes=bedtimes), asleep)

@@ -1,0 +1,34 @@
+"""What is kept of a recording in order to draw it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.sleep.series import MINUTE, Clock, Series
+from nightproof.sleep.spans import Spans, runs_of
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace:
+    """`movement` is the mean change of angle per sample, in degrees, for each minute from the start."""
+
+    id: str
+    clock: Clock
+    samples: int
+    movement: NDArray[np.float16]
+    missing: Spans
+    nonwear: Spans
+
+    @classmethod
+    def of(cls, series: Series, nonwear: NDArray[np.bool_]) -> Self:
+        """Summarise a series."""
+        is_measured, minutes = series.present[:-1] & series.present[1:], np.arange(0, len(series), MINUTE)
+        turned, measured = (
+            np.add.reduceat(np.append(0, values), minutes) for values in (series.turns * is_measured, is_measured)
+        )
+        movement = (turned / np.maximum(measured, 1)).astype(np.float16)
+        return cls(
+            series.id, series.clock, len(series), movement, runs_of(~series.present & ~nonwear), runs_of(nonwear)
+        )

@@ -1,0 +1,69 @@
+"""How a device was worn: when it was off, when its wearer usually sleeps, and so which nights it missed."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nightproof.sleep.nonwear import find_nonwear
+from nightproof.sleep.series import DAY_SECONDS, MINUTE, Clock, Series
+from nightproof.sleep.spans import Spans, covered
+from nightproof.sleep.stillness import bouts
+
+NOON = 12
+USUAL_MINUTES = 8 * 60
+_MINUTES_A_DAY = 24 * 60
+_EXPECTED = np.roll(np.arange(_MINUTES_A_DAY) < 10 * 60, 22 * 60) * 0.5
+"""How still a wrist is taken to be where it was never seen: half the time from 22:00 to 08:00, and otherwise never."""
+_WEIGHT_OF_EXPECTED = 0.25
+"""In days of recording."""
+
+
+@dataclass(frozen=True, eq=False)
+class Wear:
+    """`nonwear` is by sample. `minutes` has one step of each minute, and `is_usual` whether its wearer sleeps then.
+
+    Each day has one night. A day begins at noon, unless that is near the wearer's sleep: then it `begins_at` the hour
+    that is furthest from it. That hour runs from 4 to 27, so that a day has the number of the noon before its sleep.
+    """
+
+    clock: Clock
+    nonwear: NDArray[np.bool_]
+    minutes: NDArray[np.int64]
+    is_usual: NDArray[np.bool_]
+    begins_at: int
+
+    @classmethod
+    def of(cls, series: Series) -> Self:
+        """The usual hours of sleep are the eight in which the wrist is stillest while the device is worn."""
+        nonwear, minutes = find_nonwear(series), np.arange(0, len(series), MINUTE)
+        of_day = series.clock.local(minutes) % DAY_SECONDS // 60
+        is_worn = series.present[minutes] & ~nonwear[minutes]
+        is_still = is_worn & covered(bouts(series), minutes)
+        still, worn = (np.bincount(of_day, weights, _MINUTES_A_DAY) for weights in (is_still, is_worn))
+        stillness = (still + _WEIGHT_OF_EXPECTED * _EXPECTED) / (worn + _WEIGHT_OF_EXPECTED)
+        totals = np.tile(stillness, 2).cumsum()
+        first = int((totals[USUAL_MINUTES:] - totals[:-USUAL_MINUTES]).round(6).argmax()) + 1
+        middle = round((first + USUAL_MINUTES / 2) / 60) % 24
+        begins_at = NOON if middle <= 6 or middle >= 20 else middle + 12 if middle < 16 else middle - 12
+        return cls(series.clock, nonwear, minutes, (of_day - first) % _MINUTES_A_DAY < USUAL_MINUTES, begins_at)
+
+    def day_of(self, steps: ArrayLike) -> NDArray[np.int64]:
+        """The number since 1970 of the day that holds each step."""
+        return self.clock.day_of(steps, self.begins_at)
+
+    def usual_minutes(self, holds: NDArray[np.bool_] | None = None) -> dict[int, int]:
+        """For each day, how many of its usual minutes of sleep were recorded, or in how many something `holds`."""
+        counted = self.is_usual if holds is None else self.is_usual & holds[self.minutes]
+        days, counts = np.unique(self.day_of(self.minutes[counted]), return_counts=True)
+        return dict(zip(days.tolist(), counts.tolist(), strict=True))
+
+    def unworn_days(self) -> list[int]:
+        """The days on which the device was off for over half of the usual hours of sleep."""
+        recorded = self.usual_minutes()
+        return [day for day, off in self.usual_minutes(self.nonwear).items() if 2 * off > recorded[day]]
+
+    def on_worn_days(self, periods: Spans) -> Spans:
+        """The periods that begin on any other day."""
+        return periods[~np.isin(self.day_of(periods[:, 0]), self.unworn_days())]
