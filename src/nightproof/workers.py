@@ -52,6 +52,12 @@ class _Watch:
             )
 
 
+def _awaited(future: futures.Future[R], check: Callable[[], None]) -> futures.Future[R]:
+    while not futures.wait([future], timeout=1).done:
+        check()
+    return future
+
+
 @dataclass(frozen=True)
 class Workers:
     """Where per-series work runs. The default is a thread per core: NumPy, Arrow and hashing all release the GIL."""
@@ -75,8 +81,9 @@ class Workers:
                 for done in range(len(items)):
                     running.extend(executor.submit(work, item) for item in islice(waiting, _IN_FLIGHT - len(running)))
                     report(title, done, len(items))
-                    while check and not futures.wait([running[0]], timeout=1).done:
-                        check()
+                    if check and _awaited(running[0], check).exception():
+                        # Dask fails by itself if a worker dies while handing over a result. A true error comes again.
+                        running[0] = _awaited(executor.submit(work, items[done]), check)
                     yield running.popleft().result()
                 report(title, len(items), len(items))
             except (futures.BrokenExecutor, futures.CancelledError) as error:

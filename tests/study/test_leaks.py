@@ -23,6 +23,8 @@ class Quiet:
         (["sim001", "rec/sim000.parquet"], 'holds the id "sim000" within other text'),
         (["sim000,sim003"], "within other text|one bare id"),
         (["SIM000"], 'did you mean "sim000"'),
+        (["sim001", "3"], 'same person as "sim003"'),
+        (["sim001", "sim003b"], 'same person as "sim003"'),
         (["someone else"], "--trained-on none"),
     ],
 )
@@ -35,6 +37,30 @@ def test_a_list_may_be_any_table(study, tmp_path):
     (tmp_path / "ids.csv.gz").write_bytes(gzip.compress(b"Subject;age\nsim000;31\nsim003;40\n"))
     run = study.score(Quiet(), partition="all", trained_on=tmp_path / "ids.csv.gz")
     assert "2 of these 12 people were in its training" in str(run)
+
+
+def test_every_sheet_of_a_list_counts_and_a_whole_split_is_refused(study, tmp_path):
+    with pd.ExcelWriter(tmp_path / "ids.xlsx") as book:
+        pd.DataFrame({"id": ["sim000", "other"]}).to_excel(book, sheet_name="wave 1", index=False)
+        pd.DataFrame({"id": ["sim003"]}).to_excel(book, sheet_name="wave 2", index=False)
+    said = str(study.score(Quiet(), partition="all", trained_on=tmp_path / "ids.xlsx"))
+    assert "2 of these 12 people" in said
+    assert "also has 1 id from outside this study" in said
+    with pytest.raises(InputError, match="several parts of a split"):
+        study.score(Quiet(), trained_on=write(tmp_path / "split.csv", "id,split", "sim000,train", "sim003,test"))
+
+
+def test_visits_of_one_person_need_groups_which_may_name_their_files(tmp_path):
+    ids, times = ["P1_v1", "P1_v2", *"abcdef"], moments("2020-01-01T22:00-05:00", 900)
+    (source := tmp_path / "raw").mkdir()
+    for tilt, id_ in enumerate(ids):
+        write_recording(source / f"{id_}.csv", times, id_, tilt)
+    diary = write(tmp_path / "d.csv", "id,onset,wakeup", *((id_, "2020-01-01 22:10", "23:00") for id_ in ids))
+    with pytest.raises(InputError, match="look like visits of one person"):
+        nightproof.freeze(source, tmp_path / "study", events=diary)
+    groups = write(tmp_path / "g.csv", "file,subject", *((f"{id_}.csv", id_[:2]) for id_ in ids))
+    study = nightproof.freeze(source, tmp_path / "study", events=diary, groups=groups)
+    assert sum(partition.groups for partition in study.summary.partitions.values()) == 7
 
 
 def groups_of(first, second):

@@ -64,6 +64,7 @@ def score(
     date_format: str | None = None,
     diary_date: str | None = None,
     columns: Mapping[str, str] | None = None,
+    trust_clock: bool = False,
     data: PathLike | None = None,
     **options: Unpack[WorkerOptions],
 ) -> Run:
@@ -82,6 +83,7 @@ def score(
         date_format=date_format,
         diary_date=diary_date,
         columns=columns,
+        trust_clock=trust_clock,
     )
 
 

@@ -91,6 +91,7 @@ class Study(Shown):
         date_format: str | None = None,
         diary_date: str | None = None,
         columns: Mapping[str, str] | None = None,
+        trust_clock: bool = False,
     ) -> Run:
         """Score a built-in detector by name, your own detector, or a table of `predictions`.
 
@@ -108,7 +109,12 @@ class Study(Shown):
             return Run(score_detector(self._folder, detector, partition, name, declared))
         if detector is not None or predictions is None or name is None:
             raise InputError("give either --detector NAME, or --predictions FILE with a --name for the run.")
-        reading = Reading(date_format=date_format, diary_date=diary_date, columns=dict(columns or {}) or None)
+        reading = Reading(
+            date_format=date_format,
+            diary_date=diary_date,
+            columns=dict(columns or {}) or None,
+            trust_clock=trust_clock or None,
+        )
         return Run(score_predictions(self._folder, located(predictions), partition, name, declared, reading))
 
     def runs(self, partition: str) -> dict[str, Run]:

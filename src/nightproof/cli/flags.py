@@ -98,11 +98,12 @@ columns = click.option(
     callback=_by_role,
     help="Which column is the id, onset, wakeup, date, latency, kind, time, stage, duration or end.",
 )
+trust_clock = switch("--trust-clock", help="Keep nights that would fit the recordings' movement better at other times.")
 annotations = together(
     columns,
     diary_date,
     switch("--twelve-hour", help="A diary's onsets such as 11:30 are at night."),
-    switch("--trust-clock", help="Keep nights that would fit the recordings' movement better at another time."),
+    trust_clock,
 )
 recordings = together(
     click.option(

@@ -54,6 +54,7 @@ def freeze(**given: Any) -> None:
 @flags.columns
 @flags.date_format
 @flags.diary_date
+@flags.trust_clock
 @flags.data
 @flags.workers
 def score(**given: Any) -> None:

@@ -48,6 +48,10 @@ def read_grouping(source: GroupsSource, ids: Collection[str], *, exact: bool = T
         if is_object
         else _from_table(Path(where))
     )
+    if isinstance(groups, dict) and all(
+        isinstance(id_, str) and id_ not in ids and Path(id_).stem in ids for id_ in groups
+    ):
+        groups = {Path(name).stem: group for name, group in groups.items()}  # It lists their files.
     checked = checked_groups(groups, ids, where, exact=exact)
     _refuse_respellings(checked, where)
     return Grouping(checked, sha256(content))

@@ -73,8 +73,15 @@ class Probabilities:
 
 
 @dataclass(frozen=True, eq=False)
-class _Periods:
+class Periods:
+    """A row for each period."""
+
     rows: PeriodRows
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether they are given as times, and not as steps."""
+        return not self.rows.onsets.stepped
 
     def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
         steps = self.rows.steps(series.clock)
@@ -85,7 +92,8 @@ class _Periods:
         self.rows.wakeups.refuse_any(steps[:, 1] <= steps[:, 0], "is not after its onset.")
         self.rows.onsets.refuse_any(
             (steps[:, 1] <= 0) | (steps[:, 0] >= len(series)),
-            f"begins a period outside the recording, which starts at {series.clock.isoformat(0)}.",
+            f"begins a period outside the recording, which starts at {series.clock.isoformat(0)}. "
+            "Correct it; or if each row has the date of its morning, add --diary-date wakeup.",
         )
         distinct, rows = np.unique(steps[~blank[:, 0]], axis=0, return_index=True)
         if (overlaps := distinct[1:, 0] < distinct[:-1, 1]).any():
@@ -93,6 +101,11 @@ class _Periods:
             self.rows.onsets.refuse(
                 row, "begins a period that overlaps another. Give one model's periods in each file."
             )
+        is_shrunk = (
+            len(distinct) > 2 and np.diff(distinct).max() < 2.5 * HOUR and STRIDE * distinct.max() <= len(series)
+        )
+        if is_shrunk and not self.is_timed:
+            self.rows.onsets.refuse(0, "seems to count 30 s epochs. Give steps of 5 s, or dates and times.")
         periods = as_spans(distinct.clip(0, len(series)))
         return Detection(covered(periods, series.frame_steps), events_at_ends(periods), periods)
 
@@ -130,7 +143,7 @@ def read_predictions(
             raise InputError(
                 f"{path}: there is no row for {some(absent)}. A row with a blank onset and wakeup says none was found."
             )
-        return {id_: _Periods(periods[id_]) for id_ in ids}
+        return {id_: Periods(periods[id_]) for id_ in ids}
     if "event" in table:
         return _submission(table, ids, cohort)
     raise InputError(

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from nightproof.errors import InputError, check_whole, some
 from nightproof.files import tables
@@ -16,7 +17,13 @@ from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
 from nightproof.files.packing import suffix_of
 from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights, read_stages
-from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
+from nightproof.sleep.annotations.clock_check import (
+    Contrasts,
+    check_clock,
+    check_not_swapped,
+    contrasts_of,
+    turning_by_label,
+)
 from nightproof.sleep.annotations.policy import Reference, Ruling
 from nightproof.sleep.counts import Counts, counts_of, total
 from nightproof.sleep.frames import Labelled
@@ -90,16 +97,19 @@ def audit(
     series = members(source, scratch, cohort, reading, labelling.column, workers)
     rows = by_recording(annotations.series, series, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
-    work = [_Audit(member, rows.get(id_), labelling.context, reading) for id_, member in series.items()]
+    work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
     audited = dict(zip(series, workers.map(call, work, "Checking series"), strict=True))
     if labelling.file and labelling.sha256() != events_sha256:
         raise ChangedError(labelling.file)
-    contrasts = {id_: found for id_, (_, found) in audited.items() if found}
+    contrasts = {id_: found.contrasts for id_, found in audited.items() if found.contrasts}
     notes = check_clock(contrasts, labelling.file, is_trusted=bool(reading.trust_clock))
+    if not labelling.target.nightly and not reading.trust_clock:
+        turning = np.sum([found.turning for found in audited.values()], axis=0)
+        check_not_swapped(turning, labelling.file or f"--labels {labelling.column}")
     if strangers:
         notes.append(f"The annotations of {some(strangers)} have no recording, and are ignored.")
     codes = {id_: short_id(name) for id_, name in derived_ids(series).items() if short_id(name) != id_}
-    subjects = {id_: msgspec.structs.replace(subject, namesake=codes.get(id_)) for id_, (subject, _) in audited.items()}
+    subjects = {id_: msgspec.structs.replace(found.subject, namesake=codes.get(id_)) for id_, found in audited.items()}
     coverage = Coverage(
         target=labelling.target,
         policy=POLICIES[labelling.target.kind],
@@ -170,20 +180,29 @@ def summed(issues: Iterable[Mapping[str, int]]) -> dict[str, int]:
     return dict(sorted(sum(map(Counter, issues), Counter[str]()).items()))
 
 
+class _Findings(NamedTuple):
+    subject: Subject
+    contrasts: Contrasts | None
+    turning: NDArray[np.intp]
+
+
 @dataclass(frozen=True, eq=False)
 class _Audit:
     """The work on one series."""
 
     member: Member
     rows: Annotated | None
-    context: int
+    labelling: Labelling
     reading: Reading
 
-    def __call__(self) -> tuple[Subject, Contrasts | None]:
+    def __call__(self) -> _Findings:
         recording, sha256 = self.member.load()
         series = recording.series
         if self.rows:
             check_zone_is_known(series.clock, self.rows, self.reading)
-        subject = subject_of(recording, sha256, self.rows, self.context)
+        subject = subject_of(recording, sha256, self.rows, self.labelling.context)
         subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
-        return subject, contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
+        contrasts = contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
+        if self.labelling.target.nightly:
+            return _Findings(subject, contrasts, np.zeros((2, 2), np.intp))
+        return _Findings(subject, contrasts, turning_by_label(series, labelled(recording, subject.reference, 1).labels))

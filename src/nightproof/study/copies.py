@@ -1,5 +1,6 @@
 """Two series that are one person's, which a split must not put on both sides."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -12,6 +13,10 @@ from nightproof.sleep.store import Recording
 from nightproof.study.coverage import Audit, Subject
 
 _SAMPLES = 4096
+_VISIT = re.compile(
+    r"(?i)(.*\d)[_-]?((v|visit|w|wave|week|n|night|t|ses|session)[_-]?\d{1,2}|"
+    r"pre|post|baseline|follow[_-]?up|left|right)"
+)
 
 
 def fingerprint_of(recording: Recording) -> str | None:
@@ -35,13 +40,21 @@ def copies_in(audit: Audit, groups: Mapping[str, str]) -> list[str]:
 
 
 def check_one_person_is_one_group(audit: Audit, grouping: Grouping) -> None:
-    """Refuse copies in different groups, and files that are named for one subject unless groups were given."""
+    """Refuse copies in different groups, and recordings that are named for one person unless groups were given."""
     if copies := copies_in(audit, grouping.groups):
         raise InputError(
             f"the recordings {some(copies, 6)} are copies of one another, which could put one person in both training "
             "and test. Remove the copies, or give them one group with --groups."
         )
     codes = {id_: subject.namesake for id_, subject in audit.subjects.items() if isinstance(subject, Subject)}
+    visits = defaultdict(list)
+    for match in filter(None, map(_VISIT.fullmatch, audit.subjects)):
+        visits[match[1]].append(match[0])
+    if grouping.supplied_sha256 is None and (ids := next((ids for ids in visits.values() if len(ids) > 1), None)):
+        raise InputError(
+            f"{some(ids)} look like visits of one person, who would then be in both training and test. "
+            "Say whose each recording is, with --groups."
+        )
     if grouping.supplied_sha256 is None and (code := next(filter(None, codes.values()), None)):
         ids = [id_ for id_ in audit.subjects if code in (codes.get(id_), id_)]
         raise InputError(

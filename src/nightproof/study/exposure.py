@@ -22,6 +22,8 @@ class Learned(NamedTuple):
     trained_on: str
     sha256: str | None
     groups: frozenset[str] | None
+    outsiders: int = 0
+    """How many of the listed ids are not this study's."""
 
     def exposure(self, frozen: Frozen, partition: str) -> str:
         """`held_out` or `descriptive`."""
@@ -51,7 +53,8 @@ def learned_from(frozen: Frozen, declared: TrainedOn, *, fitted: bool) -> Learne
     listed, groups = read_ids(declared, where), set(frozen.groups.values())
     _check_list(listed, groups | frozen.groups.keys(), where)
     seen = {frozen.groups[id_] for id_ in frozen.groups.keys() & listed} | groups.intersection(listed)
-    return Learned("listed", sha256(plain_json(sorted(set(listed)))), frozenset(seen | (train if fitted else set())))
+    digest, outsiders = sha256(plain_json(sorted(set(listed)))), set(listed) - groups - frozen.groups.keys()
+    return Learned("listed", digest, frozenset(seen | train if fitted else seen), len(outsiders))
 
 
 def _check_list(listed: list[Any], known: Collection[str], where: object) -> None:
@@ -60,6 +63,8 @@ def _check_list(listed: list[Any], known: Collection[str], where: object) -> Non
         raise InputError(f"{where}: the id {quoted(odd[0])} is not text. Write it in quotes.")
     refuse_misspelt(listed, known, where)
     loosely_known = {loosely(id_): id_ for id_ in known}
+    by_code = {_code_of(id_): id_ for id_ in sorted(known) if _code_of(id_)}
+    by_number = {re.sub(r"\D", "", code): id_ for code, id_ in by_code.items()}
     for line in (line for line in listed if line not in known):
         words = re.findall(r"[^\W_]+", line)[:200]
         phrases = ("-".join(words[start : start + size]) for start in range(len(words)) for size in range(1, 9))
@@ -67,8 +72,19 @@ def _check_list(listed: list[Any], known: Collection[str], where: object) -> Non
             raise InputError(
                 f"{where}: {quoted(line)} holds the id {quoted(id_)} within other text. Give one bare id on each line."
             )
+        if id_ := by_code.get(_code_of(line)) or (line.isdigit() and by_number.get(line.lstrip("0"))):
+            raise InputError(
+                f"{where}: {quoted(line)} is no id here, but may be the same person as {quoted(id_)}. "
+                "List them as this study does, or leave out those who are not in it."
+            )
     if not any(line in known for line in listed):
         raise InputError(
             f"{where}: it names nobody in this study, whose ids are like {some(sorted(known), 2)}. "
             "Correct the ids. If the model really learned only from outsiders, say --trained-on none."
         )
+
+
+def _code_of(id_: str) -> str:
+    """An id up to the end of its first number, which is often the person's, as in P03b or P03_v1."""
+    match = re.match(r"\D*\d+", id_)
+    return loosely(match[0]) if match else ""

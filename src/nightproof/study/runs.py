@@ -66,13 +66,15 @@ class RunRecord(Evidence, frozen=True):
     """
 
     schema: ClassVar[str] = "nightproof.run/v2"
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(groups_seen=None, also_everywhere=[]),)
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(groups_seen=None, outsiders=0, also_everywhere=[]),)
     name: str
     partition: str
     target: Target
     origin: Origin
     exposure: str
     groups_seen: int | None
+    outsiders: int
+    """How many of the ids that it was said to be trained on are not this study's."""
     everywhere: bool
     also_everywhere: tuple[str, ...]
     index_sha256: str
@@ -133,6 +135,8 @@ class StoredRun:
         without = sum(outside[1] + inside[1] == 0 for outside, inside in with_sleep)
         if without and without >= len(with_sleep) / 10:
             cautions.append(f"{name} finds no sleep at all in {without:,} of {counted(len(with_sleep), 'recording')}.")
+        if outsiders := self.record.outsiders:
+            cautions.append(f"The training list of {name} also has {counted(outsiders, 'id')} from outside this study.")
         if self.record.target.nightly and name_of(kind) and kind.endswith("/v1"):
             cautions.append(f"{name} was scored before non-wear was taken out. Score it again under another --name.")
         return cautions

@@ -14,21 +14,23 @@ import pyarrow as pa
 from nightproof.errors import InputError, check_choice, counted
 from nightproof.files.hashing import check_hash, sha256_of
 from nightproof.files.publishing import clear_drafts, publishing, settling
+from nightproof.sleep.annotations.clock_check import Contrasts, check_for_large_shift, contrasts_of
 from nightproof.sleep.detectors.answers import Answer, checked
 from nightproof.sleep.detectors.builtin import built_in, model_of, name_of
 from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import Labelled
 from nightproof.sleep.ids import check_names, is_reserved
 from nightproof.sleep.metrics.tallies import Metrics, Tallies, Tally, tally_of
-from nightproof.sleep.predictions import Replay, UncoveredError, read_predictions
+from nightproof.sleep.predictions import Periods, Replay, UncoveredError, read_predictions
 from nightproof.sleep.reading import Reading
-from nightproof.study.dataset import Entry
+from nightproof.study.dataset import Dataset, Entry
 from nightproof.study.exposure import TrainedOn, learned_from
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.index import id_column
 from nightproof.study.runs import MODEL, PREDICTIONS, Origin, RunRecord, StoredRun, run_paths, table_writer, write_rows
 
 Answering = Callable[[Labelled], object]
+_MOST_CHECKED = 30
 _ROW = np.dtype([("step", "i8"), ("probability", "f8")])
 
 
@@ -42,6 +44,7 @@ class _Job:
     origin: Origin
     exposure: str
     groups_seen: int | None
+    outsiders: int
 
     @property
     def path(self) -> Path:
@@ -88,9 +91,24 @@ def score_predictions(
     with _drafted(job) as draft:
         clocks = {id_: subject.clock for id_, subject in folder.coverage.subjects.items()}
         replays = read_predictions(table, folder.frozen.ids(partition), clocks, draft.parent, reading)
+        if not reading.trust_clock:
+            _check_clock(folder.dataset(partition), replays, table)
         _write_run(job, draft, {id_: partial(_replay, replay) for id_, replay in replays.items()}, table)
         check_hash(table, digest)
     return StoredRun.open(job.path)
+
+
+def _check_clock(dataset: Dataset, replays: Mapping[str, Replay], table: Path) -> None:
+    """Refuse periods whose times are hours or a day off. A model that is merely an hour late must be scored."""
+    timed = {id_: replay for id_, replay in replays.items() if isinstance(replay, Periods) and replay.is_timed}
+    work = [(entry, timed[entry.id]) for entry in dataset.entries if entry.id in timed][:_MOST_CHECKED]
+    contrasts = list(dataset.workers.map(_contrasts, work, "Checking times"))
+    check_for_large_shift(contrasts, table)
+
+
+def _contrasts(work: tuple[Entry, Periods]) -> Contrasts:
+    series = work[0].recording().series
+    return contrasts_of(series, work[1].rows.steps(series.clock))
 
 
 def tallies_of(folder: Folder, partition: str, exposure: str, series: dict[str, Tally]) -> Tallies:
@@ -127,6 +145,7 @@ def _job(
         origin,
         learned.exposure(folder.frozen, partition),
         learned.seen(folder.frozen, partition),
+        learned.outsiders,
     )
 
 
@@ -183,6 +202,7 @@ def _write_run(job: _Job, draft: Path, answering: Mapping[str, Answering], table
         origin=job.origin,
         exposure=job.exposure,
         groups_seen=job.groups_seen,
+        outsiders=job.outsiders,
         everywhere=len(everywhere) == len(scored),
         also_everywhere=() if len(everywhere) == len(scored) else everywhere,
         index_sha256=metrics.index_sha256,

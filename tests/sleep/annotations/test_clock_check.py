@@ -65,3 +65,24 @@ def test_a_diary_dated_by_the_morning_is_refused_until_it_is_explained_or_truste
         assert np.array_equal(ours.labels == 1, theirs.labels == 1)
     assert "Kept as they are" in str(trusted)
     assert trusted.summary.split_sha256 == explained.summary.split_sha256
+
+
+def test_predictions_that_are_hours_off_are_refused_and_a_late_model_is_scored(study, tmp_path):
+    def score(hours, **options):
+        nights = pd.read_csv(tmp_path / "nights.csv").query("valid")[["series_id", "onset", "wakeup"]]
+        for end in ("onset", "wakeup"):
+            nights[end] = pd.to_datetime(nights[end], utc=True) + pd.Timedelta(hours=hours)
+        nights.to_csv(tmp_path / "moved.csv", index=False)
+        return study.score(predictions=tmp_path / "moved.csv", name=f"by{hours}", partition="all", **options)
+
+    nightproof.detect(study.path / "cohort", tmp_path / "nights.csv")
+    with pytest.raises(InputError, match="clearly better 5 hours earlier"):
+        score(5)
+    assert score(1).metrics.frames.kappa.value > score(5, trust_clock=True).metrics.frames.kappa.value
+
+
+def test_labels_whose_sleep_has_the_movement_are_refused(shared, tmp_path):
+    rows = pd.read_parquet(shared / "ichi14/series.parquet")
+    rows.assign(asleep=1 - rows.asleep).to_parquet(tmp_path / "swapped.parquet")
+    with pytest.raises(InputError, match="1 seems to mean awake"):
+        nightproof.freeze(tmp_path / "swapped.parquet", tmp_path / "study", labels="asleep")

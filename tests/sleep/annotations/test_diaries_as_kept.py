@@ -36,6 +36,10 @@ def nights(path, **options):
         ("night of,lights_out,sd_sol_min,wake", "2023-03-03,22:40,20,7:00", "2023-03-04,1:00,30,8:00", {}),
         ("night of,lights_out,latency (s),wake", "2023-03-03,22:40,1200,7:00", "2023-03-04,1:00,1800,8:00", {}),
         ("start,end,Time in Bed", "2023-03-03 23:00,2023-03-04 7:00,480", "2023-03-05 1:30,2023-03-05 8:00,390", {}),
+        ("night of,lights out,latency (h),wake", "2023-03-03,22:30,0.5,7:00", "2023-03-04,1:00,0.5,8:00", {}),
+        ("night of,lights out,latency,wake", "2023-03-03,22:40,00:20,7:00", "2023-03-04,1:00,0:30,8:00", {}),
+        ("Bed date,Bed time,Wake time", "2023-03-03,23:00,7:00", "2023-03-05,1:30,8:00", {}),
+        ("Bed date,Bed time,Sleep onset,Wake", "2023-03-03,22:00,23:00,7:00", "2023-03-05,0:30,1:30,8:00", {}),
         ("Datum (Abend),Eingeschlafen,Aufgewacht", "2023-03-03,23:00,7:00", "2023-03-04,1:30,8:00", {}),
         ("night of,onset,wakeup", "2023-03-03,11:00,7:00", "2023-03-04,1:30,8:00", {"twelve_hour": True}),
         (
@@ -91,6 +95,20 @@ def test_only_rows_that_say_they_are_nights_or_say_nothing_are_nights(faults, tm
     assert nights(write(tmp_path / "d.csv", f"{TIDY[0]},type", f"{TIDY[1]},no nap", f"{TIDY[2]},")) == NIGHTS
 
 
+def test_a_column_of_any_name_may_say_which_rows_are_nights(tmp_path):
+    rows = f"{TIDY[1]},Sleep", f"{TIDY[2]},Sleep", "p1,2023-03-05 21:00,9:00,Non-wear"
+    assert nights(write(tmp_path / "d.csv", f"{TIDY[0]},Activity", *rows)) == NIGHTS
+
+
+def test_a_hypnograms_column_of_wake_and_its_minutes(tmp_path):
+    path = write(tmp_path / "h.csv", "id,time,wake", "p1,2023-03-03 12:00:00,1", "p1,2023-03-03 12:00:30,0")
+    found = read_stages(path, Reading(columns={"stage": "wake"})).series["p1"].ruling(FRIDAY_NOON, 12).reference
+    assert (found.outside, found.inside) == (((0, 6),), ((6, 12),))
+    rows = (f"p1,2023-03-03 12:{minute}0,N2,10" for minute in range(5))
+    with pytest.raises(InputError, match="seems to be in minutes"):
+        read_stages(write(tmp_path / "h.csv", "id,time,stage,duration", *rows), Reading())
+
+
 def test_a_short_sleep_by_day_does_not_cost_that_day_its_night(tmp_path):
     diary = write(tmp_path / "d.csv", *TIDY, "p1,2023-03-04 14:20,2023-03-04 15:16")
     assert (nights(diary), ruling(diary).issues) == (NIGHTS, {"naps": 1})
@@ -104,13 +122,15 @@ def test_a_header_that_says_utc_is_believed(tmp_path):
 def test_every_sheet_is_read_or_named(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Typed up in March"])
-    for title, line in (("wave 1", TIDY[1]), ("wave 2", TIDY[2])):
+    for title, line in (("wave 1", TIDY[1]), ("wave 2", TIDY[2]), ("Non-wear", "p1,2023-03-05 21:00,9:00")):
         sheet = book.create_sheet(title)
         for row in (TIDY[0], line):
             sheet.append(row.split(","))
     book.save(tmp_path / "d.xlsx")
     assert nights(tmp_path / "d.xlsx") == NIGHTS
-    assert read_nights(tmp_path / "d.xlsx", Reading()).read[-1] == 'Passed over "Sheet", without such a table.'
+    assert (
+        read_nights(tmp_path / "d.xlsx", Reading()).read[-1] == 'Passed over "Sheet", "Non-wear", where no nights are.'
+    )
 
 
 @pytest.mark.parametrize("name", ["p1.csv", "p1_fitbit export.csv", "Tagebuch_p1.csv"])

@@ -11,10 +11,12 @@ from nightproof.errors import InputError, some
 from nightproof.files.tables import Table
 from nightproof.sleep.annotations.columns import (
     DIARY_ROLES,
+    NOT_A_NIGHT,
     bedtime_columns,
     candidates,
     find_diary_columns,
     is_bedtime,
+    spaced,
     use_named_columns,
 )
 from nightproof.sleep.annotations.diary import Diary, read_periods
@@ -25,10 +27,21 @@ from nightproof.sleep.annotations.policy import Ruling
 from nightproof.sleep.annotations.sheets import Sheet, open_sheets, read_sheets
 from nightproof.sleep.annotations.wide import NIGHT_NUMBER, refuse_transposed, unfolded
 from nightproof.sleep.ids import ID_COLUMNS
+from nightproof.sleep.naming import stem_of
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock
 
-_IDS = (*ID_COLUMNS, "study_id", "record_id", "subject_code", "participant_code", "ppt", "subj", "proband")
+_IDS = (
+    *ID_COLUMNS,
+    "study_id",
+    "record_id",
+    "subject_code",
+    "participant_code",
+    "subject_name",
+    "ppt",
+    "subj",
+    "proband",
+)
 _NIGHT_ROLES = {
     "id": _IDS,
     "night": ("night", "night_number"),
@@ -77,7 +90,11 @@ def read_nights(path: Path, reading: Reading, *, from_bedtime: bool = False) -> 
     def has_events(table: Table) -> bool:
         return ("event" in table or "step" in table) and not is_diary(table)
 
-    sheets, passed_over = open_sheets(path, _NIGHT_ROLES, lambda table: is_diary(table) or has_events(table))
+    def holds_nights(table: Table) -> bool:
+        is_of_another_kind = NOT_A_NIGHT.fullmatch(spaced(table.title or stem_of(table.path.name)))
+        return not is_of_another_kind and (is_diary(table) or has_events(table))
+
+    sheets, passed_over = open_sheets(path, _NIGHT_ROLES, holds_nights)
     if any(has_events(sheet.table) for sheet in sheets):
         if len(sheets) > 1:
             raise InputError(f"{path}: {some([sheet.name for sheet in sheets])} each hold nights. Join them.")

@@ -4,7 +4,7 @@ Movement falls at a true onset, and rises at a true wakeup. So each such edge ha
 turn in the hour outside it, less the share in the hour inside. The check never changes a label.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,29 @@ def check_clock(series: Mapping[str, Contrasts], where: object, *, is_trusted: b
         f"Check the times of {some([id_ for id_ in alone if alone[id_] == shift])}: {_fit(shift)}."
         for shift in sorted(set(alone.values()))
     ]
+
+
+def check_for_large_shift(series: Sequence[Contrasts], where: object) -> None:
+    """Refuse only nights that clearly fit better when moved by more than an hour."""
+    if series and abs(shift := _better_shift(np.concatenate([own.values for own in series]))) > 1:
+        raise InputError(f"{where}: {_fit(shift)}. {_cause(shift)} If they are right as they are, add --trust-clock.")
+
+
+def turning_by_label(series: Series, labels: NDArray[np.int8]) -> NDArray[np.intp]:
+    """How many samples of wake, and of sleep, hold still and how many turn, shaped [2, 2]."""
+    change, labels = np.abs(series.anglez[1::_EVERY] - series.anglez[:-1:_EVERY]), labels[1::_EVERY]
+    cells = (2 * labels + (change > _TURN_DEGREES))[(labels >= 0) & ~np.isnan(change)]
+    return np.bincount(cells, minlength=4).reshape(2, 2)
+
+
+def check_not_swapped(turning: NDArray[np.intp], where: object) -> None:
+    """Refuse recorded labels whose sleep has far more movement than their wake."""
+    wake, sleep = turning[:, 1] / np.maximum(turning.sum(axis=1), 1)
+    if turning.sum(axis=1).min() > HOUR and sleep > 2 * wake + 0.02:
+        raise InputError(
+            f"{where}: the wrist moves in {sleep:.0%} of its sleep and {wake:.0%} of its wake, so 1 seems to mean "
+            "awake. Write W and S for them, or 1 for asleep. If they are right as they are, add --trust-clock."
+        )
 
 
 def _faults(series: Mapping[str, Contrasts], alone: Mapping[str, int]) -> Iterator[str]:
@@ -140,6 +163,6 @@ def _cause(shift: int) -> str:
     if shift == 24:
         return "If the date in each row is that of the evening, add --diary-date night; otherwise correct the dates."
     return (
-        "One of the two may be in UTC or in another time zone. Write the offset into the recordings' timestamps, or "
-        "(UTC) into their header, and say with --timezone where they were made."
+        "One of the two may be in UTC or in another time zone. Write the offset into its timestamps, or "
+        "(UTC) into their header; for a recording, also say with --timezone where it was made."
     )

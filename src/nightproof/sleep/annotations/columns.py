@@ -58,9 +58,10 @@ _PATTERNS = {
 _NOT_A_TIME = re.compile(
     r"latency|duration|how (long|many)|minutes|\bmins?\b|hours|\bhrs\b|\bnumber\b|\bn\b|\bnum\b|count|times\b|total|"
     r"after|quality|feel|mood|\bnap|wear|\bdate\b(?! ?time)|guider|error|dauer|anzahl|wakenings|early|earlier|alarm|"
-    r"\bstep\b"
+    r"\bstep\b|\bam pm$"
 )
 _NOT_THE_DATE = re.compile(r"birth|dob|consent|enrol|visit|entered|entry|recorded|^(start|end) date$")
+NOT_A_NIGHT = re.compile(r"naps?|(non|no|not) ?(wear|worn)( log)?|off ?wrist|(watch|device) (off|remov\w+)")
 _TIME_OR_AMOUNT = re.compile(r"time (in bed|awake|asleep)|(awake|sleep) time")
 _IN_BED = 2
 """From this rank on, an onset's column holds when someone went to bed or tried to sleep."""
@@ -106,10 +107,10 @@ def find_diary_columns(table: Table, given: Mapping[str, str]) -> None:
         table.matches.pop(role, None)
     use_named_columns(table, given)
     free = [name for name in table.header if name not in given.values() and not _is_an_amount(table, name)]
+    own_dates: dict[str, str] = {}
     for role in (*PERIOD_ROLES, *(() if "id" in table else ("id",))):
-        if role in given or (role == "latency" and not is_bedtime(table)):
-            continue
-        found = candidates(free, role)
+        is_needless = (role == "latency" and not is_bedtime(table)) or (role == "date" and "onset date" in own_dates)
+        found = [] if role in given or is_needless else candidates(free, role)
         if len(found) > 1 and (
             role in ("id", "onset", "wakeup", "latency") or (role == "date" and _needs_a_date(table))
         ):
@@ -118,6 +119,14 @@ def find_diary_columns(table: Table, given: Mapping[str, str]) -> None:
             )
         if found:
             table.matches[role] = found[:1]
+        if role in ("onset", "wakeup") and role in table and (date := _date_of(table, table.matches[role][0])):
+            own_dates[f"{role} date"] = date
+    table.matches |= {role: [name] for role, name in own_dates.items()}
+    for name in free if "date" in table else ():
+        if (rank_of(name, "onset") or 0) >= _IN_BED and _date_of(table, name) == table.matches["date"][0]:
+            table.matches["bedtime on the date"] = [name]
+    if "kind" not in table and "kind" not in given and (kinds := [name for name in free if _holds_kinds(table, name)]):
+        table.matches["kind"] = kinds[:1]
     for role in ("onset", "wakeup"):
         # A survey's own start date is not that of the sleep which it asks about.
         named = [spaced(table.matches.get(each, [""])[0]).partition(" ")[0] for each in (role, f"{role} date")]
@@ -150,6 +159,19 @@ def bedtime_columns(table: Table) -> dict[str, str]:
 def is_bedtime(table: Table) -> bool:
     """Whether the onset's column says when someone went to bed, so that any latency comes on top of it."""
     return "onset" in table and (rank_of(table.matches["onset"][0], "onset") or 0) >= _IN_BED
+
+
+def _date_of(table: Table, time: str) -> str | None:
+    """The column that is named as this one is, but for its date: `Bed date` beside `Bed time`."""
+    wanted = spaced(time).replace(" ", "").removesuffix("time") + "date"
+    return next((name for name in table.header if spaced(name).replace(" ", "") == wanted), None)
+
+
+def _holds_kinds(table: Table, name: str) -> bool:
+    """Whether a column, whatever its name, tells sleep from naps or non-wear."""
+    words = [spaced(text) for text in table.first_texts(name) if text]
+    has_nights = any(re.fullmatch(r"((night|main) ?)?sleep|night", word) for word in words)
+    return has_nights and any(NOT_A_NIGHT.fullmatch(word) for word in words)
 
 
 def _is_an_amount(table: Table, name: str) -> bool:

@@ -24,6 +24,11 @@ _EITHER_DAY = (
 _HOUR, _NOON = 3600, DAY_SECONDS // 2
 _LONGEST_UNDATED_HOURS, _LONGEST_ON_A_12_HOUR_CLOCK = 18, 15
 _LONGEST_LATENCY_MINUTES = 300
+_UNITS = {
+    60: {"min", "mins", "minutes"},
+    1: {"s", "sec", "secs", "seconds"},
+    _HOUR: {"h", "hr", "hrs", "hour", "hours"},
+}
 
 
 class Dated(NamedTuple):
@@ -54,7 +59,7 @@ def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
         midnight = _midnights(rows, reader, is_bare_onset, is_lone_wakeup)
         meaning = (
             "night"
-            if "night number" in rows
+            if "night number" in rows or "bedtime on the date" in rows
             else reading.diary_date or _meaning_of_date(rows, midnight, onset, is_bare_onset)
         )
         start = np.where(is_bare_onset, midnight + DAY_SECONDS * _days_after_date(start, end, meaning) + start, start)
@@ -132,8 +137,12 @@ def _latencies(rows: Rows) -> NDArray[np.float64]:
     """The seconds that each took to fall asleep. Without a latency, the onset is unknown."""
     if "latency" not in rows:
         return np.zeros(len(rows))
-    name, latencies = rows.names["latency"].lower(), rows.numbers("latency")
-    seconds = latencies if re.search(r"(?<![a-z])(s|secs?|seconds)(?![a-z])", name) else 60 * latencies
+    texts, codes = rows.distinct("latency")
+    if any(":" in text for text in texts):
+        seconds = np.array(list(map(_seconds_on_a_clock, texts)))[codes]
+    else:
+        words = set(re.findall("[a-z]+", rows.names["latency"].lower()))
+        seconds = rows.numbers("latency") * next((unit for unit, names in _UNITS.items() if words & names), 60)
     rows.refuse_any(
         (seconds < 0) | (seconds > 60 * _LONGEST_LATENCY_MINUTES),
         "latency",
@@ -141,6 +150,13 @@ def _latencies(rows: Rows) -> NDArray[np.float64]:
         "If they are seconds, end the column's name with (s); to use none, add --column latency=",
     )
     return seconds
+
+
+def _seconds_on_a_clock(text: str) -> float:
+    """Of a duration such as 0:20 or 00:20:00. A blank is NaN, and anything else negative."""
+    if match := re.fullmatch(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?", text):
+        return _HOUR * int(match[1]) + 60 * int(match[2]) + int(match[3] or 0)
+    return -1 if text else np.nan
 
 
 def _midnights(
@@ -154,7 +170,11 @@ def _midnights(
         at = int(lacking.argmax())
         fault = "has no date. Add it, in this column or in one named date; or name that with --column date=NAME."
         rows.refuse(at, "onset" if is_bare_onset[at] else "wakeup", fault)
-    return dates.wall // DAY_SECONDS * DAY_SECONDS
+    days = dates.wall // DAY_SECONDS
+    if "bedtime on the date" in rows:  # After midnight, that date is already the morning's.
+        bedtimes = reader.read(rows, "bedtime on the date")
+        days = days - (bedtimes.timed & (bedtimes.wall % DAY_SECONDS < _NOON))
+    return days * DAY_SECONDS
 
 
 def _meaning_of_date(rows: Rows, midnight: NDArray[np.int64], onset: Times, is_bare: NDArray[np.bool_]) -> str:

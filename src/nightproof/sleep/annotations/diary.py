@@ -99,7 +99,7 @@ def _are_naps(periods: NDArray[np.float64], clock: Clock) -> NDArray[np.bool_]:
 def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -> tuple[dict[str, PeriodRows], str]:
     """Read the rows of every series, and say how. Their times are timestamps, or times of day beside a date."""
     table.require("id", "onset", "wakeup", advice=NAME_IT)
-    every = table.read("id", "night number", *PERIOD_ROLES)
+    every = table.read("id", "night number", "bedtime on the date", *PERIOD_ROLES)
     kinds, series = kinds_of(every), dict(by_series(every))
     if not len(rows := every.take(np.flatnonzero(kinds.is_night))):
         held = (
@@ -131,6 +131,8 @@ def _how_read(table: Table, rows: Rows, meaning: str | None) -> str:
     how = f"nights from {onset} to {wakeup}"
     if "night number" in rows:
         return f"{how}, the first on the evening of the day that each recording began"
+    if meaning is not None and "bedtime on the date" in rows:
+        return f"{how}, with {quoted(rows.names['date'])} as that of {quoted(rows.names['bedtime on the date'])}"
     if meaning is not None:
         return f"{how}, with {quoted(rows.names['date'])} as {_MEANINGS[meaning]}"
     if dates := [rows.names[role] for role in ("onset date", "wakeup date") if role in rows]:

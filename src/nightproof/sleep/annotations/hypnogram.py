@@ -20,15 +20,15 @@ from nightproof.sleep.series import DAY_SECONDS, HOUR, SAMPLE_SECONDS, Clock
 from nightproof.sleep.spans import as_spans, bridged, painted, runs_of
 
 HYPNOGRAM_ROLES = {
-    "stage": ("stage", "sleep_stage", "label", "asleep", "hypnogram", "description", "annotation"),
+    "stage": ("stage", "sleep_stage", "label", "asleep", "hypnogram", "sleep_wake", "description", "annotation"),
     "duration": ("duration", "duration_s", "duration_seconds", "duration_min", "duration_minutes"),
     "date": ("date", "study_date", "recording_date", "night_of"),
     "end": ("end", "end_time", "stop", "stop_time"),
 }
 _STAGES = {
     1: "true s sleep asleep n n1 n2 n3 n4 s1 s2 s3 s4 r rem nrem nrem1 nrem2 nrem3 nrem4 light deep core sws",
-    0: "false w wake awake wk",
-    -1: "na nan null none u unscored unknown undefined m mt movement movementtime a art artifact artefact",
+    0: "false w wake awake wk s0 wach",
+    -1: "na nan null none u unscored unknown undefined m mt movement movementtime a art artifact artefact artefakt",
 }
 _LABELS = {name: label for label, names in _STAGES.items() for name in names.split()} | {"": -1}
 _LONGEST_EPOCH_SECONDS = 60
@@ -100,6 +100,8 @@ def read_hypnogram(table: Table, reading: Reading) -> tuple[dict[str, StageRows]
             rows.numbers("duration") * _seconds_per_unit(rows),
             f"for its {quoted(rows.names['duration'])}",
         )
+        if np.isclose(np.diff(times.wall), 60 * seconds[:-1], rtol=0.1).sum() > max(len(rows) / 2, 1):
+            rows.refuse(0, "duration", "seems to be in minutes. If it is, name the column duration (min).")
         rows.refuse_any(~(seconds >= 1), "duration", "must be a number of seconds, 1 or more.")
     elif "end" in rows:
         ends, lasting = reader.read(rows, "end"), f"to its {quoted(rows.names['end'])}"
@@ -140,7 +142,11 @@ def _on_their_own_dates(rows: Rows, wall: NDArray[np.int64], diary_date: str | N
 def stage_labels(rows: Rows, role: str) -> NDArray[np.int8]:
     """A column of stages, or of 1 and 0, as 1 (asleep), 0 (awake) and -1 (unknown)."""
     texts, codes = rows.distinct(role)
-    labels = np.array(list(map(_label, texts)), np.int8)[codes]
+    labels = np.array(list(map(_label, texts)), np.int8)
+    if simplified(rows.names[role]) in ("wake", "awake", "iswake", "isawake"):
+        is_flag = np.array([bool(re.fullmatch(r"(?i)[01]([.,]0*)?|true|false", text)) for text in texts], bool)
+        labels[is_flag] = 1 - labels[is_flag]
+    labels = labels[codes]
     rows.refuse_any(
         labels > 1,
         role,
@@ -156,7 +162,7 @@ def _label(text: str) -> int:
         name = simplified(text)
     if (named := name.removeprefix("sleepstage").removeprefix("stage")) != name and named in ("1", "2", "3", "4"):
         return 1
-    return _LABELS.get(named, 2)
+    return _LABELS.get(named, _LABELS.get(named.removeprefix("sleep"), 2))
 
 
 def _seconds_per_unit(rows: Rows) -> int:

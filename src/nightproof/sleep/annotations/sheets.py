@@ -38,7 +38,7 @@ def open_sheets(path: Path, roles: Roles, fits: Callable[[Table], bool]) -> tupl
     used = {sheet.name for sheet in fitting}
     others = [name for name in names if name not in used]
     others += [f"{name}: {table.title}" for table, name in sheets if name in used and (table, name) not in fitting]
-    return fitting, [f"Passed over {some(others)}, without such a table."] if others else []
+    return fitting, [f"Passed over {some(others)}, where no nights are."] if others else []
 
 
 def read_sheets(

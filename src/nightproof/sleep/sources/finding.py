@@ -63,7 +63,9 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
         return Source(path, {}, stored, events)
     for inner in (inner for inner in entries_of(path) if inner.is_dir() and not _is_dataset(inner)):
         if any(file.resolve() not in others and _is_recording(file) for file in _files_below(inner)):
-            advice = f"Move them up, or out of {path}" if raw else "Give that folder instead"
+            advice = (
+                f"Move them up, or out of {path}" if raw else f"Give that folder, or move all recordings into {path}"
+            )
             raise InputError(f"{inner} holds recordings, and subfolders are not read. {advice}.")
     if not raw:
         raise InputError(f"{path} holds no recordings. They end in {', '.join(_SUFFIXES)} or .h5.")

@@ -3,6 +3,7 @@
 Rows that follow each other by 5 s, and are all worn or all not, form a stretch, and only its first time is kept.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -108,11 +109,14 @@ class Scan:
         shown = {role: quoted(name) for role, name in names.items()}
         whose = f"for each {shown['id']}, " if "id" in shown else ""
         time = f"{shown['date']} and {shown['time']}" if "date" in shown else shown["time"]
-        enmo, anglez = self.reading.enmo_unit or "g", "radians" if self.reading.angle_unit == "rad" else "degrees"
+        enmo, anglez = self._enmo_unit(names), "radians" if self.reading.angle_unit == "rad" else "degrees"
         labels = f", and labels from {shown['labels']}" if "labels" in shown else ""
         nonwear = f", non-wear from {mark}" if (mark := shown.get("nonwear") or shown.get("wear")) else ""
         sensors = f"{shown['enmo']} in {enmo} and {shown['anglez']} in {anglez}"
         return f"{whose}the time from {time}, {sensors}{nonwear}{labels}"
+
+    def _enmo_unit(self, names: Mapping[str, str]) -> str:
+        return self.reading.enmo_unit or ("mg" if re.search(r"(?i)[\W_]mg\W?$", names["enmo"]) else "g")
 
     def _device(self) -> Iterator[_Batch]:
         if self.labels is not None:
@@ -142,7 +146,7 @@ class Scan:
                 rows, codes = rows.take(order), codes[order]
             heads, stretches = self._stretches(rows, reader, codes)
             labels = stage_labels(rows, "labels") if self.labels is not None else np.empty(0, np.int8)
-            enmo = _sensor(rows, "enmo", 0.001 if self.reading.enmo_unit == "mg" else 1)
+            enmo = _sensor(rows, "enmo", 0.001 if self._enmo_unit(rows.names) == "mg" else 1)
             anglez = _sensor(rows, "anglez", 180 / np.pi if self.reading.angle_unit == "rad" else 1)
             yield _Batch(ids, codes[heads], stretches, (enmo, anglez, labels), rows.names)
 
