@@ -17,7 +17,7 @@ from nightproof.sleep.wear import USUAL_MINUTES, Wear
 
 NOT_WORN, GAP, EDGE, NO_PERIOD = "not worn", "gap in the data", "reaches the edge of the recording", "no period found"
 _SHORTEST_GAP = 15 * MINUTE
-_ALWAYS_TOUCHING, _TURNS_OF_WAKING = 5 * MINUTE, 15
+_ALWAYS_TOUCHING, _NEVER_TOUCHING, _TURNS_OF_WAKING = 5 * MINUTE, 6 * HOUR, 15
 _LONGEST_NAP = 3 * HOUR
 
 
@@ -131,13 +131,13 @@ class _Judge:
         )
 
     def _gaps_touching(self, onset: int, wakeup: int) -> list[list[int]]:
-        near = self._gaps[(self._gaps[:, 1] > onset - 24 * HOUR) & (self._gaps[:, 0] < wakeup + 24 * HOUR)]
+        near = self._gaps[(self._gaps[:, 1] > onset - _NEVER_TOUCHING) & (self._gaps[:, 0] < wakeup + _NEVER_TOUCHING)]
         return [gap for gap in near.tolist() if self._touches(gap[1], onset) and self._touches(wakeup, gap[0])]
 
     def _touches(self, end: int, start: int) -> bool:
         """Whether nothing shows that the wearer was awake between the end of one stretch and the start of another."""
-        if start - end <= _ALWAYS_TOUCHING:
-            return True
+        if not _ALWAYS_TOUCHING < start - end < _NEVER_TOUCHING:
+            return start - end <= _ALWAYS_TOUCHING
         turns = self.series.turns[end:start][~self._missing[end:start][: len(self.series) - 1 - end]]
         return (turns > POSTURE_DEGREES).sum() < _TURNS_OF_WAKING and not self.wear.nonwear[end:start].any()
 
