@@ -1,5 +1,6 @@
 """Fixtures for the tests, and for the examples in docstrings."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from hypothesis import HealthCheck, settings
 import nightproof
 from nightproof.cli import nightproof as command
 from nightproof.sleep.simulation import write_cohort
+
+NO_REAL_DATA = "the real data is not at ../shared/data"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -22,14 +25,31 @@ def shared():
     """The real data, which may not be redistributed and so is read in place."""
     folder = Path(__file__).resolve().parents[1] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the real data is not at ../shared/data")
+        pytest.skip(NO_REAL_DATA)
     return folder
 
 
 @pytest.fixture(scope="session")
-def faults():
+def fixtures():
+    """The files that are kept with the tests."""
+    return Path(__file__).resolve().parent / "tests" / "fixtures"
+
+
+@pytest.fixture
+def logs(request, fixtures):
+    """The outcome files that match a pattern: scripted logs from the fixtures, or else real ones."""
+
+    def matching(pattern):
+        scripted = sorted(fixtures.glob(f"logs/{pattern}"))
+        return scripted or sorted(request.getfixturevalue("shared").glob(f"outcomes/{pattern}"))
+
+    return matching
+
+
+@pytest.fixture(scope="session")
+def faults(fixtures):
     """Files that tools wrote from scripted answers, each of which invites a wrong reading."""
-    return Path(__file__).resolve().parent / "tests" / "fixtures" / "faults"
+    return fixtures / "faults"
 
 
 @pytest.fixture(scope="session")
@@ -66,9 +86,15 @@ def cli():
 
 
 @pytest.fixture(autouse=True)
-def _names_in_docstrings(request, doctest_namespace):
+def _examples_run_in_an_empty_folder(request, monkeypatch):
     if isinstance(request.node, pytest.DoctestItem):
-        source = "".join(example.source for example in request.node.dtest.examples)
-        for name, fixture in (("tmp", "tmp_path"), ("cohort", "cohort"), ("study", "study")):
-            if name in source:
-                doctest_namespace[name] = request.getfixturevalue(fixture)
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has all that the tests need, so there a skip is a failure. Only the real data may be absent."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and NO_REAL_DATA not in str(report.longrepr):
+        report.outcome = "failed"
+    return report

@@ -15,7 +15,7 @@ from nightproof.sleep.annotations import read_nights
 from nightproof.sleep.detectors.hdcza import Hdcza
 from nightproof.sleep.detectors.inactivity import Inactivity
 from nightproof.sleep.detectors.trees import Trees
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.events import EventAP, Precisions, tally_events
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources import scan
@@ -31,7 +31,7 @@ def trees_on_other_nights(known):
     probability, events = np.zeros(len(series.frame_steps)), []
     for held_out in range(FOLDS):
         trees = Trees()
-        trees.fit(InMemory([Labelled(series, np.where(fold == held_out, -1, known.labels).astype(np.int8), 1)]))
+        trees.fit(InMemory([LabelledSeries(series, np.where(fold == held_out, -1, known.labels).astype(np.int8), 1)]))
         found = trees.detect(series)
         probability = np.where(fold[series.frame_steps] == held_out, found.probability, probability)
         events += [event for event in found.events if fold[event.step] == held_out]
@@ -43,7 +43,7 @@ def main(source, annotations):
         [(id_, scanned)] = scan({source: source.stem}, Path(scratch), Reading(), None, Workers()).items()
         recording = scanned.assemble()
     series = recording.series
-    reference = read_nights(annotations, Reading()).series[id_].ruling(series.clock, len(series)).reference
+    reference = read_nights(annotations, Reading()).series[id_].derive_labels(series.clock, len(series)).reference
     known, answers = labelled(recording, reference, 240), {}
     for name, detector in {"inactivity": Inactivity(), "hdcza": Hdcza()}.items():
         found = detector.detect(series)

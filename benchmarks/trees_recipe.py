@@ -16,11 +16,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from sklearn.metrics import cohen_kappa_score
 
+from nightproof.protocol.splitting import assign
 from nightproof.sleep.detectors.inactivity import Inactivity
 from nightproof.sleep.detectors.trees import Trees
-from nightproof.sleep.frames import UNKNOWN, Labelled
+from nightproof.sleep.frames import UNKNOWN, LabelledSeries
 from nightproof.sleep.series import Clock, Series
-from nightproof.splitting import assign
 
 FOLDS, REPEATS = 5, 4
 
@@ -38,7 +38,7 @@ def read_night(table, id_):
     rows = table.filter(pc.field("series_id") == id_).sort_by("step")
     clock = Clock(int(datetime.fromisoformat(rows["timestamp"][0].as_py()).timestamp()))
     labels = np.nan_to_num(rows["asleep"].to_numpy(), nan=UNKNOWN).astype(np.int8)
-    return Labelled(Series(id_, clock, rows["anglez"].to_numpy(), rows["enmo"].to_numpy()), labels, context=1)
+    return LabelledSeries(Series(id_, clock, rows["anglez"].to_numpy(), rows["enmo"].to_numpy()), labels, context=1)
 
 
 def kappas(nights, splits):

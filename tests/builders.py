@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock, Series
@@ -60,7 +60,7 @@ def series_of(anglez, enmo=None, clock=None):
 
 def labelled_of(labels, context=1, clock=None):
     """A still series with these labels."""
-    return Labelled(series_of(np.zeros(len(labels)), clock=clock), np.asarray(labels, np.int8), context)
+    return LabelledSeries(series_of(np.zeros(len(labels)), clock=clock), np.asarray(labels, np.int8), context)
 
 
 def table_of(both=0, a_only=0, b_only=0, neither=0):

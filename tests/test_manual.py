@@ -32,7 +32,7 @@ def test_the_manuals_commands_print_what_it_says_and_its_python_runs(cli, tmp_pa
     assert commands > 20
     monkeypatch.setattr("sys.argv", ["own_model.py", "study"])
     runpy.run_path(str(ROOT / "examples/own_model.py"), run_name="__main__")
-    assert re.search(r"^trees beats logistic by .* 9 groups", capsys.readouterr().out, re.MULTILINE)
+    assert re.search(r"^trees beats logistic by .* 9 people", capsys.readouterr().out, re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -7,12 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nightproof.api import plots
-    from nightproof.api.comparing import Comparison, Plan, Ranking, compare, power, rank
-    from nightproof.api.evaluating import bundle, demo, detect, report, run, score, verify
-    from nightproof.api.freezing import audit, freeze, ingest, split
+    from nightproof import plots
+    from nightproof.api.comparing import compare, power, rank
+    from nightproof.api.detecting import detect
+    from nightproof.api.evaluating import bundle, report, score, verify
+    from nightproof.api.freezing import demo, freeze, run
     from nightproof.api.results import Bundle, Nights, Run, Summary, Verification
+    from nightproof.api.steps import audit, ingest, simulate, split
     from nightproof.api.study import Report, Study
+    from nightproof.api.verdicts import Comparison, Plan, Ranking
     from nightproof.errors import InputError
     from nightproof.sleep.detectors.protocol import Detection, Detector, Event
     from nightproof.sleep.features import Normaliser, five_features
@@ -54,29 +57,35 @@ __all__ = [
     "report",
     "run",
     "score",
+    "simulate",
     "split",
     "verify",
 ]
 
-# From the lightest to import to the heaviest.
-_HOMES = (
-    "errors",
-    "api.comparing",
-    "api.evaluating",
-    "api.freezing",
-    "api.study",
-    "study.dataset",
-    "sleep.detectors.protocol",
-)
+_NAMES_BY_MODULE = {
+    "api.comparing": ("compare", "power", "rank"),
+    "api.detecting": ("detect",),
+    "api.evaluating": ("bundle", "report", "score", "verify"),
+    "api.freezing": ("demo", "freeze", "run"),
+    "api.results": ("Bundle", "Nights", "Run", "Summary", "Verification"),
+    "api.steps": ("audit", "ingest", "simulate", "split"),
+    "api.study": ("Report", "Study"),
+    "api.verdicts": ("Comparison", "Plan", "Ranking"),
+    "errors": ("InputError",),
+    "sleep.detectors.protocol": ("Detection", "Detector", "Event"),
+    "sleep.features": ("Normaliser", "five_features"),
+    "sleep.series": ("Series",),
+    "study.dataset": ("Dataset", "Example"),
+}
 
 
 def __getattr__(name: str) -> object:
     if name == "plots":
-        return import_module("nightproof.api.plots")
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = (import_module(f"nightproof.{home}") for home in _HOMES)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+        return import_module("nightproof.plots")
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"nightproof.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

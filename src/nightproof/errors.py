@@ -1,11 +1,58 @@
 """The one exception that bad input raises, and the phrases that its messages share."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 
+_CHOICES = (
+    "night|onset|wakeup|calendar|dmy|mdy|ymd|g|mg|deg|rad|none|train|test|all|folds|out-of-fold|fail|drop|repeats|first|"
+    "last|better|no-worse|worse|table|event_ap|file|id"
+)
+_VALUE = rf"""(?:0|LOW) HIGH|\w+=\w*|"[^"]*"|'[^']*'|(?:{_CHOICES}|[A-Z]+|[A-Z]\w+/\w+|\d+(?:\.\d+)?)(?![\w/-])"""
+_FLAG_OR_QUOTED = re.compile(rf'"[^"]*"|(?<![^\s(])--(?P<flag>[a-z][a-z-]*)(?!\w)(?: (?P<value>{_VALUE}))?')
+_SWITCHES = {
+    "higher-is-better": "lower_is_better=False",
+    **{
+        flag: f"{flag.replace('-', '_')}=True"
+        for flag in ("lower-is-better", "allow-graded", "twelve-hour", "trust-clock", "as-repeats", "aa")
+    },
+}
+_EMPTY = '""'
+
 
 class InputError(ValueError):
-    """Input that Nightproof refuses. The message says where the fault is and what to do."""
+    """Input that Nightproof refuses. The message says where the fault is and what to do.
+
+    Messages are written for the command line, and name flags. The public functions have them `name_keywords` instead.
+    """
+
+    _names_keywords = False
+
+    @property
+    def for_command(self) -> str:
+        """The message, with flags."""
+        return super().__str__()
+
+    def name_keywords(self) -> None:
+        """From now on, say `diary_date="night"` where the message has `--diary-date night`."""
+        self._names_keywords = True
+
+    def __str__(self) -> str:
+        return _FLAG_OR_QUOTED.sub(_as_keyword, self.for_command) if self._names_keywords else self.for_command
+
+
+def _as_keyword(match: re.Match[str]) -> str:
+    flag, value = match["flag"], match["value"]
+    if flag is None or flag.startswith("no-"):  # A user's own text, or another tool's flag.
+        return match[0]
+    if flag in _SWITCHES:
+        return _SWITCHES[flag] + (f" {value}" if value else "")
+    if flag == "column":
+        role, _, name = (value or "ROLE=NAME").partition("=")
+        return f'columns={{"{role}": {name or _EMPTY}}}'
+    if value is None or value.startswith(("'", '"')) or re.fullmatch(r"[A-Z]+(?<!UTC)|[\d.]+", value):
+        return f"{flag.replace('-', '_')}={value or ''}"
+    return f"{flag.replace('-', '_')}=" + (f"({value.replace(' ', ', ')})" if " " in value else f'"{value}"')
 
 
 def quoted(value: object) -> str:

@@ -51,9 +51,12 @@ CASES = {
 
 
 @pytest.fixture
-def answer(cli, shared, monkeypatch):
-    monkeypatch.chdir(shared / "outcomes")
-    return lambda flags: json.loads(cli("compare", *shlex.split(flags), "--json").stdout)
+def answer(cli, logs):
+    def of(flags):
+        words = [logs(word)[0] if "/" in word else word for word in shlex.split(flags)]
+        return json.loads(cli("compare", *words, "--json").stdout)
+
+    return of
 
 
 @pytest.mark.parametrize("flags", CASES)
@@ -70,8 +73,8 @@ def test_passes_and_fails(answer, flags):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ("--a native/cruxeval_13b.json --b native/cruxeval_34b.json", (800, 0.0325, 0.000604463)),
-        ("--a native/alpaca_concise.json --b native/alpaca_default.json --allow-graded", (805, 0.0176210, 0.015516)),
+        (r"a= native/cruxeval_13b.json b= native/cruxeval_34b.json", (800, 0.0325, 0.000604463)),
+        (r"a= native/alpaca_concise.json b= native/alpaca_default.json allow_graded=True", (805, 0.0176210, 0.015516)),
     ],
 )
 def test_repeats_and_grades(answer, flags, expected):

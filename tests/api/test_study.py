@@ -43,7 +43,7 @@ def test_groups_with_nothing_to_score_are_not_counted(cohort, tmp_path):
         runs = list(pool.map(lambda name: study.score(name, partition="all"), ["inactivity", "hdcza"]))
     result = nightproof.compare(*runs)
     assert result.n_groups == runs[0].metrics.n_groups == result.n_fixed + result.n_broken == scored <= 10
-    assert result.notes[0].startswith(f"Left out, with nothing to score: {12 - scored} groups")
+    assert result.notes[0].startswith(f"Left out, with nothing to score: {12 - scored} people")
 
 
 def test_a_detector_cannot_change_what_it_is_scored_with(study):

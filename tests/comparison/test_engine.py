@@ -81,10 +81,11 @@ def test_repeats_are_averaged_and_their_positions_described():
     assert "not a verified random seed" in str(result)
 
 
-def test_the_searchqa_replay_recovers_the_published_difference():
-    """SkillOpt gave only the rates, so the pairs are rebuilt. Their p-value and interval are no evidence."""
-    result = compare(*(scores_of(1 * (np.arange(1400) < round(1400 * rate))) for rate in (0.560, 0.679)))
+def test_the_stored_searchqa_replay_gives_the_published_difference(fixtures):
+    """SkillOpt published only the rates. The stored pairs are evalkit's replay, in which no task is broken."""
+    result = compare(fixtures / "searchqa/before.json", fixtures / "searchqa/after.json")
     assert [round(value, 3) for value in (result.rate_a, result.rate_b, result.delta)] == [0.560, 0.679, 0.119]
+    assert (result.mcnemar.chi2, result.p_value) == pytest.approx((167, 2 * 0.5**167))
 
 
 def test_a_against_itself_is_a_smoke_check():
@@ -180,8 +181,8 @@ def test_lower_is_better_on_another_scale():
     ],
     ids=str,
 )
-def test_options_out_of_range_are_refused_by_their_flag(options):
-    with pytest.raises(InputError, match=f"--{next(iter(options))}"):
+def test_options_out_of_range_are_refused_by_their_keyword(options):
+    with pytest.raises(InputError, match=f"{next(iter(options))}="):
         compare(*table_of(1, 1, 1, 1), **options)
 
 

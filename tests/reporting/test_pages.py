@@ -12,7 +12,6 @@ import pytest
 
 import nightproof
 from nightproof.reporting.charts.timetables import Timetable
-from nightproof.reporting.pages import study as study_page
 from nightproof.reporting.words import SIMULATED
 from nightproof.study import overview
 
@@ -113,9 +112,12 @@ def test_actograms_begin_with_the_series_that_the_leader_gets_most_wrong(evaluat
     assert series_of(evaluated.path) == sorted(run.metrics.series, key=macro_f1)
 
 
-@pytest.mark.parametrize(("limit", "value", "drawn"), [("_ACTOGRAMS", 3, 3), ("_ACTOGRAM_BYTES", 1, 1)])
+@pytest.mark.parametrize(
+    ("limit", "value", "drawn"),
+    [("study.overview._MAIN_TIMELINES", 3, 3), ("reporting.pages.of_study._MAIN_ACTOGRAM_BYTES", 1, 1)],
+)
 def test_actograms_stop_at_their_limit_and_say_so(study, monkeypatch, limit, value, drawn):
-    monkeypatch.setattr(study_page, limit, value)
+    monkeypatch.setattr(f"nightproof.{limit}", value)
     study.score("hdcza", partition="all")
     path = study.report().path
     assert len(series_of(path)) == drawn

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import nightproof
 from nightproof import InputError
 from nightproof.sleep.annotations import read_nights
-from nightproof.sleep.devices.epochs import to_epochs
+from nightproof.sleep.devices.averaging import to_samples
 from nightproof.sleep.devices.raw import Raw
 from nightproof.sleep.nonwear import filled_in, find_nonwear, flat
 from nightproof.sleep.reading import Reading
@@ -74,7 +74,7 @@ def test_raw_readings_give_the_hours_in_which_two_axes_hardly_vary():
     xyz[:1, 8 * quarter : 13 * quarter] *= 0.03
     xyz[:2, 15 * quarter : 18 * quarter] *= 0.03
     times = 1_600_000_200 * 10**9 + np.arange(20 * quarter) * 10**8
-    assert to_epochs(Raw(times, xyz, 10, None)).nonwear.tolist() == [[2 * 180, 7 * 180]]
+    assert to_samples(Raw(times, xyz, 10, None)).nonwear.tolist() == [[2 * 180, 7 * 180]]
 
 
 @pytest.mark.parametrize(

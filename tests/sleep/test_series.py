@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nightproof.sleep.counts import counts_of
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.series import Clock
 
 
@@ -34,7 +34,7 @@ def test_frames_contexts_and_counts_match_a_frame_by_frame_version(data, n, cont
     valid, targets = [np.isfinite(values[:, s : s + 12]).all() for s in starts], [labels[s + 11] for s in starts]
     whole = [range(first, first + context) for first in range(0, len(starts) - context + 1, context)]
     scored = [i for frames in whole if all(valid[i] and targets[i] >= 0 for i in frames) for i in frames]
-    labelled = Labelled(series_of(*values), labels, context)
+    labelled = LabelledSeries(series_of(*values), labels, context)
     assert (labelled.sensor_valid.tolist(), labelled.targets.tolist()) == (valid, targets)
     assert np.flatnonzero(labelled.eligible).tolist() == scored
     counts = counts_of(labelled, inside_spans=0, outside_spans=0)

@@ -17,8 +17,8 @@ def test_p_is_scipys_binomial_test(a_only, b_only):
     assert mcnemar.exact_p(a_only, b_only) == pytest.approx(expected, rel=1e-9, abs=1e-290)
 
 
-def test_intervals_are_the_authors_own(shared):
-    rows = list(csv.DictReader((shared / "expected/mcnemar_intervals.csv").read_text().splitlines()))
+def test_intervals_are_the_authors_own(fixtures):
+    rows = list(csv.DictReader((fixtures / "expected/mcnemar_intervals.csv").read_text().splitlines()))
     assert len(rows) == 16
     for row in rows:
         n, a_only, b_only = int(row["n"]), int(row["a_only"]), int(row["b_only"])

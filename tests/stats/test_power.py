@@ -29,8 +29,8 @@ def test_the_answers_are_the_least_that_reach_the_target():
 
     n = power.tasks_needed(lambda n: chance(n, 0.03), 0.8)
     assert chance(n - 1, 0.03) < 0.8 <= chance(n, 0.03)
-    assert power.detectable(chance, n, 0.2, 0.8) == pytest.approx(0.03, rel=0.002)
-    assert power.detectable(chance, 10, 0.2, 0.8) is None
+    assert power.detectable(lambda delta: chance(n, delta), 0.2, 0.8) == pytest.approx(0.03, rel=0.002)
+    assert power.detectable(lambda delta: chance(10, delta), 0.2, 0.8) is None
     assert power.tasks_needed(lambda n: chance(n, 1e-5), 0.8) is None
 
 
@@ -39,13 +39,13 @@ def test_a_p_value_equal_to_alpha_adds_no_power():
 
 
 def test_fewer_than_six_groups_have_no_power_however_many_tasks_they_hold():
-    chance = power.power_like(StudentTest(10, 10, 0.1, Spread(0.01, 9), 1.0), 100, 0.05)
-    assert [chance(tasks, 0.5) for tasks in (50, 60)] == pytest.approx([0, 1])
+    pilot = StudentTest(10, 10, 0.1, Spread(0.01, 9), 1.0)
+    assert [pilot.power(growth, 0.5, 0.05) for growth in (0.5, 0.6)] == pytest.approx([0, 1])
 
 
 def test_differences_of_a_tenth_have_the_power_of_whole_ones_ten_times_as_large():
-    chance = power.power_like(for_tasks(np.repeat([-0.1, 0, 0.1], [8, 80, 12]), 1.0), 100, 0.05)
-    assert chance(200, 0.01) == pytest.approx(power.exact_power(200, 0.2, 0.1, 0.05))
+    pilot = for_tasks(np.repeat([-0.1, 0, 0.1], [8, 80, 12]), 1.0)
+    assert pilot.power(2, 0.01, 0.05) == pytest.approx(power.exact_power(200, 0.2, 0.1, 0.05))
 
 
 @pytest.mark.parametrize(("n", "disagreement", "margin"), [(25, 0.4, 0.3), (12, 1.0, 0.6), (40, 0.05, 0.1)])

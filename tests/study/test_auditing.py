@@ -11,12 +11,12 @@ from builders import NEW_YORK, flip, series_of
 
 import nightproof
 from nightproof.files.evidence import plain_json
+from nightproof.protocol.splitting import assign
 from nightproof.sleep.annotations import read_nights
 from nightproof.sleep.counts import total
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.store import Recording
-from nightproof.splitting import assign
 from nightproof.study import auditing
 from nightproof.study.auditing import subject_of
 

@@ -25,7 +25,7 @@ class Quiet:
         (["SIM000"], 'did you mean "sim000"'),
         (["sim001", "3"], 'same person as "sim003"'),
         (["sim001", "sim003b"], 'same person as "sim003"'),
-        (["someone else"], "--trained-on none"),
+        (["someone else"], r'trained_on="none"'),
     ],
 )
 def test_a_list_that_may_hide_a_leak_is_refused(study, tmp_path, lines, message):

@@ -50,7 +50,7 @@ def test_freeze_reads_the_folder_in_place_and_adopts_its_split(theirs, tmp_path)
         assert {key: ours["subjects"][id_][key] for key in subject} == subject
     assert (study.summary.index["test"].rows, study.summary.index["test"].eligible_rows) == (48_960, 8_160)
     moved = study.path.rename(tmp_path.joinpath("deeper").mkdir() or tmp_path / "deeper/study")
-    with pytest.raises(InputError, match="--data"):
+    with pytest.raises(InputError, match=r"data="):
         nightproof.score(moved, "hdcza")
     assert nightproof.verify(moved, data=theirs / "cohort").ok
 
@@ -59,7 +59,7 @@ def test_historical_labels_are_another_target_and_need_no_parquet(copy, tmp_path
     (copy / "cohort/train_series.parquet").unlink()
     summary = nightproof.freeze(copy / "cohort", tmp_path / "study", labels="sleep_stages").summary
     assert (summary.target.classes, summary.counts.unknown_samples) == (("WAKE", "SLEEP"), 0)
-    with pytest.raises(InputError, match="--parquet"):
+    with pytest.raises(InputError, match=r"parquet="):
         nightproof.freeze(copy / "cohort", tmp_path / "other")
 
 

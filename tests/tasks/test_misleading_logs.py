@@ -71,7 +71,7 @@ def test_other_samples_under_the_same_numbers_are_refused(tmp_path):
         )
 
     a, b = log("a.eval", ["Red?", "Blue", "Tan."]), log("b.eval", ["One?", "Two", "Six."])
-    with pytest.raises(InputError, match="--id-column id"):
+    with pytest.raises(InputError, match=r'id_column="id"'):
         compare(a, b)
     assert "paired by id all the same" in compare(a, b, id_column="id").cautions[0]
 

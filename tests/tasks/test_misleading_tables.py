@@ -201,14 +201,14 @@ def test_an_error_unscores_only_the_worst_score(tmp_path, header, cells, tasks_l
 @pytest.mark.parametrize("name", ["failed", "toxicity", "hallucinated", "brier", "is_wrong", "toxicity_score", "zeta"])
 def test_a_score_that_may_be_a_harm_needs_its_direction(tmp_path, name):
     a, b = (table(tmp_path / f"{bad}.csv", f"id,{name}", lambda n, bad=bad: (n, bad * passed(n))) for bad in (0, 1))
-    with pytest.raises(InputError, match="--lower-is-better"):
+    with pytest.raises(InputError, match=r"lower_is_better=True"):
         compare(a, b, metric=name)
     assert compare(a, b, lower_is_better=True).verdict == "a_better"
 
 
 def test_a_bare_score_whose_ones_are_labelled_as_harm_needs_its_direction(tmp_path):
     path = table(tmp_path / "t.csv", "id,label,score", lambda n: (n, ("factual", "hallucinated")[passed(n)], passed(n)))
-    with pytest.raises(InputError, match="--lower-is-better"):
+    with pytest.raises(InputError, match=r"lower_is_better=True"):
         compare(path, aa=True)
 
 
@@ -225,7 +225,7 @@ def test_a_cost_is_told_in_its_own_unit_and_needs_no_range(tmp_path, spelling, u
     assert (result.delta, result.relative_change) == pytest.approx((0.007 * factor, 0.25))
     assert f"B's mean is 25% higher than A's: {unit}{0.035 * factor:g}" in str(result)
     assert "points" not in str(result)
-    with pytest.raises(InputError, match="--range 0 HIGH"):
+    with pytest.raises(InputError, match=r"range=\(0, HIGH\)"):
         compare(a, b, metric="cost", lower_is_better=True, require="no-worse", margin=0.02)
 
 
@@ -265,12 +265,12 @@ def test_a_header_that_states_its_direction_is_followed(tmp_path, name):
     [("# lower is better\nid,score", ""), ("id,score", "Note: lower is better"), ("id,f1_loss", "")],
 )
 def test_a_hint_that_lower_is_better_gets_a_question(tmp_path, header, footer):
-    with pytest.raises(InputError, match="--lower-is-better"):
+    with pytest.raises(InputError, match=r"lower_is_better=True"):
         compare(table(tmp_path / "t.csv", header, lambda n: (f"q{n}", n / N), footer), aa=True)
 
 
 def test_the_name_of_a_series_counts_as_a_columns_does():
-    with pytest.raises(InputError, match="--lower-is-better"):
+    with pytest.raises(InputError, match=r"lower_is_better=True"):
         compare(pd.Series(PASSES, name="toxic"), aa=True)
 
 
@@ -278,7 +278,7 @@ def test_row_numbers_give_way_to_any_column_that_names_the_tasks(tmp_path):
     a = table(tmp_path / "a.csv", "#,file,passed", lambda n: (n, f"{n}.pdf", passed(n)))
     b = table(tmp_path / "b.csv", "#,file,passed", lambda n: (n, f"{N - 1 - n}.pdf", passed(N - 1 - n)))
     assert compare(a, b).n_broken == 0
-    with pytest.raises(InputError, match='--id-column "file"'):
+    with pytest.raises(InputError, match=r'id_column="file"'):
         compare(a, table(tmp_path / "b.csv", "#,file,passed", lambda n: (n, f"{n + 1}.pdf", 1)))
 
 

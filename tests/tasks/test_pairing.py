@@ -18,10 +18,10 @@ def table(path, scores):
         ({"x": 1}, {"x": 1}, {"manifest": ["x", "y"]}, "A lacks 1 of 2"),
         ({"x": 1}, {"x": 1.01}, {"allow_graded": True}, 'task "x" scores 1.01, which is outside 0 to 1'),
         ({"x": [0, 0], "y": [0, -1]}, {"x": [0, 0], "y": [0, 0]}, {}, 'task "y" scores -1'),
-        ({"x": 1}, {"x": 0.5}, {}, "--allow-graded"),
+        ({"x": 1}, {"x": 0.5}, {}, r"allow_graded=True"),
         ({"x": [1, 0]}, {"x": [1, 0, 0]}, {}, "A has 2 repeats and B has 3"),
         ({"x": [1, 0]}, {"x": 1}, {}, "B has 1 repeat"),
-        ({"x": 1}, {"x": 1}, {"unscored": "drop"}, "take no --unscored"),
+        ({"x": 1}, {"x": 1}, {"unscored": "drop"}, r"take no unscored="),
         ({"x": 1}, {"x": 1}, {"groups": {"y": "g"}}, 'no group for "x"'),
         ({"x": 1}, {"x": 1}, {"group_by": "subject"}, 'no task has a field "subject"'),
     ],
@@ -34,10 +34,10 @@ def test_conditions_that_do_not_pair_are_refused(a, b, options, message):
 def test_an_outage_is_refused_until_the_user_chooses(tmp_path):
     a, b = table(tmp_path / "a.csv", [1] * 20), table(tmp_path / "b.csv", [1] * 14 + [""] * 6)
     with pytest.raises(
-        InputError, match=r"6 tasks unscored.*--unscored fail: A beats B.*p = 0\.031.*--unscored drop: .*p = 1,"
+        InputError, match=r'6 tasks unscored.*unscored="fail": A beats B.*p = 0\.031.*unscored="drop": .*p = 1,'
     ):
         compare(a, b)
-    with pytest.raises(InputError, match="--unscored"):
+    with pytest.raises(InputError, match=r"unscored="):
         rank(a, b)
     failed, dropped = (compare(a, b, unscored=policy) for policy in ("fail", "drop"))
     assert (failed.n_tasks, failed.p_value, dropped.n_tasks, dropped.p_value) == (20, 0.03125, 14, 1)
@@ -51,7 +51,7 @@ def test_errors_that_change_nothing_count_as_failures_and_are_reported(tmp_path)
 
 
 def test_errors_that_decide_a_gate_are_refused_even_with_one_verdict(tmp_path):
-    with pytest.raises(InputError, match="--unscored"):
+    with pytest.raises(InputError, match=r"unscored="):
         compare(
             table(tmp_path / "a.csv", [1] * 100),
             table(tmp_path / "b.csv", [1] * 96 + [""] * 4),
@@ -62,7 +62,7 @@ def test_errors_that_decide_a_gate_are_refused_even_with_one_verdict(tmp_path):
 
 def test_an_absent_task_is_refused_until_the_user_chooses(tmp_path):
     a, b = scores_of([1, 1, 1]), table(tmp_path / "b.csv", [1, 1])
-    with pytest.raises(InputError, match=r"b\.csv lacks 1 of 3.*--unscored"):
+    with pytest.raises(InputError, match=r"b\.csv lacks 1 of 3.*unscored="):
         compare(a, b)
     assert [compare(a, b, unscored=policy).rate_b for policy in ("fail", "drop")] == pytest.approx([2 / 3, 1])
 
@@ -138,7 +138,7 @@ def test_a_task_in_two_groups_is_refused(tmp_path):
 
 
 def test_groups_come_from_a_file_or_a_field_but_not_both():
-    with pytest.raises(InputError, match="either --groups or --group-by"):
+    with pytest.raises(InputError, match=r"either groups= or group_by="):
         compare({"x": 1}, {"x": 1}, groups={"x": "g"}, group_by="topic")
 
 

@@ -40,7 +40,7 @@ def test_an_error_flag_is_one_however_it_is_spelled(tmp_path):
 def test_percentages_are_not_put_on_a_scale_of_a_hundred(tmp_path):
     table = write(tmp_path / "a.csv", "id,score", "x,60%")
     assert compare(table, aa=True).rate_a == 0.6
-    with pytest.raises(InputError, match="Leave out --range"):
+    with pytest.raises(InputError, match=r"Leave out range="):
         compare(table, aa=True, range=(0, 100))
 
 
@@ -55,7 +55,7 @@ def test_groups_may_come_as_a_table(tmp_path):
 
 def test_a_second_column_that_is_named_like_a_score_must_be_chosen_between(tmp_path):
     table = write(tmp_path / "a.csv", "id,success,judge_score,max_score", "x,True,0.1,1")
-    with pytest.raises(InputError, match=r'--metric from "success", "judge_score"\.'):
+    with pytest.raises(InputError, match=r'metric= from "success", "judge_score"\.'):
         compare(table, aa=True)
     assert 'Read: the column "judge_score" for each "id"' in str(compare(table, aa=True, metric="judge_score"))
 

@@ -19,7 +19,8 @@ FILES = {
     "inspect/real_*": ("inspect", 3),
     "junit/node_test.xml": ("junit", 5),
     "junit/pytest_*": ("junit", 21),
-    "lm-eval/*/results_*": "only lm-evaluation-harness's totals",
+    "lm-eval/model-*/results_*": "only lm-evaluation-harness's totals",
+    "lm-eval/real/results_*": "only lm-evaluation-harness's totals",
     "lm-eval/*/samples_sum_gen_*": "2 filters",
     "lm-eval/*/samples_sum_mc_*": '--metric from "acc", "acc_norm"\\.',
     "lm-eval/real/samples_*": ("lm-eval", 10),
@@ -41,24 +42,19 @@ FILES = {
 }
 
 
-@pytest.fixture
-def real(shared):
-    return shared / "outcomes"
-
-
 def means(outcomes):
     return {task: float(np.mean(score)) for task, score in scores_in(outcomes).items()}
 
 
-def test_every_real_file_is_listed(real):
-    assert {path for pattern in FILES for path in real.glob(pattern)} == set(
-        filter(lambda p: p.is_file(), real.rglob("*"))
-    )
+def test_every_real_file_is_listed(shared):
+    folder = shared / "outcomes"
+    listed = {path for pattern in FILES for path in folder.glob(pattern)}
+    assert listed == {path for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(("pattern", "expected"), FILES.items())
-def test_each_real_file_is_read_or_refused_for_its_reason(real, pattern, expected):
-    for path in real.glob(pattern):
+def test_each_real_file_is_read_or_refused_for_its_reason(logs, pattern, expected):
+    for path in logs(pattern):
         if isinstance(expected, str):
             with pytest.raises(InputError, match=expected):
                 read(path)
@@ -80,9 +76,9 @@ def test_each_real_file_is_read_or_refused_for_its_reason(real, pattern, expecte
         ("lm-eval/model-a", "lm-eval/model-b", {"task": "sum_gen", "filter": "flexible-extract"}, (40, 14, 5)),
     ],
 )
-def test_real_pairs_disagree_on_the_known_tasks(real, a, b, choices, expected):
-    a, b = (read(sorted(real.glob(pattern)), **choices) for pattern in (a, b))
-    tasks = read_manifest(real / "swebench/swe_lite_tasks.txt") if a.unlisted_fail else scores_in(a)
+def test_real_pairs_disagree_on_the_known_tasks(logs, a, b, choices, expected):
+    a, b = (read(logs(pattern), **choices) for pattern in (a, b))
+    tasks = read_manifest(logs("swebench/swe_lite_tasks.txt")[0]) if a.unlisted_fail else scores_in(a)
     assert set(tasks) >= {*scores_in(a), *scores_in(b)}
     assert a.questions == b.questions
     pairs = [(scores_in(a).get(task) == 1, scores_in(b).get(task) == 1) for task in tasks]
@@ -97,19 +93,19 @@ def test_real_pairs_disagree_on_the_known_tasks(real, a, b, choices, expected):
         ("inspect/a.eval", "inspect/b.eval", 0.133333),
     ],
 )
-def test_real_pairs_differ_by_the_known_mean(real, a, b, delta):
-    a, b = means(read(real / a)), means(read(real / b))
+def test_real_pairs_differ_by_the_known_mean(logs, a, b, delta):
+    a, b = means(read(logs(a)[0])), means(read(logs(b)[0]))
     assert fmean(b[task] - a[task] for task in a) == pytest.approx(delta, abs=5e-7)
 
 
-def test_swebench_verified_has_twelve_repositories(real):
-    result = compare(real / "swebench/gpt-5.per_instance_details.json", aa=True, group_by="repo")
+def test_swebench_verified_has_twelve_repositories(logs):
+    result = compare(logs("swebench/gpt-5.per_instance_details.json")[0], aa=True, group_by="repo")
     assert (result.n_tasks, result.n_groups) == (500, 12)
 
 
 @pytest.mark.parametrize("name", ["a.eval", "b.eval", "messy.eval", "messy.json", "real_data_arc_qwen.json"])
-def test_inspect_agrees_with_its_own_totals(real, name):
-    path = real / "inspect" / name
+def test_inspect_agrees_with_its_own_totals(logs, name):
+    path = logs(f"inspect/{name}")[0]
     header = json.loads(read_member(path, "header.json") if name.endswith(".eval") else path.read_bytes())
     for total in header["results"]["scores"]:
         metric = ".".join(dict.fromkeys([total["scorer"], total["name"]]))
@@ -129,48 +125,48 @@ def test_inspect_agrees_with_its_own_totals(real, name):
         ("sum_mc", "acc_norm", "none"),
     ],
 )
-def test_lm_eval_agrees_with_its_own_totals(real, model, task, metric, filter):
-    folder = real / "lm-eval" / model
+def test_lm_eval_agrees_with_its_own_totals(logs, model, task, metric, filter):
+    folder = logs(f"lm-eval/{model}")[0]
     totals = json.loads(next(folder.glob("results_*")).read_bytes())["results"][task]
     mean = fmean(scores(folder, task=task, metric=metric, filter=filter).values())
     assert mean == pytest.approx(totals[f"{metric},{filter}"])
 
 
-def test_promptfoo_agrees_with_its_own_totals(real):
-    for path in real.glob("promptfoo/*"):
+def test_promptfoo_agrees_with_its_own_totals(logs):
+    for path in logs("promptfoo/*"):
         for index, column in enumerate(json.loads(path.read_bytes())["results"]["prompts"]):
             found = list(scores(f"{path}::{index}").values())
             totals = [column["metrics"][f"test{kind}Count"] for kind in ("Pass", "Fail", "Error")]
             assert [found.count(1), found.count(0), found.count(None)] == totals
 
 
-def test_swebench_reports_agree_with_their_own_totals(real):
-    for path in real.glob("swebench/*[05].json"):
+def test_swebench_reports_agree_with_their_own_totals(logs):
+    for path in logs("swebench/*[05].json"):
         report, found = json.loads(path.read_bytes()), list(scores(path).values())
         assert (found.count(1), found.count(None)) == (report["resolved_instances"], report["error_instances"])
         assert found.count(0) == report["unresolved_instances"] + report["empty_patch_instances"]
 
 
 @pytest.mark.parametrize("name", ["pytest_a.xml", "pytest_b.xml"])
-def test_pytest_agrees_with_its_own_totals(real, name):
-    suite = ElementTree.parse(real / "junit" / name).getroot()[0]
-    found = read(real / "junit" / name).values.tolist()
+def test_pytest_agrees_with_its_own_totals(logs, name):
+    suite = ElementTree.parse(logs(f"junit/{name}")[0]).getroot()[0]
+    found = read(logs(f"junit/{name}")[0]).values.tolist()
     assert sum(map(math.isnan, found)) == int(suite.get("errors")) + int(suite.get("skipped"))
     assert found.count(0) == int(suite.get("failures")) - 1  # One test failed, and then its teardown errored.
 
 
-def test_node_agrees_with_its_own_totals(real):
-    found = list(scores(real / "junit/node_test.xml").values())
+def test_node_agrees_with_its_own_totals(logs):
+    found = list(scores(logs("junit/node_test.xml")[0]).values())
     assert (found.count(1), found.count(0), found.count(None)) == (2, 1, 2)
 
 
-def test_the_older_evalplus_layout_has_its_known_counts(real):
-    path = real / "evalplus/old_phi_1_eval_results.json"
+def test_the_older_evalplus_layout_has_its_known_counts(logs):
+    path = logs("evalplus/old_phi_1_eval_results.json")[0]
     assert [sum(scores(path, metric=metric).values()) for metric in ("base", "plus")] == [78, 68]
 
 
-def test_tau_bench_has_four_trials_and_its_mean_reward(real):
-    path = real / "tau-bench/gpt-4o-airline.json"
+def test_tau_bench_has_four_trials_and_its_mean_reward(logs):
+    path = logs("tau-bench/gpt-4o-airline.json")[0]
     rewards = np.array(list(scores(path).values()))
     assert rewards.shape == (50, 4)
     assert rewards.mean() == pytest.approx(fmean(row["reward"] for row in json.loads(path.read_bytes())))

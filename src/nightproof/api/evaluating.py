@@ -1,58 +1,22 @@
-"""The verbs that score and share: `run`, `demo`, `score`, `report`, `verify`, `bundle` and `detect`."""
+"""The verbs that work on a study: `score`, `report`, `verify` and `bundle`."""
 
-import tempfile
-from collections.abc import Collection, Mapping
-from pathlib import Path
-from typing import Unpack, cast
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from nightproof.api.freezing import freeze, frozen_study, reading_of, workers_of
-from nightproof.api.options import (
-    FreezeOptions,
-    Groups,
-    PathLike,
-    SourceOptions,
-    WorkerOptions,
-    check_keywords,
-    located,
-    located_groups,
-)
-from nightproof.api.results import Bundle, Nights, Run, Verification
+from nightproof.api.entry import PathLike, TrainedOn, located, verb
+from nightproof.api.results import Bundle, Run, Verification
 from nightproof.api.shown import shown
 from nightproof.api.study import Report, Study
-from nightproof.errors import InputError
-from nightproof.reporting.pages import nights_page
 from nightproof.reporting.studies import model_card
-from nightproof.sleep.detectors import builtin
-from nightproof.sleep.detectors.protocol import Detector, Trainable
-from nightproof.sleep.simulation import write_cohort
-from nightproof.sleep.sources.finding import find_source
-from nightproof.sleep.targets import ANNOTATED
+from nightproof.sleep.detectors.protocol import Detector
 from nightproof.study import bundles, verifying
-from nightproof.study.detecting import Outputs, Search, detect_nights
 from nightproof.workers import Workers
 
-
-def run(source: PathLike, output: PathLike, **options: Unpack[FreezeOptions]) -> Report:
-    """`freeze` a study, `score` the built-in detectors on its test partition, and `report`.
-
-    >>> sorted(place.name for place in run(cohort, tmp / "study").rankings["test"].conditions)
-    ['clock', 'hdcza', 'inactivity', 'trees']
-    """
-    return _evaluate(freeze(source, output, **options))
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
-def demo(output: PathLike = "nightproof-demo", **options: Unpack[WorkerOptions]) -> Report:
-    """Simulate a cohort of 80 people, and `run` on it.
-
-    >>> demo(tmp / "demo").study.summary.simulated
-    True
-    """
-    with tempfile.TemporaryDirectory() as folder:
-        write_cohort(Path(folder))
-        study = frozen_study(folder, output, cast(FreezeOptions, options), simulated=True)
-    return _evaluate(study)
-
-
+@verb
 def score(
     study: PathLike,
     detector: str | Detector | None = None,
@@ -60,114 +24,124 @@ def score(
     predictions: PathLike | None = None,
     name: str | None = None,
     partition: str = "validation",
-    trained_on: PathLike | Collection[str] | None = None,
+    trained_on: TrainedOn = None,
+    columns: Mapping[str, str] | None = None,
     date_format: str | None = None,
     diary_date: str | None = None,
-    columns: Mapping[str, str] | None = None,
     trust_clock: bool = False,
     data: PathLike | None = None,
-    **options: Unpack[WorkerOptions],
+    workers: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
 ) -> Run:
-    """Score a detector or a table of predictions on a study, as `Study.score` does.
+    """Score a detector, or a table of predictions, on one partition of a study.
 
-    >>> scored = score(study, "hdcza", partition="all")
-    >>> scored.exposure, scored.metrics.n_series
+    Args:
+        study: A study, or its folder.
+        detector: The name of a built-in detector, or any object with a `detect(series)` method.
+        predictions: Or a table of probabilities, periods or events that another tool made.
+        name: The name of the run. The default is the detector's; predictions need one.
+        partition: Whom to score: `"train"`, `"validation"`, `"test"` or `"all"`.
+        trained_on: What your model learned from: `"train"`, `"none"`, or a file or list of ids. Without it the run has
+            its numbers, but can win no comparison. A detector with a `fit` method is fitted here, and needs none.
+        columns: The column for each role that has an unusual name, such as `{"onset": "Fell asleep"}`.
+        date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
+        diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
+        trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
+        data: Where the recordings are now, if they were read in place and they or the study have moved.
+        workers: How many local threads to use. The default is one for each core, up to 8.
+        scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
+        executor: Or any `concurrent.futures` executor.
+
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> run = nightproof.score(study, "hdcza", partition="all")
+    >>> run.exposure, run.metrics.n_series
     ('held_out', 12)
     """
-    return _opened(study, data, options).score(
+    return _opened(study, data, Workers(workers, scheduler, executor)).score(
         detector,
         predictions=predictions,
         name=name,
         partition=partition,
         trained_on=trained_on,
+        columns=columns,
         date_format=date_format,
         diary_date=diary_date,
-        columns=columns,
         trust_clock=trust_clock,
     )
 
 
-def report(study: PathLike, *, data: PathLike | None = None, **options: Unpack[WorkerOptions]) -> Report:
+@verb
+def report(
+    study: PathLike,
+    *,
+    data: PathLike | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
+) -> Report:
     """Rank a study's runs, and write its `report.html`.
 
-    >>> report(study).path.name
+    Args:
+        study: A study, or its folder.
+        data: Where the recordings are now, if they were read in place and they or the study have moved.
+        workers: How many local threads to use. The default is one for each core, up to 8.
+        scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
+        executor: Or any `concurrent.futures` executor.
+
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.report(study).path.name
     'report.html'
     """
-    return _opened(study, data, options).report()
+    return _opened(study, data, Workers(workers, scheduler, executor)).report()
 
 
-def verify(path: PathLike, *, data: PathLike | None = None, **options: Unpack[WorkerOptions]) -> Verification:
-    """Rehash a study, a frozen split, a run or a bundle, and recompute what it claims.
+@verb
+def verify(
+    path: PathLike,
+    *,
+    data: PathLike | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
+) -> Verification:
+    """Check that nothing has changed, and recompute what a study claims. The result is true if all holds.
 
-    >>> verify(study).ok
+    Args:
+        path: A study, a frozen split, a run or a bundle.
+        data: Where the recordings are now, if they were read in place and they or the study have moved.
+        workers: How many local threads to use. The default is one for each core, up to 8.
+        scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
+        executor: Or any `concurrent.futures` executor.
+
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.verify(study).ok
     True
     """
-    return shown(
-        verifying.verify(located(path), Workers(**options), None if data is None else located(data)), Verification
-    )
+    return shown(verifying.verify(located(path), Workers(workers, scheduler, executor), located(data)), Verification)
 
 
+@verb
 def bundle(run: PathLike, output: PathLike) -> Bundle:
-    """Write the public part of a run: its model and aggregate metrics, without any id, date or path.
+    """Write the public part of a run: its model and pooled metrics, without any id, date or path.
 
-    >>> list(bundle(score(study, "clock"), tmp / "clock.zip").files)
+    Args:
+        run: A run, or its folder.
+        output: The zip file to write.
+
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> list(nightproof.bundle(study.score("clock"), "clock.zip").files)
     ['MODEL_CARD.md', 'model.txt']
     """
     return shown(bundles.write_bundle(located(run), located(output), model_card), Bundle)
 
 
-def detect(
-    source: PathLike,
-    output: PathLike,
-    *,
-    detector: str | None = None,
-    bundle: PathLike | None = None,
-    events: PathLike | None = None,
-    groups: Groups | None = None,
-    means: PathLike | None = None,
-    epochs: PathLike | None = None,
-    html: PathLike | None = None,
-    parquet: PathLike | None = None,
-    **options: Unpack[SourceOptions],
-) -> Nights:
-    """Find each night in new recordings, say whether it is valid, and write a table with its measures.
-
-    >>> detect(cohort, tmp / "nights.csv").nights[0].series_id
-    'sim000'
-    """
-    check_keywords(options, SourceOptions)
-    if bundle is None:
-        name, target = detector or "hdcza", ANNOTATED
-        if isinstance(chosen := builtin.built_in(name, target), Trainable):
-            raise InputError(f"{name} has to learn first. Score it in a study, bundle that run, and give --bundle.")
-    elif detector is None:
-        opened = bundles.read_bundle(located(bundle))
-        chosen, name, target = opened.detector(), opened.public.name, opened.public.target
-    else:
-        raise InputError("give either --detector or --bundle, not both.")
-    outputs = Outputs(located(output), *(None if path is None else located(path) for path in (means, epochs, html)))
-    diary, people = None if events is None else located(events), located_groups(groups)
-    besides = [file for file in (*outputs, diary, people) if isinstance(file, Path)]
-    search = Search(
-        source=find_source(located(source), besides=besides, parquet=None if parquet is None else located(parquet)),
-        detector=chosen,
-        name=name,
-        target=target,
-        diary=diary,
-        groups=people,
-        reading=reading_of(options),
-    )
-    return shown(detect_nights(search, outputs, nights_page, workers_of(options)), Nights)
-
-
-def _evaluate(study: Study) -> Report:
-    """Detectors that learn are left out where training lacks a class; the study's summary says so."""
-    can_learn = study.summary.partitions["train"].both_candidate_classes_retained
-    for name in builtin.NAMES:
-        if can_learn or not isinstance(builtin.built_in(name, study.folder.coverage.target), Trainable):
-            study.score(name, partition="test")
-    return study.report()
-
-
-def _opened(study: PathLike, data: PathLike | None, options: WorkerOptions) -> Study:
-    return study if isinstance(study, Study) and data is None and not options else Study(study, data=data, **options)
+def _opened(study: PathLike, data: PathLike | None, pool: Workers) -> Study:
+    """A study that is open already keeps its own workers and recordings, unless others are given."""
+    if isinstance(study, Study) and data is None and pool == Workers():
+        return study
+    return Study(study, data=data, workers=pool.workers, scheduler=pool.scheduler, executor=pool.executor)

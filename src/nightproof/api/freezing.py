@@ -1,157 +1,211 @@
-"""The verbs that freeze: `freeze`, and its steps `ingest`, `audit` and `split`."""
+"""The verbs that make a study: `freeze`, `run` and `demo`."""
 
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING
 
-from nightproof.api.options import (
-    FreezeOptions,
-    Groups,
-    PathLike,
-    SourceOptions,
-    WorkerOptions,
-    among,
-    check_keywords,
-    located,
-    located_groups,
-    plain,
-)
-from nightproof.api.results import Summary
-from nightproof.api.shown import shown
-from nightproof.api.study import Study
-from nightproof.errors import InputError
+from nightproof.api.entry import Groups, PathLike, located, located_groups, verb
+from nightproof.api.steps import labelled_source, simulate
+from nightproof.api.study import Report, Study
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.sources.finding import Source, find_source
-from nightproof.study import freezing, steps
-from nightproof.study.auditing import Labelling, names_a_file
-from nightproof.study.comparing import DEFAULT_METRIC
-from nightproof.study.frozen import read_frozen
-from nightproof.tasks.manifest import read_manifest
+from nightproof.study import freezing
+from nightproof.study.folder import DEFAULT_METRIC
+from nightproof.study.scoring import score_built_ins
 from nightproof.workers import Workers
 
-
-def freeze(source: PathLike, output: PathLike, **options: Unpack[FreezeOptions]) -> Study:
-    """Check and store recordings, derive their labels from `events` or `labels`, and freeze a split and an index.
-
-    Asking again for the same study opens it. With other input or options, an existing `output` is refused.
-
-    >>> study = freeze(cohort, tmp / "study", seed=1)
-    >>> {name: partition.subjects for name, partition in study.summary.partitions.items()}
-    {'train': 8, 'validation': 1, 'test': 3}
-    """
-    return frozen_study(source, output, options, simulated=False)
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
-def ingest(
-    source: PathLike, output: PathLike, *, labels: str | None = None, **options: Unpack[SourceOptions]
-) -> Summary:
-    """Check every row of a table, a folder of tables or device files, and store one HDF5 file per series.
-
-    >>> ingest(cohort, tmp / "stored").series
-    12
-    """
-    check_keywords(options, SourceOptions)
-    if labels is not None and names_a_file(labels):
-        raise InputError("ingest stores a column of labels. Give a hypnogram file to audit or freeze instead.")
-    found = find_source(located(source))
-    return shown(steps.ingest_cohort(found, located(output), reading_of(options), labels, workers_of(options)), Summary)
-
-
-def audit(
-    data: PathLike,
+@verb
+def freeze(
+    source: PathLike,
     output: PathLike,
     *,
     events: PathLike | None = None,
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
-    **options: Unpack[SourceOptions],
-) -> Summary:
-    """Derive the labels of stored series, and write what can be scored to a `coverage.json`.
-
-    >>> _ = ingest(cohort, tmp / "stored")
-    >>> audit(tmp / "stored", tmp / "coverage.json", events=cohort / "train_events.csv").target.kind
-    'sleepkit.annotated_period_membership/v1'
-    """
-    check_keywords(options, SourceOptions)
-    source, labelling = _labelled(data, events, labels, context, parquet)
-    return shown(
-        steps.audit_cohort(source, labelling, located(output), reading_of(options), workers_of(options)), Summary
-    )
-
-
-def split(
-    *,
-    output: PathLike,
-    data: PathLike | None = None,
-    coverage: PathLike | None = None,
-    manifest: PathLike | Iterable[str] | Mapping[str, Any] | None = None,
-    seed: int = 0,
     groups: Groups | None = None,
-    **options: Unpack[WorkerOptions],
-) -> Summary:
-    """Freeze a split of audited series (`data` and `coverage`), or of any tasks (`manifest`).
+    seed: int | None = None,
+    metric: str | None = None,
+    frozen: PathLike | None = None,
+    timezone: str | None = None,
+    date_format: str | None = None,
+    enmo_unit: str | None = None,
+    angle_unit: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    diary_date: str | None = None,
+    twelve_hour: bool = False,
+    trust_clock: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
+) -> Study:
+    """Check and store recordings, derive their labels, and freeze a split by person.
 
-    >>> split(manifest=[f"task-{i}" for i in range(100)], output=tmp / "frozen").partitions["test"].subjects
-    15
+    Asking again for the same study opens it. With other input or keywords, an existing `output` is refused.
+
+    Args:
+        source: A table of recordings, or a folder of tables, device files or stored series.
+        output: The folder for the study.
+        events: Annotated nights: a diary, or a table of onsets and wakeups.
+        labels: Recorded sleep instead: the name of a column in the recordings, or a hypnogram's file or folder.
+        context: How many frames are scored or left out together. The default is 2 hours' worth, or 1 with `labels`.
+        parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
+        groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
+        seed: The seed of the split. The default is 0.
+        metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`.
+        frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
+        timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
+        date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
+        enmo_unit: `"g"` or `"mg"`, for ENMO in tables. The default is g.
+        angle_unit: `"deg"` or `"rad"`, for anglez in tables. The default is degrees.
+        columns: The column for each role that has an unusual name, such as `{"onset": "Fell asleep"}`.
+        diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
+        twelve_hour: Whether a diary's onsets such as 11:30 are at night.
+        trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
+        workers: How many local threads to use. The default is one for each core, up to 8.
+        scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
+        executor: Or any `concurrent.futures` executor.
+
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study", seed=1)
+    >>> {name: partition.subjects for name, partition in study.summary.partitions.items()}
+    {'train': 8, 'validation': 1, 'test': 3}
     """
-    workers, supplied, seed = Workers(**options), located_groups(groups), plain(seed=seed)["seed"]
-    if manifest is not None and data is None and coverage is None:
-        return shown(steps.split_tasks(read_manifest(manifest), located(output), seed, supplied), Summary)
-    if manifest is not None or data is None or coverage is None:
-        raise InputError("give either --data with its --coverage, or a --manifest of tasks.")
-    return shown(
-        steps.split_cohort(located(data), located(coverage), located(output), seed, supplied, workers), Summary
-    )
-
-
-def frozen_study(source: PathLike, output: PathLike, options: FreezeOptions, *, simulated: bool) -> Study:
-    """`freeze`, for recordings that may be marked as simulated."""
-    check_keywords(options, FreezeOptions)
-    seed, context = plain(seed=options.get("seed"), context=options.get("context")).values()
-    adopted = options.get("frozen")
-    earlier = None if adopted is None else (located(adopted), read_frozen(located(adopted)))
-    if earlier and (contexts := earlier[1].protocol.context_policy) and context is None:
-        context = contexts.features_per_context
-    groups = located_groups(options.get("groups"))
-    found, labelling = _labelled(
-        source, options.get("events"), options.get("labels"), context, options.get("parquet"), groups
+    earlier = None if frozen is None else freezing.EarlierSplit.read(located(frozen))
+    if earlier is not None:
+        context = earlier.context if context is None else context
+        seed = earlier.seed if seed is None else seed
+    people = located_groups(groups)
+    found, labelling = labelled_source(
+        source, events=events, labels=labels, context=context, parquet=parquet, besides=[people]
     )
     order = freezing.Order(
         source=found,
         labelling=labelling,
-        reading=reading_of(options),
-        groups=groups,
+        reading=Reading(
+            timezone=timezone,
+            date_format=date_format,
+            enmo_unit=enmo_unit,
+            angle_unit=angle_unit,
+            columns=columns,
+            diary_date=diary_date,
+            twelve_hour=twelve_hour,
+            trust_clock=trust_clock,
+        ),
+        groups=people,
         earlier=earlier,
-        seed=seed if seed is not None else earlier[1].protocol.seed if earlier else 0,
-        metric=options.get("metric", DEFAULT_METRIC),
-        simulated=simulated,
+        seed=0 if seed is None else seed,
+        metric=metric or DEFAULT_METRIC,
     )
-    return Study.of(freezing.freeze(order, located(output), workers_of(options)))
+    return Study.of(freezing.freeze(order, located(output), Workers(workers, scheduler, executor)))
 
 
-def reading_of(options: Mapping[str, object]) -> Reading:
-    """The keywords about users' files."""
-    given = {name: value for name, value in among(options, Reading.__struct_fields__).items() if value is not False}
-    given["columns"] = dict(given.get("columns") or {}) or None
-    return Reading(**given)
-
-
-def workers_of(options: Mapping[str, object]) -> Workers:
-    """The keywords about workers."""
-    return Workers(**among(options, WorkerOptions.__annotations__))
-
-
-def _labelled(
+@verb
+def run(
     source: PathLike,
-    events: PathLike | None,
-    labels: PathLike | None,
-    context: int | None,
-    parquet: PathLike | None,
+    output: PathLike,
+    *,
+    events: PathLike | None = None,
+    labels: PathLike | None = None,
+    context: int | None = None,
+    parquet: PathLike | None = None,
     groups: Groups | None = None,
-) -> tuple[Source, Labelling]:
-    nights = None if events is None else located(events)
-    stages = labels if labels is None or (isinstance(labels, str) and not names_a_file(labels)) else located(labels)
-    besides = [file for file in (nights, stages, groups) if isinstance(file, Path)]
-    found = find_source(located(source), besides=besides, parquet=None if parquet is None else located(parquet))
-    return found, Labelling.chosen(found, nights, stages, context)
+    seed: int | None = None,
+    metric: str | None = None,
+    frozen: PathLike | None = None,
+    timezone: str | None = None,
+    date_format: str | None = None,
+    enmo_unit: str | None = None,
+    angle_unit: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    diary_date: str | None = None,
+    twelve_hour: bool = False,
+    trust_clock: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
+) -> Report:
+    """`freeze` a study, `score` the built-in detectors on its test partition, and `report`.
+
+    Args:
+        source: A table of recordings, or a folder of tables, device files or stored series.
+        output: The folder for the study.
+        events: Annotated nights: a diary, or a table of onsets and wakeups.
+        labels: Recorded sleep instead: the name of a column in the recordings, or a hypnogram's file or folder.
+        context: How many frames are scored or left out together. The default is 2 hours' worth, or 1 with `labels`.
+        parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
+        groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
+        seed: The seed of the split. The default is 0.
+        metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`.
+        frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
+        timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
+        date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
+        enmo_unit: `"g"` or `"mg"`, for ENMO in tables. The default is g.
+        angle_unit: `"deg"` or `"rad"`, for anglez in tables. The default is degrees.
+        columns: The column for each role that has an unusual name, such as `{"onset": "Fell asleep"}`.
+        diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
+        twelve_hour: Whether a diary's onsets such as 11:30 are at night.
+        trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
+        workers: How many local threads to use. The default is one for each core, up to 8.
+        scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
+        executor: Or any `concurrent.futures` executor.
+
+    >>> import nightproof
+    >>> report = nightproof.run(nightproof.simulate("recordings"), "study")
+    >>> sorted(place.name for place in report.rankings["test"].conditions)
+    ['clock', 'hdcza', 'inactivity', 'trees']
+    """
+    study = freeze(
+        source,
+        output,
+        events=events,
+        labels=labels,
+        context=context,
+        parquet=parquet,
+        groups=groups,
+        seed=seed,
+        metric=metric,
+        frozen=frozen,
+        timezone=timezone,
+        date_format=date_format,
+        enmo_unit=enmo_unit,
+        angle_unit=angle_unit,
+        columns=columns,
+        diary_date=diary_date,
+        twelve_hour=twelve_hour,
+        trust_clock=trust_clock,
+        workers=workers,
+        scheduler=scheduler,
+        executor=executor,
+    )
+    score_built_ins(study.folder)
+    return study.report()
+
+
+@verb
+def demo(
+    output: PathLike = "nightproof-demo",
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
+) -> Report:
+    """Simulate a cohort of 80 people, and `run` on it.
+
+    Args:
+        output: The folder for the study.
+        workers: How many local threads to use. The default is one for each core, up to 8.
+        scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
+        executor: Or any `concurrent.futures` executor.
+
+    >>> import nightproof
+    >>> nightproof.demo("demo").study.summary.simulated
+    True
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        recordings = simulate(Path(folder, "recordings"), people=80, nights=4)
+        return run(recordings, output, workers=workers, scheduler=scheduler, executor=executor)

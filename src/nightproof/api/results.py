@@ -32,7 +32,7 @@ class Verification(verifying.Verification, Shown, frozen=True):
         return studies.verification_blocks(self)
 
 
-class Bundle(bundles.Public, Shown, frozen=True):
+class Bundle(bundles.BundleRecord, Shown, frozen=True):
     """What a bundle says of its run."""
 
     def _blocks(self) -> Iterable[Block]:

@@ -1,45 +1,65 @@
 """`Study`: a frozen study, and all that can be done with it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self
 
-from nightproof.api.comparing import Ranking, plotted
-from nightproof.api.options import PathLike, WorkerOptions, located
+from nightproof.api.entry import PathLike, TrainedOn, located, verb
 from nightproof.api.results import Run, Summary
 from nightproof.api.shown import Shown, shown
+from nightproof.api.verdicts import Ranking, plotted
 from nightproof.errors import InputError, check_choice
 from nightproof.files.publishing import publish
 from nightproof.reporting.blocks import Block
+from nightproof.reporting.pages import study_page
 from nightproof.reporting.rankings import ranking_blocks
 from nightproof.reporting.studies import summary_blocks
 from nightproof.sleep.detectors.protocol import Detector
 from nightproof.sleep.features import Deviations, Normaliser, deviations_of, fit_normaliser
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.reading import Reading
-from nightproof.study.comparing import ranking_of
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import SCORABLE, Folder
+from nightproof.study.overview import overview_of
 from nightproof.study.runs import stored_runs
 from nightproof.study.scoring import score_detector, score_predictions
 from nightproof.study.summary import summarise
 from nightproof.workers import Workers
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 
 class Study(Shown):
     """Open a study's folder, refusing it if its evidence has changed.
 
-    `data` says where the recordings are, if they were read in place and the study or they have moved since.
+    Args:
+        path: The folder.
+        data: Where the recordings are now, if they were read in place and they or the study have moved.
+        workers: How many local threads to use. The default is one for each core, up to 8.
+        scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
+        executor: Or any `concurrent.futures` executor.
 
-    >>> Study(study.path).summary.series
+    >>> import nightproof
+    >>> _ = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.Study("study").summary.series
     12
     """
 
     __slots__ = ("_folder",)
 
-    def __init__(self, path: PathLike, *, data: PathLike | None = None, **options: Unpack[WorkerOptions]) -> None:
-        self._folder = Folder.open(located(path), Workers(**options), None if data is None else located(data))
+    @verb
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        data: PathLike | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        executor: "Executor | None" = None,
+    ) -> None:
+        self._folder = Folder.open(located(path), Workers(workers, scheduler, executor), located(data))
 
     @classmethod
     def of(cls, folder: Folder) -> Self:
@@ -63,23 +83,33 @@ class Study(Shown):
         """Its target, counts, rejected nights and partitions."""
         return shown(summarise(self._folder.coverage, self._folder.frozen, self._folder.manifest), Summary)
 
+    @verb
     def dataset(self, partition: str) -> Dataset:
-        """The labelled series of `train`, `validation`, `test` or `all`, each loaded when it is asked for.
+        """The labelled recordings of a partition, each loaded when it is asked for.
 
+        Args:
+            partition: `"train"`, `"validation"`, `"test"` or `"all"`.
+
+        >>> import nightproof
+        >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
         >>> example = study.dataset("train")[0]
         >>> len(example.labels), example.features.shape
         (54000, (8999, 5))
         """
         return self._folder.dataset(partition)
 
+    @verb
     def normaliser(self) -> Normaliser:
-        """Fit the normaliser of the five features, on every sensor-valid frame of the training series.
+        """Fit the normaliser of the five features, on every frame of the training recordings that has sensor data.
 
+        >>> import nightproof
+        >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
         >>> study.normaliser()(study.dataset("test")[0].features).shape
         (8999, 5)
         """
         return fit_normaliser(self.dataset("train").map(_deviations, "Computing features"))
 
+    @verb
     def score(
         self,
         detector: str | Detector | None = None,
@@ -87,54 +117,72 @@ class Study(Shown):
         predictions: PathLike | None = None,
         name: str | None = None,
         partition: str = "validation",
-        trained_on: PathLike | Collection[str] | None = None,
+        trained_on: TrainedOn = None,
+        columns: Mapping[str, str] | None = None,
         date_format: str | None = None,
         diary_date: str | None = None,
-        columns: Mapping[str, str] | None = None,
         trust_clock: bool = False,
     ) -> Run:
-        """Score a built-in detector by name, your own detector, or a table of `predictions`.
+        """Score a detector, or a table of predictions, on one partition.
 
-        A detector with a `fit` method is first given the training partition. For any other, and for predictions,
-        say what it was `trained_on`: `"train"`, `"none"`, or ids. Otherwise the run is descriptive.
+        Args:
+            detector: The name of a built-in detector, or any object with a `detect(series)` method.
+            predictions: Or a table of probabilities, periods or events that another tool made.
+            name: The name of the run. The default is the detector's; predictions need one.
+            partition: Whom to score: `"train"`, `"validation"`, `"test"` or `"all"`.
+            trained_on: What your model learned from: `"train"`, `"none"`, or a file or list of ids. Without it the run
+                has its numbers, but can win no comparison. A detector with a `fit` method is fitted here, and needs
+                none.
+            columns: The column for each role that has an unusual name, such as `{"onset": "Fell asleep"}`.
+            date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
+            diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
+            trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
 
+        >>> import nightproof
+        >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
         >>> class Quiet:
         ...     def detect(self, series):
         ...         return series.enmo[series.frame_steps] < 0.01
         >>> study.score(Quiet()).exposure, study.score(Quiet(), name="declared", trained_on="none").exposure
         ('descriptive', 'held_out')
         """
-        declared: Any = trained_on
         if detector is not None and predictions is None:
-            return Run(score_detector(self._folder, detector, partition, name, declared))
+            return Run(score_detector(self._folder, detector, partition=partition, name=name, trained_on=trained_on))
         if detector is not None or predictions is None or name is None:
             raise InputError("give either --detector NAME, or --predictions FILE with a --name for the run.")
         reading = Reading(
+            columns=columns,
             date_format=date_format,
             diary_date=diary_date,
-            columns=dict(columns or {}) or None,
-            trust_clock=trust_clock or None,
+            trust_clock=trust_clock,
         )
-        return Run(score_predictions(self._folder, located(predictions), partition, name, declared, reading))
+        stored = score_predictions(
+            self._folder, located(predictions), reading, partition=partition, name=name, trained_on=trained_on
+        )
+        return Run(stored)
 
+    @verb
     def runs(self, partition: str) -> dict[str, Run]:
         """The runs on a partition, by name.
 
-        >>> study.score("hdcza") and study.runs("validation")
+        Args:
+            partition: `"train"`, `"validation"`, `"test"` or `"all"`.
+
+        >>> import nightproof
+        >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+        >>> _ = study.score("hdcza")
+        >>> study.runs("validation")
         {'hdcza': <Run hdcza on validation>}
         """
         check_choice("--partition", partition, SCORABLE)
         return {run.record.name: Run(run) for run in stored_runs(self._folder).get(partition, ())}
 
+    @verb
     def report(self) -> "Report":
         """Rank the runs on each partition, and write `report.html`."""
-        from nightproof.reporting.pages import study_page
-
-        runs = stored_runs(self._folder)
-        found = {partition: ranking_of(self._folder, scored) for partition, scored in runs.items()}
-        rankings = {partition: shown(ranking, Ranking) for partition, ranking in found.items() if ranking}
-        publish(self.path / "report.html", study_page(self._folder, runs, rankings), replace=True)
-        return Report(self, rankings)
+        overview = overview_of(self._folder)
+        publish(self.path / "report.html", study_page(overview), replace=True)
+        return Report(self, {name: shown(ranking, Ranking) for name, ranking in overview.rankings.items()})
 
     def to_dict(self) -> dict[str, Any]:
         return self.summary.to_dict()
@@ -174,5 +222,5 @@ class Report(Shown):
             yield from ranking_blocks(ranking, partition)
 
 
-def _deviations(labelled: Labelled) -> Deviations:
+def _deviations(labelled: LabelledSeries) -> Deviations:
     return deviations_of(labelled.series)

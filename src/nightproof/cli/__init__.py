@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from nightproof import __version__
-from nightproof.cli import comparing, studies
+from nightproof.cli import comparison_commands, study_commands
 
 
 class _InOrder(click.Group):
@@ -28,7 +28,7 @@ class _Unneeded:
 
 @click.group(
     cls=_InOrder,
-    commands=[*comparing.COMMANDS, *studies.COMMANDS],
+    commands=[*comparison_commands.COMMANDS, *study_commands.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="\b\nExamples:\n  nightproof demo\n  nightproof compare --a before.json --b after.json",
 )

@@ -1,14 +1,15 @@
 """Flags that several commands share. Defaults live in the API, so a flag that is not given is not passed."""
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial, reduce, wraps
 from typing import Any
 
 import click
 
+from nightproof.cli.terminal import Terminal
+
 Decorator = Callable[[Any], Any]
 PATH = click.Path(readable=False)
-METRICS = "macro_f1, accuracy, kappa, sensitivity, specificity, log_loss or event_ap"
 
 path = partial(click.option, type=PATH, metavar="FILE")
 switch = partial(click.option, is_flag=True, default=None)
@@ -20,11 +21,20 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def command(*examples: str) -> Callable[[Callable[..., None]], click.Command]:
-    """A command whose help ends with examples, and which takes `--json`."""
+    """A command that takes `--json`, and whose help ends with examples.
+
+    Its function is called with a `Terminal`, and with the flags that were given as keywords.
+    """
+    heading = "Examples" if len(examples) > 1 else "Example"
     lines = "\n".join(f"  nightproof {example}" for example in examples)
 
     def decorate(function: Callable[..., None]) -> click.Command:
-        made = click.command(epilog=f"\b\nExample{'s' * (len(examples) > 1)}:\n{lines}")(function)
+        @wraps(function)
+        def call(*, json: bool | None, markdown: bool | None = None, **flags: object) -> None:
+            with Terminal(as_json=bool(json), as_markdown=bool(markdown)) as terminal:
+                function(terminal, **{name: value for name, value in flags.items() if value not in (None, ())})
+
+        made = click.command(epilog=f"\b\n{heading}:\n{lines}")(call)
         return switch("--json", help="Print the result as JSON.")(made)
 
     return decorate
@@ -56,7 +66,7 @@ parquet = path("--parquet", help="The source of sleepkit's HDF5 files.  [default
 
 outcomes = together(
     path("--manifest", help="The ids of the tasks that each condition must have."),
-    click.option("--metric", metavar="NAME", help=f"Which score, where a file has several. For runs: {METRICS}."),
+    click.option("--metric", metavar="NAME", help="Which score, where a file has several. For runs, such as kappa."),
     switch("--allow-graded", help="Admit native scores between 0 and 1."),
     click.option("--range", type=(float, float), metavar="LOW HIGH", help="Admit graded scores on this scale."),
     switch("--lower-is-better/--higher-is-better", help="Which way is better, where the file does not say."),
@@ -66,9 +76,7 @@ outcomes = together(
     choice("--duplicates", "repeats", "first", "last", help="Rows that share an id: average them, or keep one."),
     path("--frozen", metavar="FOLDER", help="Compare on one partition of this frozen split."),
     choice("--partition", "train", "validation", "test", help="Which one.  [default: validation]"),
-    click.option(
-        "--format", metavar="NAME", help="native, table, inspect, lm-eval, swebench, promptfoo, evalplus or junit."
-    ),
+    click.option("--format", metavar="NAME", help="Such as table or inspect, where the files' is not recognised."),
     click.option("--task", metavar="NAME", help="Which benchmark, where a folder has several."),
     click.option("--filter", metavar="NAME", help="Which of lm-eval's filters."),
     *(
@@ -123,7 +131,7 @@ freezing = together(
     labels,
     groups,
     seed,
-    click.option("--metric", metavar="NAME", help=f"What runs are ranked by: {METRICS}.  [default: macro_f1]"),
+    click.option("--metric", metavar="NAME", help="What runs are ranked by, such as kappa.  [default: macro_f1]"),
     path("--frozen", metavar="FOLDER", help="Adopt a split that sleepkit or Nightproof froze, after checking it."),
     recordings,
     annotations,

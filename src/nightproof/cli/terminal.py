@@ -1,52 +1,62 @@
-"""Call a verb, and put its result on standard output and its progress and errors on standard error."""
+"""Put a command's result on standard output, and its progress and errors on standard error."""
 
 import errno
+import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
-import nightproof
 from nightproof.errors import InputError, printable
 
-
-def perform(verb: str, flags: Mapping[str, Any], *arguments: object) -> Any:
-    """Call the API with the flags that were given, and print the result in the form that was asked for."""
-    keywords = {name: value for name, value in flags.items() if value is not None and value != ()}
-    as_json, as_markdown = keywords.pop("json", False), keywords.pop("markdown", False)
-    try:
-        if as_json and as_markdown:
-            raise InputError("give either --json or --markdown, not both.")
-        with _progress_bars():
-            result = getattr(nightproof, verb)(*arguments, **keywords)
-    except InputError as error:
-        _stop(str(error))
-    except OSError as error:
-        _stop(f"{error.filename}: {error.strerror}. Check the path." if error.filename else str(error))
-    except MemoryError:
-        _stop("there is not enough memory. Use fewer --workers, or a larger machine.")
-    except KeyboardInterrupt:
-        _stop("interrupted. Nothing is half-written; run the same command again to finish.", 130)
-    if as_json:
-        import json
-
-        _say(json.dumps(result.to_dict(), indent=2))
-    else:
-        _say(result.to_markdown() if as_markdown else str(result))
-    return result
+if TYPE_CHECKING:
+    from nightproof.api.shown import Shown
 
 
-def wrote(flags: Mapping[str, Any], path: object, *following: object) -> None:
-    """Say what was written, and which command may follow. With `--json` or `--markdown` this goes to standard error."""
-    hint = f" Next: nightproof {_as_typed(list(map(_near, following)))}" if following else ""
-    aside = bool(flags.get("json") or flags.get("markdown"))
-    if not aside or sys.stderr.isatty():
-        _say("\n" + printable(f"Wrote {_near(path)}.{hint}"), aside=aside)
+class Terminal:
+    """Shows results as text, JSON or Markdown. Within its block, a refusal ends the process with one line."""
+
+    def __init__(self, *, as_json: bool, as_markdown: bool) -> None:
+        self._as_json, self._as_markdown = as_json, as_markdown
+        self._progress = ExitStack()
+
+    def __enter__(self) -> "Terminal":
+        if self._as_json and self._as_markdown:
+            _stop("give either --json or --markdown, not both.")
+        self._progress.enter_context(_progress_bars())
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._progress.close()
+        if isinstance(error, InputError):
+            _stop(error.for_command)
+        if isinstance(error, OSError):
+            _stop(f"{error.filename}: {error.strerror}. Check the path." if error.filename else str(error))
+        if isinstance(error, MemoryError):
+            _stop("there is not enough memory. Use fewer --workers, or a larger machine.")
+        if isinstance(error, KeyboardInterrupt):
+            _stop("interrupted. Nothing is half-written; run the same command again to finish.", 130)
+
+    def show(self, result: "Shown") -> None:
+        """Print a result in the form that was asked for."""
+        self._progress.close()
+        if self._as_json:
+            _say(json.dumps(result.to_dict(), indent=2))
+        else:
+            _say(result.to_markdown() if self._as_markdown else str(result))
+
+    def wrote(self, *paths: object, then: list[object] | None = None) -> None:
+        """Say which of these were written, and which command may follow. Beside JSON or Markdown, that is an aside."""
+        written = ", ".join(_near(path) for path in paths if path is not None)
+        hint = f" Next: nightproof {_as_typed(list(map(_near, then)))}" if then else ""
+        is_aside = self._as_json or self._as_markdown
+        if written and (not is_aside or sys.stderr.isatty()):
+            _say("\n" + printable(f"Wrote {written}.{hint}"), aside=is_aside)
 
 
 def _say(text: str, *, aside: bool = False) -> None:

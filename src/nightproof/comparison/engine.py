@@ -9,7 +9,6 @@ from nightproof.comparison.gates import decide, worst_case_interval
 from nightproof.comparison.results import Bin, Bootstrap, Change, Comparison, Interval, McNemar, Verdict
 from nightproof.comparison.settings import Settings
 from nightproof.comparison.units import Units
-from nightproof.errors import counted
 from nightproof.stats import bootstrap, mcnemar, paired, power
 from nightproof.stats.jackknife import Floats, defined
 
@@ -25,9 +24,9 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     each = paired.differences(units.each(a), units.each(b))
     gains = units.directions(a, b) * (-1 if units.scale.lower_is_better else 1)
     resampled, notes = _bootstrap(units, settings, a, b)
-    spread = test.spread if isinstance(test, paired.StudentTest) else None
+    spread = test.standard_error
     sizes = units.id_sizes
-    worst_case = worst_case_interval(units, a, b, test, limits, alpha)
+    worst_case = worst_case_interval(units, a, b, test, alpha)
     rate_a = units.pooled(a).value
     return Comparison(
         verdict=verdict,
@@ -36,9 +35,10 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         worst_case_interval=worst_case,
         relative_change=units.delta(a, b) / rate_a if units.scale.unit is not None and rate_a > 0 else None,
         p_value=test.p_value,
-        method=units.method(test),
+        method=test.method,
         alpha=alpha,
         reason=_reason(units, test, alpha),
+        units=units.kind,
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
         rate_a=rate_a,
@@ -77,21 +77,19 @@ def verdict_of(units: Units, a: int, b: int, significant: bool) -> Verdict:
 
 
 def _reason(units: Units, test: paired.Test, alpha: float) -> str | None:
-    if isinstance(test, paired.NoTest):
-        return test.reason
+    if test.obstacle:
+        return test.obstacle
     differing = test.differing
     if paired.sign_floor(differing) < alpha:
         return None
-    unit = "task" if units.group_names is None else "group"
-    few = f"only {counted(differing, f'{unit} differs', f'{unit}s differ')}" if differing else f"no {unit} differs"
+    few = f"only {units.count(differing)} {'differs' if differing == 1 else 'differ'}"
+    if not differing:
+        few = f"no {units.count(1).removeprefix('1 ')} differs"
     return f"{few}, and a verdict needs at least {paired.units_needed(alpha)} that do"
 
 
 def _detectable(units: Units, test: paired.Test, alpha: float) -> float | None:
-    if isinstance(test, paired.NoTest):
-        return None
-    n = len(units.ids)
-    return power.detectable(power.power_like(test, n, alpha), n, units.span, 0.8)
+    return power.detectable(lambda delta: test.power(1, delta, alpha), units.span, 0.8)
 
 
 def _bootstrap(units: Units, settings: Settings, a: int, b: int) -> tuple[Bootstrap | None, tuple[str, ...]]:
@@ -105,13 +103,26 @@ def _bootstrap(units: Units, settings: Settings, a: int, b: int) -> tuple[Bootst
     low, high = np.quantile(values, [settings.alpha / 2, 1 - settings.alpha / 2]).tolist()
     shrunk = settings.boot is None and resamples < bootstrap.DEFAULT_RESAMPLES
     notes = (f"The bootstrap has {resamples:,} resamples, to fit {cap}.",) if shrunk else ()
-    return Bootstrap(resamples, settings.seed, settings.alpha, low, high, float(values.mean())), notes
+    return Bootstrap(
+        n_boot=resamples, seed=settings.seed, alpha=settings.alpha, low=low, high=high, mean=float(values.mean())
+    ), notes
 
 
 def _table(a: Floats, b: Floats, alpha: float) -> McNemar:
     both_fail, b_only, a_only, both_success = np.bincount((2 * a + b).astype(int), minlength=4).tolist()
     p = mcnemar.exact_p(a_only, b_only)
-    return McNemar(len(a), both_success, a_only, b_only, both_fail, *mcnemar.chi_square(a_only, b_only), p, p < alpha)
+    chi2, p_chi2 = mcnemar.chi_square(a_only, b_only)
+    return McNemar(
+        n=len(a),
+        both_success=both_success,
+        a_only=a_only,
+        b_only=b_only,
+        both_fail=both_fail,
+        chi2=chi2,
+        p_chi2=p_chi2,
+        p_exact=p,
+        significant=p < alpha,
+    )
 
 
 def _groups(units: Units, a: int, b: int) -> tuple[Change, ...]:

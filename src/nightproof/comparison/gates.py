@@ -7,20 +7,17 @@ from nightproof.errors import InputError
 from nightproof.stats import paired
 
 
-def worst_case_interval(
-    units: Units, a: int, b: int, test: paired.Test, limits: Interval, alpha: float
-) -> Interval | None:
+def worst_case_interval(units: Units, a: int, b: int, test: paired.Test, alpha: float) -> Interval | None:
     """The interval that holds for any scores on the scale. With groups it takes in theirs, so they never narrow it."""
     if units.binary:
-        return limits
+        return Interval(*test.interval(alpha))
     if units.scale.high is None or (of_tasks := units.test_of_tasks(a, b)) is None:
         return None
     low, high = of_tasks.worst_case_interval(alpha)
     if units.group_names is None:
         return Interval(low, high)
-    if isinstance(test, paired.GaffkeTest):
-        limits = Interval(*test.worst_case_interval(alpha))
-    return Interval(min(low, limits.low), max(high, limits.high))
+    low_by_group, high_by_group = test.worst_case_interval(alpha)
+    return Interval(min(low, low_by_group), max(high, high_by_group))
 
 
 def decide(
@@ -73,7 +70,7 @@ def check_margin(units: Units, margin: float | None, *, asks_no_worse: bool) -> 
 
 def _is_open(units: Units) -> bool:
     """Whether these are tasks' scores without an upper bound, so that one unseen task could outweigh them all."""
-    return units.scale.high is None and units.scale.metric is None
+    return units.scale.high is None and units.kind == "tasks"
 
 
 def _as_losses(limits: Interval, units: Units) -> tuple[float, float]:

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from nightproof.comparison.gates import check_margin
-from nightproof.comparison.results import Method, Plan, Scale
+from nightproof.comparison.results import Plan, Scale
 from nightproof.comparison.settings import check_between
 from nightproof.comparison.units import Tasks
 from nightproof.errors import InputError, check_whole
-from nightproof.stats import paired, power
+from nightproof.stats import power
+from nightproof.stats.paired import Method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +74,8 @@ def from_disagreement(disagreement: float, question: Question) -> Plan:
 def from_pilot(pilot: Tasks, question: Question) -> Plan:
     """Plan the test that `compare` would choose for the pilot. By default, ask about its size and its difference."""
     test, n, alpha = pilot.test(0, 1), len(pilot.ids), question.alpha
-    if isinstance(test, paired.NoTest):
-        raise InputError(f"this pilot cannot guide a plan: {test.reason}.")
+    if test.obstacle:
+        raise InputError(f"this pilot cannot guide a plan: {test.obstacle}.")
     check_margin(pilot, question.margin, asks_no_worse=question.margin is not None)
     notes, delta = list(pilot.notes), question.delta
     if delta is None and question.margin is None and (delta := abs(pilot.delta(0, 1)) or None):
@@ -87,19 +89,13 @@ def from_pilot(pilot: Tasks, question: Question) -> Plan:
     of_tasks = pilot.test_of_tasks(0, 1)
 
     def passing(tasks: int, margin: float) -> float:
-        if pilot.binary:
-            return power.passing_by_disagreement(tasks, test.differing / n, margin, alpha)
-        chance = power.passing_by_pilot(of_tasks.differences, tasks, margin, alpha, pilot.span)
-        if isinstance(test, paired.StudentTest):  # A grouped gate must pass both ways.
-            return min(chance, power.passing_by_groups(test, tasks / n, margin, alpha))
-        if pilot.group_names is not None and isinstance(test, paired.GaffkeTest):
-            groups = max(1, round(test.n * tasks / n))
-            return min(chance, power.passing_by_pilot(test.differences, groups, margin, alpha, pilot.span))
-        return chance
+        chance = test.passing(tasks / n, margin, alpha)
+        # A grouped gate must also pass task by task.
+        return chance if pilot.group_names is None else min(chance, of_tasks.passing(tasks / n, margin, alpha))
 
     noise = _Noise(
-        method=pilot.method(test),
-        winning=power.power_like(test, n, alpha),
+        method=test.method,
+        winning=lambda tasks, delta: test.power(tasks / n, delta, alpha),
         passing=passing,
         largest_delta=pilot.span,
         disagreement=test.differing / n if pilot.binary else None,
@@ -120,7 +116,7 @@ def _plan(noise: _Noise, question: Question, notes: tuple[str, ...]) -> Plan:
         target_power=target,
         disagreement=noise.disagreement,
         tasks=tasks,
-        detectable=power.detectable(noise.winning, tasks, noise.largest_delta, target)
+        detectable=power.detectable(partial(noise.winning, tasks), noise.largest_delta, target)
         if tasks and can_detect
         else None,
         delta=delta,

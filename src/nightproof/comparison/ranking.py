@@ -7,7 +7,7 @@ import numpy as np
 from nightproof.comparison.engine import verdict_of
 from nightproof.comparison.results import Interval, Pair, Place, Ranking
 from nightproof.comparison.units import Units
-from nightproof.errors import InputError, counted, quoted
+from nightproof.errors import InputError, quoted
 from nightproof.stats.holm import holm
 from nightproof.stats.jackknife import defined
 from nightproof.stats.paired import sign_floor, units_needed
@@ -38,7 +38,7 @@ def rank(units: Units, alpha: float) -> Ranking:
             p_value=test.p_value,
             p_adjusted=p,
             verdict=verdict_of(units, a, b, p < alpha),
-            method=units.method(test),
+            method=test.method,
         )
         for (a, b), test, p, level in zip(sides, tests, adjusted.tolist(), levels.tolist(), strict=True)
     )
@@ -50,7 +50,14 @@ def rank(units: Units, alpha: float) -> Ranking:
         ties = tuple(names[other] for other in order if frozenset((names[i], names[other])) in tied)
         condition = units.conditions[i]
         return Place(
-            ahead + 1, names[i], value, defined(low), defined(high), condition.exposure, ties, condition.sha256
+            rank=ahead + 1,
+            name=names[i],
+            value=value,
+            low=defined(low),
+            high=defined(high),
+            exposure=condition.exposure,
+            tied_with=ties,
+            sha256=condition.sha256,
         )
 
     return Ranking(
@@ -58,6 +65,7 @@ def rank(units: Units, alpha: float) -> Ranking:
         pairs=pairs,
         alpha=alpha,
         adjusted_for=int(can_claim.sum()),
+        units=units.kind,
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
         scale=units.scale,
@@ -76,6 +84,6 @@ def _reason(units: Units, pairs: int, alpha: float) -> str | None:
     n = len(units.group_names or units.ids)
     if not pairs or sign_floor(n) < alpha / pairs:
         return None
-    few = counted(n, "group" if units.group_names else "task")
+    few = units.count(n)
     alone = " One pair, chosen beforehand, needs fewer." if sign_floor(n) < alpha else ""
     return f"No verdict is possible on {few}: this many pairs need at least {units_needed(alpha / pairs)}.{alone}"

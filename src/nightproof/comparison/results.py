@@ -3,9 +3,10 @@
 from typing import Literal
 
 from nightproof.files.evidence import Record
+from nightproof.stats.paired import Method
 
 Verdict = Literal["b_better", "a_better", "inconclusive", "descriptive"]
-Method = Literal["exact_mcnemar", "gaffke", "group_jackknife"]
+UnitKind = Literal["tasks", "people"]
 
 
 class Interval(Record, frozen=True):
@@ -44,6 +45,8 @@ class Scale(Record, frozen=True):
     lower_is_better: bool = False
     metric: str | None = None
     unit: str | None = None
+    label: str | None = None
+    """The metric as people write it."""
 
 
 class Change(Record, frozen=True):
@@ -121,7 +124,7 @@ class Decision(Record, frozen=True):
 
 
 class Comparison(Record, frozen=True, kw_only=True):
-    """Whether B beats A. For two runs, the groups stand in for tasks and the pooled metrics for rates.
+    """Whether B beats A. Where the `units` are people, they stand in for tasks, and pooled metrics for rates.
 
     `fixed` and `broken` are the tasks on which B did better and worse, and `groups` the groups, each with the
     largest changes first and at most 1,000 of them. `detectable` is the true difference that an inconclusive
@@ -139,6 +142,7 @@ class Comparison(Record, frozen=True, kw_only=True):
     method: Method
     alpha: float
     reason: str | None
+    units: UnitKind
     n_tasks: int
     n_groups: int | None
     rate_a: float
@@ -217,6 +221,7 @@ class Ranking(Record, frozen=True, kw_only=True):
     adjustment: str = "holm"
     adjusted_for: int
     reason: str | None
+    units: UnitKind
     n_tasks: int
     n_groups: int | None
     scale: Scale
@@ -227,6 +232,11 @@ class Ranking(Record, frozen=True, kw_only=True):
     cautions: tuple[str, ...]
     read: tuple[Condition, ...]
     unscored: Unscored | None
+
+    @property
+    def contenders_first(self) -> list[Place]:
+        """The conditions in order, with the descriptive ones last."""
+        return sorted(self.conditions, key=lambda place: place.exposure == "descriptive")
 
 
 class Plan(Record, frozen=True, kw_only=True):

@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from nightproof.comparison.results import Condition, Method, Scale, Unscored
+from nightproof.comparison.results import Condition, Scale, UnitKind, Unscored
+from nightproof.errors import counted
 from nightproof.stats import paired
 from nightproof.stats.jackknife import Bounds, Floats, Pooled, interval, mean_of
 
@@ -31,6 +32,7 @@ class Units(ABC):
     `span` is the largest difference that the scale allows. On an open scale, it is the largest score seen.
     """
 
+    kind: ClassVar[UnitKind]
     conditions: Sequence[Condition]
     scale: Scale
     span: float
@@ -73,6 +75,12 @@ class Units(ABC):
         """The tasks or frames in each of `ids`."""
         return np.ones(len(self.ids))
 
+    def count(self, n: int) -> str:
+        """So many of the independent units, in words."""
+        if self.kind == "people":
+            return counted(n, "person", "people")
+        return counted(n, "task" if self.group_names is None else "group")
+
     def test_of_tasks(self, a: int, b: int) -> paired.GaffkeTest | None:
         """Gaffke's test of the single tasks, whatever their groups. A pooled metric has none."""
         return None
@@ -84,12 +92,6 @@ class Units(ABC):
     def delta(self, a: int, b: int) -> float:
         """The pooled difference, B minus A."""
         return float(paired.differences(np.array(self.pooled(a).value), np.array(self.pooled(b).value)))
-
-    def method(self, test: paired.Test) -> Method:
-        """The name of a test."""
-        if isinstance(test, paired.ExactTest):
-            return "exact_mcnemar"
-        return "gaffke" if isinstance(test, paired.GaffkeTest) else "group_jackknife"
 
     def own_interval(self, condition: int, alpha: float) -> Bounds:
         """The interval of one condition's score: Clopper and Pearson's for 0/1 scores, else the jackknife's."""
@@ -105,6 +107,7 @@ class Units(ABC):
 class Tasks(Units):
     """Mean scores, with a row for each condition and a column for each task. `groups` has each task's group."""
 
+    kind: ClassVar[UnitKind] = "tasks"
     scores: Floats
     groups: Sequence[str] | None = None
     repeated: bool = False
@@ -140,12 +143,15 @@ class Tasks(Units):
         return paired.for_tasks(paired.differences(self.each(a), self.each(b)), self.span)
 
     def resampling(self, a: int, b: int) -> Resampling:
-        # A complex number holds a unit's total difference and its size, so that one sort finds the distinct pairs.
         mantissas, exponents = np.frexp(self._differences(a, b))
         totals = np.ldexp(mantissas.round(11), exponents)  # 0.3 - 0.2 and 0.1 are one difference.
-        kinds, counts = np.unique(totals if self.groups is None else totals + 1j * self._sizes, return_counts=True)
-        sizes = np.ones(len(kinds)) if self.groups is None else kinds.imag
-        return Resampling(counts, mean_of(kinds.real, sizes).weighted, len(kinds))
+        if self.groups is None:
+            kinds, counts = np.unique(totals, return_counts=True)
+            sizes = np.ones(len(kinds))
+        else:
+            pairs, counts = np.unique(np.column_stack([totals, self._sizes]), axis=0, return_counts=True)
+            kinds, sizes = pairs.T
+        return Resampling(counts, mean_of(kinds, sizes).weighted, len(kinds))
 
     def _differences(self, a: int, b: int) -> Floats:
         return paired.differences(self._totals[a], self._totals[b])
@@ -169,9 +175,10 @@ class Tasks(Units):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Groups(Units):
-    """A metric for each condition that is pooled over the groups in `ids`. One resample costs `draws`."""
+class People(Units):
+    """A metric for each condition that is pooled over the people in `ids`. One resample costs `draws`."""
 
+    kind: ClassVar[UnitKind] = "people"
     metrics: Sequence[Pooled]
     draws: int
 

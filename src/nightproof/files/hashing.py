@@ -15,10 +15,12 @@ class ChangedError(InputError):
     """A stored file is not the one that the evidence names."""
 
     def __init__(self, path: Path | str, fault: str = "has changed since it was written") -> None:
-        super().__init__(path, fault)
+        super().__init__(path, fault)  # These are what a worker sends back.
+        self._path, self._fault = path, fault
 
-    def __str__(self) -> str:
-        return f"{self.args[0]} {self.args[1]}. Restore it from a copy."
+    @property
+    def for_command(self) -> str:
+        return f"{self._path} {self._fault}. Restore it from a copy."
 
 
 def sha256(*pieces: bytes | memoryview) -> str:

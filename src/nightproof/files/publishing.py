@@ -65,7 +65,7 @@ def publish(destination: Path, content: bytes, *, replace: bool = False) -> None
 
 
 @contextmanager
-def settling(scratch: Path, file: Path) -> Iterator[BinaryIO]:
+def writing_whole(scratch: Path, file: Path) -> Iterator[BinaryIO]:
     """Write a file within a draft in one step, so that a task may be killed and run again on another worker."""
     with (scratch / os.urandom(8).hex()).open("xb") as opened:
         yield opened

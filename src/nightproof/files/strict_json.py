@@ -9,8 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
 
-import msgspec
-
 from nightproof.errors import InputError, quoted
 from nightproof.files.packing import read_bytes
 from nightproof.files.text import open_text, text_of
@@ -25,8 +23,6 @@ def parse_json(document: str | bytes, where: object, *, allow_nan: bool = False)
     Traceback (most recent call last):
     nightproof.errors.InputError: a.json: the key "a" occurs twice in one object. Keep one of them.
     """
-    if isinstance(document, bytes) and (flat := _flat_object(document)) is not None:
-        return flat
     text = document if isinstance(document, str) else text_of(document, where)
     with _refusing(where, text):
         return (_WITH_NAN if allow_nan else _STRICT).decode(text)
@@ -63,17 +59,6 @@ def read_json_items(path: Path) -> Iterator[Any]:
             mark = _COMMA
         if not _CLOSING.fullmatch(text, position):
             raise json.JSONDecodeError("Expecting ',' or the end of the list", text, position)
-
-
-def _flat_object(content: bytes) -> dict[str, Any] | None:
-    """Parse a million scores about twice as fast, where counting colons proves that no key is repeated."""
-    if content.count(b"{") != 1 or b"\\u" in content:
-        return None
-    try:
-        members = msgspec.json.decode(content, type=dict)
-    except (ValueError, RecursionError):
-        return None
-    return members if content.count(b":") == len(members) + "".join(members).count(":") else None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import sha256
 from nightproof.files.packing import read_bytes, suffix_of
 from nightproof.files.strict_json import parse_json
-from nightproof.splitting import checked_groups
+from nightproof.protocol.splitting import checked_groups
 
 GroupsSource = Path | Mapping[str, str] | None
 _PEOPLE = [f"{name}{ending}" for name in ("person", "participant", "subject", "patient") for ending in ("", "_id")]

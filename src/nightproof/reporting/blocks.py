@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nightproof.errors import printable
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """`align` has `<` or `>` for each column."""
 
     align: str
@@ -16,7 +16,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-Block = str | Table
+Block = str | TextTable
 """A paragraph is a list of lines joined by `paragraph`."""
 
 _BREAK = "\x1e"
@@ -30,7 +30,7 @@ def paragraph(*lines: str | None) -> str:
 def as_text(blocks: Iterable[Block]) -> str:
     """Plain text with aligned tables."""
     return "\n\n".join(
-        _aligned(block) if isinstance(block, Table) else "\n".join(_lines(block)) for block in blocks if block
+        _aligned(block) if isinstance(block, TextTable) else "\n".join(_lines(block)) for block in blocks if block
     )
 
 
@@ -38,7 +38,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
     """GitHub's Markdown, with the first line in bold."""
     parts = []
     for number, block in enumerate(filter(None, blocks)):
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             rule = [":--" if side == "<" else "--:" for side in block.align]
             rows = [map(_escaped, block.header), rule, *(map(_escaped, row) for row in block.rows)]
             parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
@@ -52,7 +52,7 @@ def as_html(blocks: Iterable[Block]) -> str:
     """A fragment that takes the look of the notebook around it."""
     parts = []
     for block in filter(None, blocks):
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             rows = [
                 _html_row("th", block.header, block.align),
                 *(_html_row("td", row, block.align) for row in block.rows),
@@ -67,7 +67,7 @@ def _lines(block: str) -> list[str]:
     return list(map(printable, block.split(_BREAK)))
 
 
-def _aligned(table: Table) -> str:
+def _aligned(table: TextTable) -> str:
     rows = [list(map(printable, row)) for row in (table.header, *table.rows) if any(row)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{side}{width}" for side, width in zip(table.align, widths, strict=True)]

@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from nightproof.comparison.results import Change, Comparison, Ranking
 from nightproof.errors import counted
-from nightproof.reporting.blocks import Block, Table, paragraph
+from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.gates import gate, is_past_margin, margin_findings
 from nightproof.reporting.inputs import exposures, what_was_read
 from nightproof.reporting.words import (
     METHODS,
-    METRICS,
     SIMULATED,
     Numbers,
     confidence,
+    independent_units,
     numbers_of,
     p_text,
+    people,
     sides,
 )
 
@@ -26,14 +27,14 @@ def comparison_blocks(result: Comparison) -> Iterator[Block]:
     numbers = numbers_of(result)
     yield paragraph(gate(result), answer(result), f"{changes(result)} {reading(result)}", *qualifications(result))
     scores = [("A", result.a.name, numbers.score(result.rate_a)), ("B", result.b.name, numbers.score(result.rate_b))]
-    yield Table("<<>", ("", "condition", METRICS.get(result.scale.metric or "", "score")), scores)
+    yield TextTable("<<>", ("", "condition", result.scale.label or "score"), scores)
     if result.fixed or result.broken:
-        gained, lost = ("gained", "lost") if result.scale.metric else ("fixed", "broken")
+        gained, lost = ("gained", "lost") if result.units == "people" else ("fixed", "broken")
         rows = [
             *_change_rows(gained, result.fixed, result.n_fixed, numbers),
             *_change_rows(lost, result.broken, result.n_broken, numbers),
         ]
-        yield Table("<<>>", ("", "group" if result.scale.metric else "task", "A", "B"), rows)
+        yield TextTable("<<>>", ("", "person" if result.units == "people" else "task", "A", "B"), rows)
     yield paragraph(*asides(result))
 
 
@@ -41,7 +42,7 @@ def answer(result: Comparison) -> str:
     """The verdict in one sentence."""
     (a, b), numbers = sides(result), numbers_of(result)
     low, high = result.interval.low, result.interval.high
-    metric = f" in {METRICS[result.scale.metric]}" if result.scale.metric else ""
+    metric = f" in {result.scale.label}" if result.scale.label else ""
     if result.scale.unit == "" and result.a.metric and result.a.metric == result.b.metric:
         metric = f" in {result.a.metric}"
     if result.verdict in ("b_better", "a_better"):
@@ -60,15 +61,15 @@ def answer(result: Comparison) -> str:
 
 def evidence(result: Comparison | Ranking) -> str:
     """What was counted."""
-    if result.scale.metric:
-        return counted(result.n_tasks, "group")
+    if result.units == "people":
+        return people(result.n_tasks)
     return counted(result.n_tasks, "task") + (f" in {counted(result.n_groups, 'group')}" if result.n_groups else "")
 
 
 def changes(result: Comparison) -> str:
     """How many units went each way."""
-    if result.scale.metric:
-        return f"{sides(result)[1]} did better in {counted(result.n_fixed, 'group')} and worse in {result.n_broken:,}."
+    if result.units == "people":
+        return f"{sides(result)[1]} did better for {people(result.n_fixed)} and worse for {result.n_broken:,}."
     if result.mcnemar:
         return f"B fixed {counted(result.n_fixed, 'task')} and broke {result.n_broken:,}."
     return f"B did better on {counted(result.n_fixed, 'task')} and worse on {result.n_broken:,}."
@@ -95,7 +96,7 @@ def limitation(result: Comparison) -> str | None:
         return " ".join(["No winner is named.", *exposures([result.a, result.b])])
     if result.verdict != "inconclusive" or result.aa or is_past_margin(result):
         return None
-    units = "groups" if result.n_groups else "tasks"
+    units = independent_units(result)
     reach = f"These {units} are too few to show any difference reliably."
     if result.detectable is not None:
         size = numbers_of(result).difference(result.detectable)
@@ -106,8 +107,8 @@ def limitation(result: Comparison) -> str | None:
 def asides(result: Comparison) -> Iterator[str]:
     """What is reported, but does not decide."""
     numbers = numbers_of(result)
-    if result.scale.metric:
-        yield "The interval of a metric that is pooled over groups is approximate."
+    if result.units == "people":
+        yield "The interval of a metric that is pooled over people is approximate."
     if boot := result.bootstrap:
         limits = numbers.between(boot.low, boot.high)
         yield f"Bootstrap of B minus A, which does not decide: {limits} ({counted(boot.n_boot, 'resample')})."

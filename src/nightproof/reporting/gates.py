@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nightproof.comparison.results import Comparison
-from nightproof.reporting.words import numbers_of, sides
+from nightproof.reporting.words import independent_units, numbers_of, sides
 
 
 def gate(result: Comparison) -> str | None:
@@ -40,7 +40,7 @@ def margin_findings(result: Comparison) -> Iterator[str]:
     elif is_past_margin(result):
         yield f"The estimate itself has {b} {numbers.difference(abs(result.delta))} worse, which is past the margin."
     elif not decision.no_worse:
-        units = "groups" if result.n_groups else "tasks"
+        units = independent_units(result)
         yield f"The estimate is within the margin, so more {units} could show that {b} is no worse. See power --margin."
 
 

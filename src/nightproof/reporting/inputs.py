@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from nightproof.comparison.results import Condition, Scale
 from nightproof.errors import quoted
-from nightproof.reporting.words import METRICS, leak, listed
+from nightproof.reporting.words import leak, listed
 
 
 def what_was_read(conditions: Sequence[Condition], scale: Scale) -> str:
     """The scores, the ids that paired them, and which way is better."""
     direction = f"where {'lower' if scale.lower_is_better else 'higher'} is better"
-    if scale.metric:
-        return f"Read: each run's {METRICS[scale.metric]}, {direction}."
+    if conditions[0].format == "run":
+        return f"Read: each run's {scale.label}, {direction}."
     metrics, filters, ids = (
         list(dict.fromkeys(quoted(name) for condition in conditions if (name := getattr(condition, part))))
         for part in ("metric", "filter", "id_column")

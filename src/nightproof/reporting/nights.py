@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from nightproof.errors import counted
-from nightproof.reporting.blocks import Block, Table, paragraph
+from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.studies import issues_table
 from nightproof.sleep.nights.means import Means
 from nightproof.sleep.nights.table import Night
@@ -38,7 +38,7 @@ def problems(result: Nights) -> str | None:
     return f"Not valid, and in no mean: {causes}." if counts else None
 
 
-def nights_table(nights: Sequence[Night]) -> Table:
+def nights_table(nights: Sequence[Night]) -> TextTable:
     """The nights of one recording."""
     rows = [
         (
@@ -50,10 +50,10 @@ def nights_table(nights: Sequence[Night]) -> Table:
         )
         for night in nights
     ]
-    return _without_empty_columns(Table("><<>>>>><", ("night", "onset", "wakeup", *_MEASURES, "problem"), rows))
+    return _without_empty_columns(TextTable("><<>>>>><", ("night", "onset", "wakeup", *_MEASURES, "problem"), rows))
 
 
-def means_table(people: Sequence[Means]) -> Table:
+def means_table(people: Sequence[Means]) -> TextTable:
     """Each person's means over their valid nights."""
     rows = [
         (
@@ -65,7 +65,7 @@ def means_table(people: Sequence[Means]) -> Table:
         )
         for each in people
     ]
-    return _without_empty_columns(Table("<><<>>>>>", ("mean of", "valid", "onset", "wakeup", *_MEASURES), rows))
+    return _without_empty_columns(TextTable("<><<>>>>>", ("mean of", "valid", "onset", "wakeup", *_MEASURES), rows))
 
 
 _MEASURES = ("latency", "sleep", "wake", "awakenings", "efficiency")
@@ -83,13 +83,13 @@ def _measures(of: Night | Means) -> list[str]:
     return ["" if value is None else text.format(value) for value, text in zip(values, formats, strict=True)]
 
 
-def _without_empty_columns(table: Table) -> Table:
+def _without_empty_columns(table: TextTable) -> TextTable:
     kept = [at for at in range(len(table.header)) if any(row[at] for row in table.rows)]
     align, header = "".join(table.align[at] for at in kept), [table.header[at] for at in kept]
-    return Table(align, header, [[row[at] for at in kept] for row in table.rows])
+    return TextTable(align, header, [[row[at] for at in kept] for row in table.rows])
 
 
-def _shortened(table: Table) -> Table:
+def _shortened(table: TextTable) -> TextTable:
     if (more := len(table.rows) - _ROWS_SHOWN) <= 1:
         return table
     return table._replace(rows=[*table.rows[:_ROWS_SHOWN], [f"{more:,} more", *[""] * (len(table.header) - 1)]])

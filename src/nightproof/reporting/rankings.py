@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from nightproof.comparison.results import Pair, Place, Ranking
-from nightproof.reporting.blocks import Block, Table, paragraph
+from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.comparisons import evidence
 from nightproof.reporting.inputs import exposures, what_was_read
-from nightproof.reporting.words import METRICS, SIMULATED, Numbers, confidence, listed, p_text
+from nightproof.reporting.words import SIMULATED, Numbers, confidence, listed, p_text
 
 _MOST_NAMED = 4
 
@@ -34,7 +34,7 @@ def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Bl
         )
         for row, place in enumerate(result.conditions, 1)
     ]
-    score, interval = METRICS.get(result.scale.metric or "", "score"), f"{confidence(result.alpha)} interval"
+    score, interval = result.scale.label or "score", f"{confidence(result.alpha)} interval"
     header = (
         "",
         "run" if exposed else "condition",
@@ -43,7 +43,7 @@ def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Bl
         *(["exposure"] if exposed else []),
         "can't be told from",
     )
-    yield Table("><>><<"[: len(header)], header, rows)
+    yield TextTable("><>><<"[: len(header)], header, rows)
     notes = [] if partition else [SIMULATED if result.simulated else None, result.meaning]
     direction = "Lower is better." if partition and result.scale.lower_is_better else None
     yield paragraph(
@@ -71,7 +71,7 @@ def reading(result: Ranking) -> Iterator[str]:
 def leader(result: Ranking) -> str:
     """Who is best, in one sentence. Only runs that are held out can be."""
     contenders = [place for place in result.conditions if place.exposure != "descriptive"]
-    metric = f" in {METRICS[result.scale.metric]}" if result.scale.metric else ""
+    metric = f" in {result.scale.label}" if result.scale.label else ""
     if len(contenders) < 2:
         why = "only one run is held out" if contenders else "no run is held out"
         why = why if len(result.conditions) > 1 else "only one run is ranked"
@@ -86,7 +86,7 @@ def leader(result: Ranking) -> str:
     lead = f"by {_lead(pair, result)}{metric} ({_support(pair, result)})"
     if len(contenders) == 2:
         return f"{best.name} beats {second.name} {lead}."
-    others = f"{len(contenders) - 1} other{' held-out run' * (len(contenders) < len(result.conditions))}s"
+    others = f"{len(contenders) - 1} {'other held-out runs' if len(contenders) < len(result.conditions) else 'others'}"
     return f"{best.name} beats the {others}, and leads {second.name} {lead}."
 
 

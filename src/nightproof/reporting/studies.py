@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from nightproof.errors import counted
-from nightproof.reporting.blocks import Block, Table, as_markdown, paragraph
-from nightproof.reporting.words import MEASURES, METRICS, OBSERVATIONS, REJECTIONS, SIMULATED
+from nightproof.reporting.blocks import Block, TextTable, as_markdown, paragraph
+from nightproof.reporting.words import MEASURES, OBSERVATIONS, REJECTIONS, SIMULATED
 from nightproof.sleep.metrics.agreement import Agreement
 from nightproof.sleep.metrics.estimates import Estimate
-from nightproof.sleep.metrics.frames import FORMULAS
-from nightproof.sleep.metrics.tallies import Metrics
-from nightproof.study.bundles import Public
+from nightproof.sleep.metrics.tallies import HEADLINES, Metrics
+from nightproof.study.bundles import BundleRecord
 from nightproof.study.summary import Summary
 from nightproof.study.verifying import Verification
 
@@ -30,7 +29,7 @@ def summary_blocks(summary: Summary) -> Iterator[Block]:
 
 
 def metrics_blocks(
-    name: str, metrics: Metrics | Public, leaked: str | None = None, cautions: Sequence[str] = ()
+    name: str, metrics: Metrics | BundleRecord, leaked: str | None = None, cautions: Sequence[str] = ()
 ) -> Iterator[Block]:
     """One run's headline metrics and agreement, and what is known to have `leaked` into its training."""
     scored = f"{counted(metrics.n_series, 'series', 'series')} in {counted(metrics.n_groups, 'group')}"
@@ -40,13 +39,11 @@ def metrics_blocks(
         why = leaked or "it may have learned from these groups"
         exposure = f"Descriptive: {why}, so no comparison names it a winner."
     yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure, *cautions)
-    found = {key: getattr(metrics.frames, key, None) for key in FORMULAS} | {
-        "event_ap": metrics.events and metrics.events.ap
-    }
-    yield Table(
+    found = {metric.label: metric.estimate(metrics) for metric in HEADLINES.values()}
+    yield TextTable(
         "<>>",
         ("metric", "value", "95% interval"),
-        [(METRICS[key], *cells(value)) for key, value in found.items() if value],
+        [(label, *cells(value)) for label, value in found.items() if value],
     )
     if metrics.events and metrics.events.series_without_predictions:
         yield f"It has no event at all in {counted(metrics.events.series_without_predictions, 'series', 'series')}."
@@ -62,7 +59,7 @@ def metrics_blocks(
             )
             for key, limits in agreement.measures.items()
         ]
-        yield Table("<>>>>", ("observed minus reference", "n", "bias", "95% interval", "limits of agreement"), rows)
+        yield TextTable("<>>>>", ("observed minus reference", "n", "bias", "95% interval", "limits of agreement"), rows)
         if agreement.nights is not None:
             yield nights_missed(agreement)
     yield paragraph(SIMULATED if metrics.simulated else None, metrics.target.interpretation)
@@ -93,7 +90,7 @@ def verification_blocks(result: Verification) -> Iterator[Block]:
         yield paragraph(f"This {result.kind} fails verification:", *(f"  {problem}" for problem in result.problems))
 
 
-def model_card(public: Public) -> str:
+def model_card(public: BundleRecord) -> str:
     """The page that a bundle opens with."""
     origin = public.origin
     learned = {"train": "the training partition", "none": "nothing in this cohort", "listed": "a list of ids"}
@@ -114,7 +111,7 @@ def model_card(public: Public) -> str:
             "Its accuracy on other people or devices is unknown.",
         ),
         f"Target: {public.target.kind}, with classes {' and '.join(public.target.classes)}. Intervals are over groups.",
-        Table("<<", ("frozen file", "SHA-256"), hashes),
+        TextTable("<<", ("frozen file", "SHA-256"), hashes),
     ]
     return f"# Model card\n\n{as_markdown(blocks)}\n"
 
@@ -127,17 +124,17 @@ def issues_table(issues: Mapping[str, int], series: Mapping[str, tuple[str, ...]
     """What was rejected or noticed, with the first series that each is in."""
 
     def where(ids: tuple[str, ...]) -> str:
-        return f" (in {', '.join(ids[:3])}{', ...' * (len(ids) > 3)})" if ids else ""
+        return f" (in {', '.join(ids[:3])}{', ...' if len(ids) > 3 else ''})" if ids else ""
 
     causes = {cause: f"rejected: {text}" for cause, text in REJECTIONS.items()} | OBSERVATIONS
     rows = [
         (f"{issues[cause]:,}", text + where(series.get(cause, ()))) for cause, text in causes.items() if cause in issues
     ]
     if rows:
-        yield Table("><", ("", ""), rows)
+        yield TextTable("><", ("", ""), rows)
 
 
-def _partitions(summary: Summary) -> Table:
+def _partitions(summary: Summary) -> TextTable:
     header = ["partition", "series" if summary.target else "tasks", "groups"]
     if summary.target:
         header += ["eligible contexts", *(("inside", "outside") if summary.target.nightly else ("sleep", "wake"))]
@@ -148,4 +145,4 @@ def _partitions(summary: Summary) -> Table:
             (counts.retained_contexts, counts.retained_sleep_targets, counts.retained_wake_targets) if counts else ()
         )
         rows.append((name, *(f"{n:,}" for n in (partition.subjects, partition.groups, *frames))))
-    return Table("<".ljust(len(header), ">"), header, rows)
+    return TextTable("<".ljust(len(header), ">"), header, rows)

@@ -5,20 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from nightproof.comparison.results import Comparison, Scale
+from nightproof.errors import counted
 
 METHODS = {
     "exact_mcnemar": "exact McNemar",
     "gaffke": "Gaffke's test",
-    "group_jackknife": "jackknife over groups",
-}
-METRICS = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro-F1",
-    "kappa": "kappa",
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "log_loss": "log loss",
-    "event_ap": "event AP",
+    "group_jackknife": "jackknife",
 }
 REJECTIONS = {
     "missing_step_or_timestamp": "nights without both times",
@@ -113,20 +105,30 @@ def numbers_of(result: Comparison) -> Numbers:
 
 def sides(result: Comparison) -> tuple[str, str]:
     """What to call the two in a sentence: runs have short names, and files seldom do."""
-    return (result.a.name, result.b.name) if result.scale.metric and result.a.name != result.b.name else ("A", "B")
+    return (result.a.name, result.b.name) if result.units == "people" and result.a.name != result.b.name else ("A", "B")
 
 
-def leak(seen: int | None, people: int | None) -> str | None:
+def independent_units(result: Comparison) -> str:
+    """What the evidence is counted in: people, tasks, or groups of tasks."""
+    return "groups" if result.units == "tasks" and result.n_groups else result.units
+
+
+def people(n: int) -> str:
+    """So many people."""
+    return counted(n, "person", "people")
+
+
+def leak(seen: int | None, of: int | None) -> str | None:
     """What is known of a run's leakage, if anything is.
 
     >>> leak(30, 43)
     '30 of these 43 people were in its training'
     """
-    if not seen or not people:
+    if not seen or not of:
         return None
-    if people == 1:
+    if of == 1:
         return "this person was in its training"
-    return f"{seen:,} of these {people:,} people {'was' if seen == 1 else 'were'} in its training"
+    return f"{seen:,} of these {of:,} people {'was' if seen == 1 else 'were'} in its training"
 
 
 def p_text(p: float, alpha: float) -> str:

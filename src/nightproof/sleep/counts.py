@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from nightproof.files.evidence import Record
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.series import STRIDE
 
 
@@ -54,7 +54,7 @@ class Counts(Record, frozen=True, forbid_unknown_fields=True):
         return next((fault for fault, holds in rules.items() if not holds), None)
 
 
-def counts_of(labelled: Labelled, *, inside_spans: int, outside_spans: int) -> Counts:
+def counts_of(labelled: LabelledSeries, *, inside_spans: int, outside_spans: int) -> Counts:
     """Count one series."""
     labels, frames = labelled.labels, len(labelled.targets)
     invalid, unknown = ~labelled.valid_contexts, ~labelled.known_contexts

@@ -42,7 +42,9 @@ class Deviations(NamedTuple):
 def five_features(series: Series) -> NDArray[np.float32]:
     """The features in `NAMES`, shaped [frames, 5]. They are zero where a frame is not sensor-valid.
 
-    >>> five_features(study.dataset("train")[0].series).dtype
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.five_features(study.dataset("train")[0].series).dtype
     dtype('float32')
     """
     valid = valid_frames(series)

@@ -20,7 +20,7 @@ def valid_frames(series: Series) -> NDArray[np.bool_]:
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class LabelledSeries:
     """A series with a label per sample (1, 0, or -1 for unknown), cut into frames and contexts.
 
     A context is `context` frames in a row, counted from the start without overlap. The tail belongs to none.

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows
+from nightproof.protocol.spelling import refuse_misspelt
 from nightproof.sleep.naming import full_id, short_id, stem_of
 
 T = TypeVar("T")
@@ -85,17 +86,6 @@ def series_codes(rows: Rows) -> tuple[list[str], NDArray[np.int32]]:
     return ids, codes
 
 
-def refuse_misspelt(named: Collection[str], recorded: Collection[str], where: object) -> None:
-    """Refuse an id that has no recording, but closely resembles one that has."""
-    strangers = sorted(id_ for id_ in named if id_ not in recorded)
-    alike = {loosely(id_): id_ for id_ in recorded} if strangers else {}
-    for id_ in strangers:
-        if suggestion := alike.get(loosely(id_)):
-            raise InputError(
-                f"{where}: no recording is named {quoted(id_)}. Ids are text; did you mean {quoted(suggestion)}?"
-            )
-
-
 def unmatched(named: Collection[str], recorded: Collection[str], where: object) -> list[str]:
     """The ids in a table that have no recording. They are refused wherever they may be misspellings."""
     refuse_misspelt(named, recorded, where)
@@ -106,8 +96,3 @@ def unmatched(named: Collection[str], recorded: Collection[str], where: object) 
             "Correct the ids, or remove those rows."
         )
     return strangers
-
-
-def loosely(id_: str) -> str:
-    """An id as it may come back from another tool: without case, punctuation, leading zeros, .0 or a file suffix."""
-    return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", re.sub(r"[.,]0+$|\.[a-z].*", "", id_.casefold()))

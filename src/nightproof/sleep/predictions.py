@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows, Table, open_table
 from nightproof.files.tables.times import TimeReader
+from nightproof.protocol.spelling import refuse_misspelt
 from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, candidates, find_diary_columns, use_named_columns
 from nightproof.sleep.annotations.diary import PeriodRows, read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
@@ -19,7 +20,7 @@ from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Mom
 from nightproof.sleep.detectors.periods import events_at_ends
 from nightproof.sleep.detectors.protocol import Detection, Event
 from nightproof.sleep.frames import valid_frames
-from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series, recording_named, refuse_misspelt
+from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series, recording_named
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import FRAME, HOUR, STRIDE, Clock, Series
 from nightproof.sleep.spans import as_spans, covered
@@ -40,14 +41,17 @@ _ROLES = {
 _ROW = np.dtype([("frame", "i8"), ("probability", "f8")])
 
 
-class UncoveredError(InputError):
-    """The number and first steps of one series' eligible frames that have no row, then of those with several."""
+class Uncovered(NamedTuple):
+    """The steps of one series' eligible frames that have no row, and of those that have several."""
+
+    missing: NDArray[np.int64]
+    doubled: NDArray[np.int64]
 
 
 class Replay(Protocol):
     """One series' part of a table."""
 
-    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection | Uncovered:
         """The answer that the table gives."""
 
 
@@ -57,16 +61,14 @@ class Probabilities:
 
     scratch: Path
 
-    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection | Uncovered:
         rows = np.fromfile(self.scratch, _ROW) if self.scratch.exists() else np.empty(0, _ROW)
         rows = rows[rows["frame"] < len(eligible)]
         probability, seen = np.full(len(eligible), np.nan), np.bincount(rows["frame"], minlength=len(eligible))
         probability[rows["frame"]] = rows["probability"]
         missing, doubled = eligible & np.isnan(probability) & (seen < 2), eligible & (seen > 1)
         if missing.any() or doubled.any():
-            raise UncoveredError(
-                *((int(bad.sum()), series.frame_steps[bad][:3].tolist()) for bad in (missing, doubled))
-            )
+            return Uncovered(series.frame_steps[missing], series.frame_steps[doubled])
         probability[seen > 1] = np.nan
         is_everywhere = not np.isnan(probability[valid_frames(series)]).any()
         return Detection(np.nan_to_num(probability) if is_everywhere else np.where(eligible, probability, np.nan))

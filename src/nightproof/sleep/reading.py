@@ -1,5 +1,7 @@
 """What a user may have to say about their files before those can be read."""
 
+from collections.abc import Mapping
+
 from nightproof.errors import check_choice
 from nightproof.files.evidence import Record
 from nightproof.files.spellings import date_order
@@ -17,13 +19,13 @@ class Reading(Record, frozen=True, kw_only=True):
     diary_date: str | None = None
     enmo_unit: str | None = None
     angle_unit: str | None = None
-    columns: dict[str, str] | None = None
-    twelve_hour: bool | None = None
-    trust_clock: bool | None = None
+    columns: Mapping[str, str] | None = None
+    twelve_hour: bool = False
+    trust_clock: bool = False
 
     def given(self) -> dict[str, object]:
         """The flags that were given."""
-        return {name: value for name, value in self.to_dict().items() if value is not None}
+        return {name: value for name, value in self.to_dict().items() if value}
 
     def __post_init__(self) -> None:
         if self.timezone is not None:

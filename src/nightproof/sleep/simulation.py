@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from nightproof.sleep.series import HOUR, MINUTE, SAMPLE_SECONDS
+from nightproof.sleep.sources.finding import SIMULATED_MARK
 
 _FIRST_NOON = 1_540_828_800  # 2018-10-29 in New York, six days before its clocks went back.
 _TIME = pa.timestamp("s", "America/New_York")
@@ -25,6 +26,11 @@ def write_cohort(folder: Path, *, people: int = 80, nights: int = 4, seed: int =
     )
     pq.write_table(pa.concat_tables(tables), folder / "train_series.parquet", use_dictionary=["series_id"])
     pyarrow.csv.write_csv(with_times_as_text(pa.concat_tables(events)), folder / "train_events.csv")
+
+
+def mark_as_simulated(folder: Path) -> None:
+    """Leave the file by which a study of these recordings knows to say that they are simulated."""
+    (folder / SIMULATED_MARK).write_text("Nightproof simulated these recordings. They are of nobody.\n", "utf-8")
 
 
 def with_times_as_text(events: pa.Table) -> pa.Table:
@@ -48,9 +54,9 @@ def person(id_: str, nights: int, rng: np.random.Generator) -> tuple[pa.Table, p
         if not known:
             worn[onset - 2 * HOUR : wakeup + HOUR] = False
     moves = worn & (rng.random(samples) < restless)
-    settling = 0.8 * np.sin(np.arange(samples) / (4 * MINUTE))  # No arm is as still as a table.
+    writing_whole = 0.8 * np.sin(np.arange(samples) / (4 * MINUTE))  # No arm is as still as a table.
     posture = rng.uniform(-80, 60, moves.sum() + 1)[moves.cumsum()]
-    anglez = posture + worn * (settling + rng.normal(0, 0.03 + 5 * restless))
+    anglez = posture + worn * (writing_whole + rng.normal(0, 0.03 + 5 * restless))
     enmo = worn * rng.exponential(0.002 + 0.07 * restless)
     recorded = np.ones(samples, bool)
     recorded[_spell(rng, int(rng.integers(HOUR, samples - 2 * HOUR)), 40)] = rng.random() > 0.2

@@ -12,6 +12,7 @@ from nightproof.sleep.spans import Spans, covered
 from nightproof.sleep.stillness import bouts
 
 NOON = 12
+_EARLIEST_CUT = 4
 USUAL_MINUTES = 8 * 60
 _MINUTES_A_DAY = 24 * 60
 _EXPECTED = np.roll(np.arange(_MINUTES_A_DAY) < 10 * 60, 22 * 60) * 0.5
@@ -46,7 +47,8 @@ class Wear:
         totals = np.tile(stillness, 2).cumsum()
         first = int((totals[USUAL_MINUTES:] - totals[:-USUAL_MINUTES]).round(6).argmax()) + 1
         middle = round((first + USUAL_MINUTES / 2) / 60) % 24
-        begins_at = NOON if middle <= 6 or middle >= 20 else middle + 12 if middle < 16 else middle - 12
+        furthest = (middle + 12 - _EARLIEST_CUT) % 24 + _EARLIEST_CUT
+        begins_at = furthest if 6 < middle < 20 else NOON
         return cls(series.clock, nonwear, minutes, (of_day - first) % _MINUTES_A_DAY < USUAL_MINUTES, begins_at)
 
     def day_of(self, steps: ArrayLike) -> NDArray[np.int64]:

@@ -88,6 +88,10 @@ class Spread(NamedTuple):
         """Whether there is enough evidence for Student's t."""
         return self.degrees >= 1 and not math.isnan(self.standard_error)
 
+    def grown(self, growth: float) -> "Spread":
+        """What to expect of `growth` times as many groups."""
+        return Spread(self.standard_error / math.sqrt(growth), (self.degrees + 1) * growth - 1)
+
     def half_width(self, alpha: float) -> float:
         """Half the length of the 1 - alpha interval."""
         return -self.standard_error * float(special.stdtrit(self.degrees, alpha / 2))

@@ -3,32 +3,74 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 from scipy import special
 
 from nightproof.errors import InputError
-from nightproof.stats import gaffke, mcnemar
+from nightproof.stats import gaffke, mcnemar, power
 from nightproof.stats.gaffke import Differences
 from nightproof.stats.jackknife import ROUNDING, Bounds, Floats, Pooled, Spread, Sums, jackknife, unseen_share
 
 MAX_DISCORDANT = 1_000_000
+Method = Literal["exact_mcnemar", "gaffke", "group_jackknife"]
+
+
+class Test(Protocol):
+    """A two-sided test of a paired difference, on `n` independent units of which `differing` differ at all."""
+
+    method: ClassVar[Method]
+
+    @property
+    def n(self) -> int: ...
+    @property
+    def differing(self) -> int: ...
+    @property
+    def p_value(self) -> float: ...
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why nothing can be tested, if that is so."""
+        return None
+
+    @property
+    def standard_error(self) -> Spread | None:
+        """With its degrees of freedom, where the test has one."""
+        return None
+
+    def interval(self, alpha: float) -> Bounds:
+        """The interval, which leaves out 0 exactly where the p-value is below alpha."""
+
+    def worst_case_interval(self, alpha: float) -> Bounds:
+        """The widest interval that this test can give, with the fewest assumptions."""
+        return self.interval(alpha)
+
+    def power(self, growth: float, delta: float, alpha: float) -> float:
+        """The chance of the right winner at a true difference, on `growth` times as many units like these."""
+
+    def passing(self, growth: float, margin: float, alpha: float) -> float:
+        """The chance that unchanged code is shown no worse within a margin, on so many units."""
 
 
 @dataclass(frozen=True)
-class ExactTest:
+class ExactTest(Test):
     """McNemar's test, on n tasks with one 0/1 score each."""
 
-    n: int
+    method: ClassVar[Method] = "exact_mcnemar"
     losses: int
     wins: int
+    ties: int
 
     def __post_init__(self) -> None:
         if self.differing > MAX_DISCORDANT:
             raise InputError(
                 f"{self.differing:,} tasks differ; the limit is {MAX_DISCORDANT:,}. Compare a sample of them."
             )
+
+    @property
+    def n(self) -> int:
+        return self.differing + self.ties
 
     @property
     def differing(self) -> int:
@@ -41,11 +83,18 @@ class ExactTest:
     def interval(self, alpha: float) -> Bounds:
         return mcnemar.interval(self.n, self.losses, self.wins, alpha)
 
+    def power(self, growth: float, delta: float, alpha: float) -> float:
+        return _sign_power(self, growth, delta, alpha)
+
+    def passing(self, growth: float, margin: float, alpha: float) -> float:
+        return power.passing_by_disagreement(_grown(self, growth), self.differing / self.n, margin, alpha)
+
 
 @dataclass(frozen=True, eq=False)
-class GaffkeTest:
+class GaffkeTest(Test):
     """Gaffke's test, on independent differences of which none can be larger than `span`."""
 
+    method: ClassVar[Method] = "gaffke"
     differences: Differences
     span: float
 
@@ -57,7 +106,7 @@ class GaffkeTest:
     def differing(self) -> int:
         return int(self.differences.counts[self.differences.values != 0].sum())
 
-    @property
+    @cached_property
     def common_amount(self) -> float | None:
         """The size of every difference that is not 0, if they all have one size."""
         sizes = np.abs(self.differences.values[self.differences.values != 0])
@@ -88,20 +137,46 @@ class GaffkeTest:
         """The interval that holds for any scores on the scale."""
         return self._interval(alpha, self.span)
 
+    def power(self, growth: float, delta: float, alpha: float) -> float:
+        if amount := self.common_amount:
+            return _sign_power(self, growth, min(delta / amount, 1), alpha)
+        n = _grown(self, growth)
+        return power.gaffke_power(self._coarse, n, delta, alpha) if sign_floor(n) < alpha else 0.0
+
+    def passing(self, growth: float, margin: float, alpha: float) -> float:
+        return power.passing_by_pilot(self._coarse, _grown(self, growth), margin, alpha, self.span)
+
+    @cached_property
+    def _coarse(self) -> Differences:
+        return power.coarse(self.differences)
+
     def _interval(self, alpha: float, reach: float) -> Bounds:
         low = gaffke.lower_limit(self.differences, alpha / 2, reach)
         return low, 0.0 - gaffke.lower_limit(self.differences.mirrored(), alpha / 2, reach)
 
 
 @dataclass(frozen=True)
-class StudentTest:
-    """Student's t on the jackknife of n groups, of which `differing` differ at all."""
+class StudentTest(Test):
+    """Student's t on the jackknife of some groups, of which so many differ."""
 
-    n: int
-    differing: int
+    method: ClassVar[Method] = "group_jackknife"
+    groups: int
+    groups_differing: int
     delta: float
     spread: Spread
     span: float
+
+    @property
+    def n(self) -> int:
+        return self.groups
+
+    @property
+    def differing(self) -> int:
+        return self.groups_differing
+
+    @property
+    def standard_error(self) -> Spread:
+        return self.spread
 
     @property
     def p_value(self) -> float:
@@ -112,20 +187,36 @@ class StudentTest:
         half = self.spread.half_width(alpha)
         return _guarded((self.delta - half, self.delta + half), self.n, self.differing, self.span, alpha)
 
+    def power(self, growth: float, delta: float, alpha: float) -> float:
+        return self.passing(growth, delta, alpha) if sign_floor(_grown(self, growth)) < alpha else 0.0
+
+    def passing(self, growth: float, margin: float, alpha: float) -> float:
+        return power.student_power(self.spread.grown(growth), margin, alpha)
+
 
 @dataclass(frozen=True)
-class NoTest:
+class NoTest(Test):
     """Evidence too thin for any test: every difference within `span` remains possible."""
 
+    method: ClassVar[Method] = "group_jackknife"
+    n: ClassVar[int] = 0
+    differing: ClassVar[int] = 0
+    p_value: ClassVar[float] = 1.0
     reason: str
     span: float
-    p_value: ClassVar[float] = 1.0
+
+    @property
+    def obstacle(self) -> str:
+        return self.reason
 
     def interval(self, alpha: float) -> Bounds:
         return -self.span, self.span
 
+    def power(self, growth: float, delta: float, alpha: float) -> float:
+        return 0.0
 
-Test = ExactTest | GaffkeTest | StudentTest | NoTest
+    def passing(self, growth: float, margin: float, alpha: float) -> float:
+        return 0.0
 
 
 def differences(a: Floats, b: Floats) -> Floats:
@@ -145,7 +236,7 @@ def contributions(a: Pooled, b: Pooled) -> Floats:
 
 def for_passes(each: Floats) -> ExactTest:
     """Test independent tasks whose differences are -1, 0 or 1."""
-    return ExactTest(n=len(each), losses=int((each < 0).sum()), wins=int((each > 0).sum()))
+    return ExactTest(losses=int((each < 0).sum()), wins=int((each > 0).sum()), ties=int((each == 0).sum()))
 
 
 def for_tasks(each: Floats, span: float) -> GaffkeTest:
@@ -183,6 +274,16 @@ def units_needed(alpha: float) -> int:
     (6, 4)
     """
     return math.floor(2 - math.log2(alpha))
+
+
+def _grown(test: Test, growth: float) -> int:
+    return max(1, round(test.n * growth))
+
+
+def _sign_power(test: Test, growth: float, share: float, alpha: float) -> float:
+    """Where differences have one size, their mean is a `share` of that. The disagreement is at least as large."""
+    n = _grown(test, growth)
+    return power.exact_power(n, max(test.differing / test.n, share), share, alpha) if sign_floor(n) < alpha else 0.0
 
 
 def _guarded(limits: Bounds, n: int, differing: int, span: float, alpha: float) -> Bounds:

@@ -13,7 +13,6 @@ from nightproof.stats import gaffke
 from nightproof.stats.gaffke import Differences
 from nightproof.stats.jackknife import ROUNDING, Floats, Spread
 from nightproof.stats.mcnemar import binomial_cdf, exact_p
-from nightproof.stats.paired import ExactTest, GaffkeTest, StudentTest, sign_floor
 
 MAX_TASKS = 10_000_000
 _MOST_SUMMED = 100
@@ -46,26 +45,6 @@ def gaffke_power(pilot: Differences, n: int, delta: float, alpha: float) -> floa
     return _chance_above(typical, 0, alpha, _typical_largest(typical))
 
 
-def power_like(pilot: ExactTest | GaffkeTest | StudentTest, tasks: int, alpha: float) -> Power:
-    """The power function of a test on more or fewer tasks like the pilot's, in groups of the same sizes."""
-    coarse = _coarse(pilot.differences) if isinstance(pilot, GaffkeTest) else None
-    amount = pilot.common_amount if isinstance(pilot, GaffkeTest) else 1.0
-
-    def power(n: int, delta: float) -> float:
-        units = round(pilot.n * n / tasks)
-        if sign_floor(units) >= alpha:
-            return 0.0
-        if isinstance(pilot, StudentTest):
-            return student_power(_resized(pilot.spread, n / tasks), delta, alpha)
-        if coarse and not amount:
-            return gaffke_power(coarse, units, delta, alpha)
-        # Differences of one size get the sign test. Their mean cannot exceed the disagreement, so that rises with it.
-        share = delta / max(amount or 0, delta)
-        return exact_power(units, max(pilot.differing / pilot.n, share), share, alpha)
-
-    return power
-
-
 def passing_by_disagreement(n: int, disagreement: float, margin: float, alpha: float) -> float:
     """The chance that unchanged code is shown no worse on n passes and fails, of which this share flips by chance."""
     if n * disagreement > _MOST_SUMMED:
@@ -90,15 +69,10 @@ def passing_by_disagreement(n: int, disagreement: float, margin: float, alpha: f
 
 def passing_by_pilot(pilot: Differences, n: int, margin: float, alpha: float, span: float) -> float:
     """The chance that unchanged code is shown no worse on n tasks that vary as the pilot's do, either way alike."""
-    values, counts = _coarse(pilot)
+    values, counts = pilot
     noise = values - pilot.mean
     typical = Differences(np.append(noise, -noise), np.append(counts, counts) * n / (2 * pilot.n))
     return _chance_above(typical, -margin, alpha, span)
-
-
-def passing_by_groups(pilot: StudentTest, growth: float, margin: float, alpha: float) -> float:
-    """The chance that the jackknife shows unchanged code no worse, on `growth` times the pilot's groups."""
-    return student_power(_resized(pilot.spread, growth), margin, alpha)
 
 
 def tasks_needed(chance: Callable[[int], float], target: float) -> int | None:
@@ -111,14 +85,14 @@ def tasks_needed(chance: Callable[[int], float], target: float) -> int | None:
     return bisect_left(range(enough), True, enough // 2 + 1, key=lambda n: chance(n) >= target)
 
 
-def detectable(power: Power, n: int, span: float, target: float) -> float | None:
+def detectable(power: Callable[[float], float], span: float, target: float) -> float | None:
     """The smallest difference whose power reaches the target, to one part in 2,000; None if there is none."""
-    if power(n, span) < target:
+    if power(span) < target:
         return None
     low, high = span * 1e-12, span
     while high > low * 1.0005:
         middle = math.sqrt(low * high)
-        low, high = (low, middle) if power(n, middle) >= target else (middle, high)
+        low, high = (low, middle) if power(middle) >= target else (middle, high)
     return high
 
 
@@ -147,17 +121,13 @@ def _typical_largest(typical: Differences) -> float:
     return float(np.abs(typical.values[order][is_likely_seen.argmax()]))
 
 
-def _coarse(differences: Differences) -> Differences:
+def coarse(differences: Differences) -> Differences:
     """The differences on a grid that is fine beside their spread, so that a large pilot plans as quickly as a small."""
     step = differences.deviation / 50
     if not step:
         return differences
     values, positions = np.unique((differences.values / step).round() * step, return_inverse=True)
     return Differences(values, np.bincount(positions, differences.counts).astype(float))
-
-
-def _resized(spread: Spread, growth: float) -> Spread:
-    return Spread(spread.standard_error / math.sqrt(growth), (spread.degrees + 1) * growth - 1)
 
 
 @lru_cache(maxsize=8)

@@ -24,23 +24,23 @@ from nightproof.sleep.annotations.clock_check import (
     contrasts_of,
     turning_by_label,
 )
-from nightproof.sleep.annotations.policy import Reference, Ruling
+from nightproof.sleep.annotations.policy import DerivedLabels, Reference
 from nightproof.sleep.counts import Counts, counts_of, total
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import by_recording, unmatched
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, STRIDE
-from nightproof.sleep.sources.finding import Source
+from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.spans import painted, runs_of
 from nightproof.sleep.store import Recording
 from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, Target, context_policy
-from nightproof.study.cohort import Member, derived_ids, members, require_clocks, what_was_read
+from nightproof.study.cohort import SeriesLoader, derived_ids, require_clocks, series_loaders, what_was_read
 from nightproof.study.copies import fingerprint_of
-from nightproof.study.coverage import Coverage, Subject
+from nightproof.study.coverage import Coverage, SeriesAudit
 from nightproof.workers import Workers
 
-_UNANNOTATED = Ruling(Reference(), (), {"series_without_annotations": 1})
+_UNANNOTATED = DerivedLabels(Reference(), (), {"series_without_annotations": 1})
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Labelling:
     context: int
 
     @classmethod
-    def chosen(cls, source: Source, events: Path | None, labels: Path | str | None, context: int | None) -> Self:
+    def chosen(cls, source: CohortSource, events: Path | None, labels: Path | str | None, context: int | None) -> Self:
         """Interpret `--events`, `--labels` and `--context`."""
         if context is not None:
             check_whole("--context", context, 1, MAX_SAMPLES // STRIDE)
@@ -88,13 +88,19 @@ class Audited(NamedTuple):
 
 
 def audit(
-    source: Source, labelling: Labelling, reading: Reading, scratch: Path, cohort: Path | None, workers: Workers
+    source: CohortSource,
+    labelling: Labelling,
+    reading: Reading,
+    workers: Workers,
+    *,
+    scratch: Path,
+    cohort: Path | None,
 ) -> Audited:
     """Read every series once, storing it in `cohort` if it is not stored yet."""
     annotations, events_sha256 = labelling.annotations(reading), labelling.sha256()
     if labelling.file:
         require_clocks(source)
-    series = members(source, scratch, cohort, reading, labelling.column, workers)
+    series = series_loaders(source, reading, workers, scratch=scratch, destination=cohort, labels=labelling.column)
     rows = by_recording(annotations.series, series, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
     work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
@@ -102,7 +108,7 @@ def audit(
     if labelling.file and labelling.sha256() != events_sha256:
         raise ChangedError(labelling.file)
     contrasts = {id_: found.contrasts for id_, found in audited.items() if found.contrasts}
-    notes = check_clock(contrasts, labelling.file, is_trusted=bool(reading.trust_clock))
+    notes = check_clock(contrasts, labelling.file, is_trusted=reading.trust_clock)
     if not labelling.target.nightly and not reading.trust_clock:
         turning = np.sum([found.turning for found in audited.values()], axis=0)
         check_not_swapped(turning, labelling.file or f"--labels {labelling.column}")
@@ -126,27 +132,27 @@ def audit(
     return Audited(coverage, what_was_read(series) + source.notes)
 
 
-def subject_of(recording: Recording, sha256: str, rows: Annotated | None, context: int) -> Subject:
+def subject_of(recording: Recording, sha256: str, rows: Annotated | None, context: int) -> SeriesAudit:
     """Audit one series."""
-    clock, ruling = recording.series.clock, ruling_of(recording, rows)
-    reference = ruling.reference if recording.labels is None else None
-    return Subject(
+    clock, derived = recording.series.clock, derived_labels(recording, rows)
+    reference = derived.reference if recording.labels is None else None
+    return SeriesAudit(
         source_h5_sha256=sha256,
         counts=counts_for(recording, reference, context),
         first_utc_seconds=clock.start if clock.zoned else None,
-        valid_nights=ruling.valid_nights,
-        issues=summed([issues_of(recording), ruling.issues]),
+        valid_nights=derived.valid_nights,
+        issues=summed([issues_of(recording), derived.issues]),
         notes=recording.notes,
         clock=clock,
         reference=reference,
     )
 
 
-def ruling_of(recording: Recording, rows: Annotated | None) -> Ruling:
+def derived_labels(recording: Recording, rows: Annotated | None) -> DerivedLabels:
     """What annotations say of a series. One with labels of its own needs none."""
     if recording.labels is not None:
-        return Ruling(Reference(), (), {})
-    return rows.ruling(recording.series.clock, len(recording.series)) if rows else _UNANNOTATED
+        return DerivedLabels(Reference(), (), {})
+    return rows.derive_labels(recording.series.clock, len(recording.series)) if rows else _UNANNOTATED
 
 
 def counts_for(recording: Recording, reference: Reference | None, context: int) -> Counts:
@@ -159,13 +165,13 @@ def counts_for(recording: Recording, reference: Reference | None, context: int) 
     return counts_of(joined, inside_spans=inside, outside_spans=outside)
 
 
-def labelled(recording: Recording, reference: Reference | None, context: int) -> Labelled:
+def labelled(recording: Recording, reference: Reference | None, context: int) -> LabelledSeries:
     """Join a recording with its labels: its own, or those that a reference gives."""
     labels, spans = recording.labels, reference or Reference()
     if labels is None:
         labels = painted(len(recording.series), inside=spans.inside, outside=spans.outside)
     labels.flags.writeable = False
-    return Labelled(recording.series, labels, context)
+    return LabelledSeries(recording.series, labels, context)
 
 
 def issues_of(recording: Recording) -> dict[str, int]:
@@ -180,8 +186,8 @@ def summed(issues: Iterable[Mapping[str, int]]) -> dict[str, int]:
     return dict(sorted(sum(map(Counter, issues), Counter[str]()).items()))
 
 
-class _Findings(NamedTuple):
-    subject: Subject
+class _AuditedSeries(NamedTuple):
+    subject: SeriesAudit
     contrasts: Contrasts | None
     turning: NDArray[np.intp]
 
@@ -190,12 +196,12 @@ class _Findings(NamedTuple):
 class _Audit:
     """The work on one series."""
 
-    member: Member
+    member: SeriesLoader
     rows: Annotated | None
     labelling: Labelling
     reading: Reading
 
-    def __call__(self) -> _Findings:
+    def __call__(self) -> _AuditedSeries:
         recording, sha256 = self.member.load()
         series = recording.series
         if self.rows:
@@ -204,5 +210,7 @@ class _Audit:
         subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
         contrasts = contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
         if self.labelling.target.nightly:
-            return _Findings(subject, contrasts, np.zeros((2, 2), np.intp))
-        return _Findings(subject, contrasts, turning_by_label(series, labelled(recording, subject.reference, 1).labels))
+            return _AuditedSeries(subject, contrasts, np.zeros((2, 2), np.intp))
+        return _AuditedSeries(
+            subject, contrasts, turning_by_label(series, labelled(recording, subject.reference, 1).labels)
+        )

@@ -26,7 +26,7 @@ MAX_BYTES = 64 << 20
 _MANIFEST, _CARD = "bundle.json", "MODEL_CARD.md"
 
 
-class Public(Evidence, frozen=True):
+class BundleRecord(Evidence, frozen=True):
     """`bundle.json`. It is built field by field, from nothing that names a series, a group, a date or a path."""
 
     schema: ClassVar[str] = "nightproof.bundle/v1"
@@ -47,11 +47,11 @@ class Public(Evidence, frozen=True):
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenBundle:
     """A bundle whose every byte was checked."""
 
     path: Path
-    public: Public
+    public: BundleRecord
     members: dict[str, bytes]
 
     def detector(self) -> BuiltIn:
@@ -64,7 +64,7 @@ class Opened:
             raise InputError(f"{self.path}: {error}") from None
 
 
-def write_bundle(path: Path, output: Path, card: Callable[[Public], str]) -> Public:
+def write_bundle(path: Path, output: Path, card: Callable[[BundleRecord], str]) -> BundleRecord:
     """Bundle a run that lies in its study."""
     check_suffix(output, ".zip")
     run = StoredRun.open(path)
@@ -73,8 +73,8 @@ def write_bundle(path: Path, output: Path, card: Callable[[Public], str]) -> Pub
         raise InputError(f"{path} was scored in another study. Bundle it there.")
     members = {MODEL: run.content(MODEL)} if MODEL in run.record.files else {}
 
-    def public() -> Public:
-        return Public(
+    def public() -> BundleRecord:
+        return BundleRecord(
             name=run.record.name,
             target=metrics.target,
             origin=run.record.origin.public(),
@@ -100,17 +100,17 @@ def write_bundle(path: Path, output: Path, card: Callable[[Public], str]) -> Pub
     return public()
 
 
-def read_bundle(path: Path) -> Opened:
+def read_bundle(path: Path) -> OpenBundle:
     """Read a bundle, from anyone. Nothing is unpacked to disk, and nothing in it is run."""
     members = _unzipped(path)
-    public = Public.decode(members[_MANIFEST], f"{path}: {_MANIFEST}")
+    public = BundleRecord.decode(members[_MANIFEST], f"{path}: {_MANIFEST}")
     for name in sorted((public.files.keys() | members.keys()) - {_MANIFEST}):
         if name not in members or sha256(members[name]) != public.files.get(name):
             raise ChangedError(f"{path}: {name}")
-    return Opened(path, public, members)
+    return OpenBundle(path, public, members)
 
 
-def check_packing(bundle: Opened) -> None:
+def check_packing(bundle: OpenBundle) -> None:
     """Refuse a bundle whose members are whole, but whose zip is not the one that was written."""
     if bundle.path.read_bytes() != _zipped(bundle.members):
         raise ChangedError(bundle.path, "has whole members, but its zip structure has changed")

@@ -9,23 +9,23 @@ import numpy as np
 
 from nightproof.errors import InputError, printable, quoted, some
 from nightproof.files.hashing import sha256
-from nightproof.files.publishing import settling
+from nightproof.files.publishing import writing_whole
 from nightproof.files.zones import zone_named
 from nightproof.sleep import store
+from nightproof.sleep.device_clocks import is_in_zone
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.naming import stem_of
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Series
 from nightproof.sleep.sources import scan
-from nightproof.sleep.sources.assembling import Scanned
-from nightproof.sleep.sources.finding import Source
-from nightproof.sleep.sources.units import check_units
+from nightproof.sleep.sources.assembling import ScannedSeries
+from nightproof.sleep.sources.finding import CohortSource
+from nightproof.sleep.sources.plausibility import check_units
 from nightproof.sleep.store import Recording
-from nightproof.sleep.zones import is_in_zone
 from nightproof.workers import Workers
 
 
-class Member(Protocol):
+class SeriesLoader(Protocol):
     """One series of a cohort, which any worker can load."""
 
     def load(self) -> tuple[Recording, str]:
@@ -34,7 +34,7 @@ class Member(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class _Ingested:
-    scanned: Scanned
+    scanned: ScannedSeries
     labels: str | None
     scratch: Path
     destination: Path | None
@@ -44,7 +44,7 @@ class _Ingested:
         if self.destination is None:
             return recording, ""
         content = store.encode(recording, self.labels)
-        with settling(self.scratch, stored_path(self.destination, recording.series.id)) as file:
+        with writing_whole(self.scratch, stored_path(self.destination, recording.series.id)) as file:
             file.writelines(content)
         return recording, sha256(*content)
 
@@ -54,7 +54,7 @@ class _Stored:
     path: Path
     labels: str | None
     reading: Reading
-    original: Scanned | None
+    original: ScannedSeries | None
 
     def load(self) -> tuple[Recording, str]:
         content, original = self.path.read_bytes(), self.original.assemble().series if self.original else None
@@ -68,9 +68,15 @@ class _Stored:
         return recording, sha256(content)
 
 
-def members(
-    source: Source, scratch: Path, destination: Path | None, reading: Reading, labels: str | None, workers: Workers
-) -> Mapping[str, Member]:
+def series_loaders(
+    source: CohortSource,
+    reading: Reading,
+    workers: Workers,
+    *,
+    scratch: Path,
+    destination: Path | None = None,
+    labels: str | None = None,
+) -> Mapping[str, SeriesLoader]:
     """The series of a source, in order. Those from tables and device files are stored in `destination` when loaded."""
     if not source.stored:
         scanned = scan(source.raw, scratch, reading, labels, workers)
@@ -87,7 +93,7 @@ def members(
     return {id_: _Stored(path, labels, reading, originals.get(id_)) for id_, path in source.stored.items()}
 
 
-def what_was_read(series: Mapping[str, Member]) -> tuple[str, ...]:
+def what_was_read(series: Mapping[str, SeriesLoader]) -> tuple[str, ...]:
     """Sentences that say which columns of the recordings were read, and which ids were made from the names of files."""
     scanned = [member.scanned for member in series.values() if isinstance(member, _Ingested)]
     columns = dict.fromkeys(pieces.columns for each in scanned for pieces in each.pieces)
@@ -98,7 +104,7 @@ def what_was_read(series: Mapping[str, Member]) -> tuple[str, ...]:
     return tuple(read)
 
 
-def derived_ids(series: Mapping[str, Member]) -> dict[str, str]:
+def derived_ids(series: Mapping[str, SeriesLoader]) -> dict[str, str]:
     """The name of the file of each series whose id was made from that, and is not simply its stem."""
     firsts = {id_: member.scanned.pieces[0] for id_, member in series.items() if isinstance(member, _Ingested)}
     return {
@@ -108,7 +114,7 @@ def derived_ids(series: Mapping[str, Member]) -> dict[str, str]:
     }
 
 
-def require_clocks(source: Source) -> None:
+def require_clocks(source: CohortSource) -> None:
     """Refuse sleepkit's files without their Parquet source: annotations cannot be placed without a date."""
     if not source.raw and (bare := next((path for path in source.stored.values() if not store.has_clock(path)), None)):
         raise InputError(f"{bare} has no UTC clock. Give the train_series.parquet that it came from, with --parquet.")

@@ -10,7 +10,7 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.hashing import sha256
 from nightproof.protocol.grouping import Grouping
 from nightproof.sleep.store import Recording
-from nightproof.study.coverage import Audit, Subject
+from nightproof.study.coverage import Audit, SeriesAudit
 
 _SAMPLES = 4096
 _VISIT = re.compile(
@@ -35,7 +35,7 @@ def copies_in(audit: Audit, groups: Mapping[str, str]) -> list[str]:
     """The series that hold the same values as one in another group."""
     holders = defaultdict(list)
     for id_, subject in audit.subjects.items():
-        holders[(isinstance(subject, Subject) and subject.fingerprint) or subject.source_h5_sha256].append(id_)
+        holders[(isinstance(subject, SeriesAudit) and subject.fingerprint) or subject.source_h5_sha256].append(id_)
     return [id_ for ids in holders.values() if len(set(map(groups.get, ids))) > 1 for id_ in ids]
 
 
@@ -46,7 +46,7 @@ def check_one_person_is_one_group(audit: Audit, grouping: Grouping) -> None:
             f"the recordings {some(copies, 6)} are copies of one another, which could put one person in both training "
             "and test. Remove the copies, or give them one group with --groups."
         )
-    codes = {id_: subject.namesake for id_, subject in audit.subjects.items() if isinstance(subject, Subject)}
+    codes = {id_: subject.namesake for id_, subject in audit.subjects.items() if isinstance(subject, SeriesAudit)}
     visits = defaultdict(list)
     for match in filter(None, map(_VISIT.fullmatch, audit.subjects)):
         visits[match[1]].append(match[0])

@@ -25,7 +25,7 @@ class Counted(Record, frozen=True):
     counts: Counts
 
 
-class Subject(Counted, frozen=True):
+class SeriesAudit(Counted, frozen=True):
     """One audited series. `reference` is None where its labels are in its own file."""
 
     first_utc_seconds: int | None
@@ -55,7 +55,7 @@ class Coverage(Evidence, frozen=True):
     issues: dict[str, int]
     annotations_read: tuple[str, ...]
     notes: tuple[str, ...]
-    subjects: dict[str, Subject]
+    subjects: dict[str, SeriesAudit]
 
     @property
     def context(self) -> int:

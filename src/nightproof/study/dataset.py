@@ -13,11 +13,11 @@ from nightproof.files.hashing import read_checked
 from nightproof.sleep import store
 from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.features import five_features
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.targets import Target
 from nightproof.study.auditing import labelled
-from nightproof.study.coverage import Coverage, Subject
+from nightproof.study.coverage import Coverage, SeriesAudit
 from nightproof.workers import Workers
 
 T = TypeVar("T")
@@ -25,13 +25,23 @@ _OF_SERIES = ("id", "anglez", "enmo", "seconds_of_day", "frame_steps")
 _OWN = ("labels", "unknown", "features", "targets", "sensor_valid", "eligible", "eligible_contexts")
 
 
-class Example(Labelled, Mapping[str, Any]):
+class Example(LabelledSeries, Mapping[str, Any]):
     """One labelled series. As a mapping it gives copies of its arrays, which is what PyTorch's loader collates."""
 
     @cached_property
     def features(self) -> NDArray[np.float32]:
         """sleepkit's five features for each frame."""
         return five_features(self.series)
+
+    def __eq__(self, other: object) -> bool:
+        """A mapping would compare its arrays, whose truth is ambiguous."""
+        if not isinstance(other, Example):
+            return NotImplemented
+        is_same_series = (self.series.id, self.series.clock) == (other.series.id, other.series.clock)
+        return is_same_series and self.context == other.context and np.array_equal(self.labels, other.labels)
+
+    def __hash__(self) -> int:
+        return hash(self.series.id)
 
     def __getitem__(self, key: str) -> Any:
         if key not in _OF_SERIES + _OWN:
@@ -47,12 +57,12 @@ class Example(Labelled, Mapping[str, Any]):
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class StoredSeries:
     """All that a worker needs to load one audited series."""
 
     id: str
     path: Path
-    subject: Subject
+    subject: SeriesAudit
     target: Target
     labels: str | None
     context: int
@@ -77,7 +87,7 @@ class Entry:
 class Dataset(Sequence[Example]):
     """The series of a partition, in the order of `split.json`. Each is read from disk when it is asked for."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[StoredSeries]
     target: Target
     workers: Workers
 
@@ -85,13 +95,13 @@ class Dataset(Sequence[Example]):
     def of(cls, ids: Sequence[str], cohort: Path, coverage: Coverage, workers: Workers) -> Self:
         """Some series of an audited cohort."""
         entries = [
-            Entry(
-                id_,
-                stored_path(cohort, id_),
-                coverage.subjects[id_],
-                coverage.target,
-                coverage.labels,
-                coverage.context,
+            StoredSeries(
+                id=id_,
+                path=stored_path(cohort, id_),
+                subject=coverage.subjects[id_],
+                target=coverage.target,
+                labels=coverage.labels,
+                context=coverage.context,
             )
             for id_ in ids
         ]
@@ -123,6 +133,11 @@ class Dataset(Sequence[Example]):
     def __len__(self) -> int:
         return len(self.entries)
 
+    def __contains__(self, example: object) -> bool:
+        if not isinstance(example, Example):
+            return False
+        return any(entry.id == example.series.id and entry.load() == example for entry in self.entries)
+
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} series, {self.eligible_frames:,} eligible frames>"
 
@@ -130,5 +145,5 @@ class Dataset(Sequence[Example]):
         return Dataset, (self.entries, self.target, Workers())  # An executor cannot go to a loader's processes.
 
 
-def _apply(work: Callable[[Example], T], entry: Entry) -> T:
+def _apply(work: Callable[[Example], T], entry: StoredSeries) -> T:
     return work(entry.load())

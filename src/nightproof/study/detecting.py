@@ -13,12 +13,14 @@ import pyarrow as pa
 
 from nightproof.errors import InputError, some
 from nightproof.files.evidence import Record
-from nightproof.files.publishing import check_suffix, publishing, settling
+from nightproof.files.publishing import check_suffix, publishing, writing_whole
 from nightproof.files.tables.writing import WRITTEN, WRITTEN_IN_PARTS, write_parts, write_records
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights
 from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
 from nightproof.sleep.detectors.base import BuiltIn
+from nightproof.sleep.detectors.builtin import built_in
+from nightproof.sleep.detectors.protocol import Trainable
 from nightproof.sleep.ids import by_recording, unmatched
 from nightproof.sleep.nights import find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
@@ -26,13 +28,14 @@ from nightproof.sleep.nights.guiding import Guide
 from nightproof.sleep.nights.means import Means, means_of
 from nightproof.sleep.nights.table import Night
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.sources.finding import Source
+from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.spans import as_spans
-from nightproof.sleep.targets import Target
+from nightproof.sleep.targets import ANNOTATED, Target
 from nightproof.sleep.traces import Trace
 from nightproof.sleep.wear import Wear
 from nightproof.study.auditing import issues_of, summed
-from nightproof.study.cohort import Member, members, require_clocks, what_was_read
+from nightproof.study.bundles import OpenBundle
+from nightproof.study.cohort import SeriesLoader, require_clocks, series_loaders, what_was_read
 from nightproof.study.summary import noted
 from nightproof.workers import Workers
 
@@ -78,16 +81,23 @@ class Outputs(NamedTuple):
 class Search:
     """Where to look for nights, and with what. A `diary` guides the search, and `groups` say whose each series is."""
 
-    source: Source
-    detector: BuiltIn
-    name: str
-    target: Target
+    source: CohortSource
+    detector: str | OpenBundle | None
     diary: Path | None
     groups: GroupsSource
     reading: Reading
 
+    def chosen(self) -> tuple[BuiltIn, str, Target]:
+        """The detector, its name and its target."""
+        if isinstance(self.detector, OpenBundle):
+            return self.detector.detector(), self.detector.public.name, self.detector.public.target
+        name = self.detector or "hdcza"
+        if isinstance(detector := built_in(name, ANNOTATED), Trainable):
+            raise InputError(f"{name} has to learn first. Score it in a study, bundle that run, and give --bundle.")
+        return detector, name, ANNOTATED
 
-class _Result(NamedTuple):
+
+class _Detected(NamedTuple):
     nights: list[Night]
     trace: Trace
     issues: dict[str, int]
@@ -115,20 +125,28 @@ def detect_nights(search: Search, outputs: Outputs, page: Callable[[Nights], str
 
 
 def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bool) -> Nights:
+    detector, name, target = search.chosen()
     diary = read_nights(search.diary, search.reading, from_bedtime=True) if search.diary else Annotations({})
-    series = members(search.source, scratch, None, search.reading, None, workers)
+    series = series_loaders(search.source, search.reading, workers, scratch=scratch)
     people = read_grouping(search.groups, series, exact=False).groups
     rows = by_recording(diary.series, series, search.diary)
     strangers = unmatched(rows, series, search.diary)
     work = [
-        _Detect(member, search, rows.get(id_), diary.is_time_in_bed, scratch if keeps_epochs else None)
+        _Detect(
+            member=member,
+            detector=detector,
+            reading=search.reading,
+            diary=rows.get(id_),
+            is_time_in_bed=diary.is_time_in_bed,
+            scratch=scratch if keeps_epochs else None,
+        )
         for id_, member in series.items()
     ]
     results = dict(zip(series, workers.map(call, work, "Detecting"), strict=True))
     nights = tuple(night for result in results.values() for night in result.nights)
     return Nights(
-        detector=search.name,
-        target=search.target,
+        detector=name,
+        target=target,
         series=len(series),
         nights=nights,
         means=means_of(nights, people),
@@ -143,10 +161,10 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
 
 
 def _notes_on_the_diary(
-    search: Search, diary: Annotations, results: Mapping[str, _Result], strangers: Sequence[str]
+    search: Search, diary: Annotations, results: Mapping[str, _Detected], strangers: Sequence[str]
 ) -> list[str]:
     contrasts = {id_: result.contrasts for id_, result in results.items() if result.contrasts}
-    notes = check_clock(contrasts, search.diary, is_trusted=bool(search.reading.trust_clock))
+    notes = check_clock(contrasts, search.diary, is_trusted=search.reading.trust_clock)
     if not any(result.issues.get("guided_nights") for result in results.values()):
         raise InputError(f"{search.diary} has no whole night within these recordings. Check its ids and dates.")
     if strangers:
@@ -160,29 +178,30 @@ def _notes_on_the_diary(
 class _Detect:
     """The work on one series. Its epochs are left in `scratch`, if that is given."""
 
-    member: Member
-    search: Search
+    member: SeriesLoader
+    detector: BuiltIn
+    reading: Reading
     diary: Annotated | None
     is_time_in_bed: bool
     scratch: Path | None
 
-    def __call__(self) -> _Result:
+    def __call__(self) -> _Detected:
         recording, _ = self.member.load()
         series, issues, guide, contrasts = recording.series, issues_of(recording), None, None
         if self.diary is not None:
-            check_zone_is_known(series.clock, self.diary, self.search.reading)
-            self.diary.ruling(series.clock, len(series))  # It refuses what no night can be.
+            check_zone_is_known(series.clock, self.diary, self.reading)
+            self.diary.derive_labels(series.clock, len(series))  # It refuses what no night can be.
             edges = np.unique(self.diary.edges(series.clock), axis=0)
             is_usable = (edges[:, 0] < edges[:, 1]) & (edges[:, 1] > 0) & (edges[:, 0] < len(series))
             guide, contrasts = Guide(as_spans(edges[is_usable]), self.is_time_in_bed), contrasts_of(series, edges)
             issues |= {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
         wear = Wear.of(series)
-        found = find_nights(series, wear, self.search.detector, guide)
+        found = find_nights(series, wear, self.detector, guide)
         if self.scratch is not None:
-            epochs = epochs_of(series, wear.nonwear, found.asleep, self.search.detector.alone(series)[0])
+            epochs = epochs_of(series, wear.nonwear, found.asleep, self.detector.alone(series)[0])
             with (
-                settling(self.scratch, self.scratch / f"epochs-{series.id}") as file,
+                writing_whole(self.scratch, self.scratch / f"epochs-{series.id}") as file,
                 pa.ipc.new_stream(file, EPOCHS) as stream,
             ):
                 stream.write_table(epochs)
-        return _Result(found.nights, Trace.of(series, wear.nonwear), issues, recording.notes, contrasts)
+        return _Detected(found.nights, Trace.of(series, wear.nonwear), issues, recording.notes, contrasts)

@@ -10,14 +10,15 @@ from nightproof.errors import InputError, check_choice
 from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
 from nightproof.files.publishing import publish, publishing
+from nightproof.protocol.splitting import PARTITIONS
 from nightproof.sleep.reading import Reading
-from nightproof.splitting import PARTITIONS
 from nightproof.study.coverage import Coverage
 from nightproof.study.dataset import Dataset
 from nightproof.study.frozen import Frozen, read_frozen
 from nightproof.study.index import IndexFile, write_index
 from nightproof.workers import Workers
 
+DEFAULT_METRIC = "macro_f1"
 SCORABLE = (*PARTITIONS, "all")
 
 
@@ -78,7 +79,14 @@ class Folder:
             read_checked(path / "coverage.json", manifest.files["coverage.json"]), path / "coverage.json"
         )
         cohort = cohort or (path / manifest.cohort).resolve()
-        return cls(path, cohort, manifest, coverage, read_frozen(path / "frozen"), workers)
+        return cls(
+            path=path,
+            cohort=cohort,
+            manifest=manifest,
+            coverage=coverage,
+            frozen=read_frozen(path / "frozen"),
+            workers=workers,
+        )
 
     def dataset(self, partition: str) -> Dataset:
         """The series of one partition, or of `all`."""

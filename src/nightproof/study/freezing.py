@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -20,38 +21,60 @@ from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content,
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.sources.finding import Source
+from nightproof.sleep.sources.finding import CohortSource
 from nightproof.study.auditing import Labelling, audit
 from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder, Manifest, Request, read_study_file
-from nightproof.study.frozen import Frozen, adopt, freeze_split
+from nightproof.study.frozen import Frozen, adopt, freeze_split, read_frozen
 from nightproof.study.index import IndexFile, write_index
 from nightproof.workers import Workers
 
 _INDEXED = ("validation", "test")
 
 
+class EarlierSplit(NamedTuple):
+    """A frozen folder to adopt, with its contents."""
+
+    path: Path
+    frozen: Frozen
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Read ours or sleepkit's."""
+        return cls(path, read_frozen(path))
+
+    @property
+    def seed(self) -> int:
+        """The seed that it was split with."""
+        return self.frozen.protocol.seed
+
+    @property
+    def context(self) -> int | None:
+        """The frames in each of its contexts."""
+        policy = self.frozen.protocol.context_policy
+        return policy.features_per_context if policy else None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Order:
-    """What to freeze, and how. `earlier` is a frozen folder to adopt, with its contents."""
+    """What to freeze, and how."""
 
-    source: Source
+    source: CohortSource
     labelling: Labelling
     reading: Reading
     groups: GroupsSource
-    earlier: tuple[Path, Frozen] | None
+    earlier: EarlierSplit | None
     seed: int
     metric: str
-    simulated: bool
 
     def __post_init__(self) -> None:
         check_whole("--seed", self.seed, 0)
         check_choice("--metric", self.metric, HEADLINES)
         if self.metric == "event_ap" and not self.labelling.target.nightly:
             raise InputError("--metric event_ap needs annotated events, and recorded labels have none.")
-        if self.earlier and (self.groups is not None or self.seed != self.earlier[1].protocol.seed):
+        if self.earlier and (self.groups is not None or self.seed != self.earlier.seed):
             raise InputError("--frozen brings its own seed and groups. Leave out --seed and --groups.")
 
     @property
@@ -67,14 +90,14 @@ class Order:
             source_sha256=hashes[0] if len(hashes) == 1 else sha256(named),
             events_sha256=self.labelling.sha256(),
             groups_sha256=None if self.groups is None else sha256(groups_content(self.groups)),
-            frozen_sha256=self.earlier and sha256(self.earlier[1].files["protocol.json"]),
+            frozen_sha256=sha256(self.earlier.frozen.files["protocol.json"]) if self.earlier else None,
             target=self.labelling.target.kind,
             labels=self.labelling.column,
             context=self.labelling.context,
             seed=self.seed,
             metric=self.metric,
             reading=self.reading,
-            simulated=self.simulated,
+            simulated=self.source.is_simulated,
         )
 
     def _name_of(self, file: Path) -> str:
@@ -94,7 +117,14 @@ def freeze(order: Order, output: Path, workers: Workers) -> Folder:
     with publishing(output) as draft:
         draft.mkdir()
         manifest, coverage, frozen = _fill(draft, order, output, workers)
-    return Folder(output, (output / manifest.cohort).resolve(), manifest, coverage, frozen, workers)
+    return Folder(
+        path=output,
+        cohort=(output / manifest.cohort).resolve(),
+        manifest=manifest,
+        coverage=coverage,
+        frozen=frozen,
+        workers=workers,
+    )
 
 
 def check_sources(cohort: Path, audited: Audit, ids: Iterable[str], workers: Workers) -> None:
@@ -103,7 +133,7 @@ def check_sources(cohort: Path, audited: Audit, ids: Iterable[str], workers: Wor
     workers.each(_check_source, expected, "Rehashing series")
 
 
-def refuse_within_store(output: Path, source: Source) -> None:
+def refuse_within_store(output: Path, source: CohortSource) -> None:
     """A folder that is read in place is never changed."""
     if source.stored and output.resolve().is_relative_to(source.path.resolve()):
         raise InputError(f"{source.path} is read in place and never changed. Choose an --output outside it.")
@@ -112,7 +142,9 @@ def refuse_within_store(output: Path, source: Source) -> None:
 def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Manifest, Coverage, Frozen]:
     stamps = _stamps(order.source_files)
     read_grouping(order.groups, (), exact=False)  # An unreadable file is refused before the long work.
-    coverage, read = audit(order.source, order.labelling, order.reading, draft.parent, draft / "cohort", workers)
+    coverage, read = audit(
+        order.source, order.labelling, order.reading, workers, scratch=draft.parent, cohort=draft / "cohort"
+    )
     _check_overlap(coverage, order.labelling)
     frozen, files, annotations = _write_evidence(draft, order, coverage)
     cohort = order.source.path if order.source.stored else draft / "cohort"
@@ -124,7 +156,14 @@ def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Ma
         raise InputError(f"{order.source.path} or its annotations changed while they were being read. Run this again.")
     files |= {f"index/{partition}.parquet": written.sha256 for partition, written in index.items()}
     place = _way_to(cohort, output) if order.source.stored else "cohort"
-    manifest = Manifest(Path(place).as_posix(), annotations, request, dict(sorted(files.items())), index, read)
+    manifest = Manifest(
+        cohort=Path(place).as_posix(),
+        annotations=annotations,
+        request=request,
+        files=dict(sorted(files.items())),
+        index=index,
+        recordings_read=read,
+    )
     _written(draft / "study.json", manifest.encode())
     return manifest, coverage, frozen
 
@@ -141,7 +180,7 @@ def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Froz
     """Write the audit, a copy of the annotations and the split. Give the split, every hash, and the copy's name."""
     audited = _written(draft / "coverage.json", coverage.encode())
     if order.earlier:
-        frozen = adopt(order.earlier[1], order.earlier[0], coverage, audited)
+        frozen = adopt(order.earlier.frozen, order.earlier.path, coverage, audited)
     else:
         frozen = freeze_split(read_grouping(order.groups, coverage.subjects), order.seed, coverage, audited)
     check_one_person_is_one_group(coverage, Grouping(frozen.groups, frozen.protocol.supplied_groups_sha256))

@@ -9,9 +9,9 @@ from nightproof.files.evidence import Evidence, Record, plain_json, schema_of
 from nightproof.files.hashing import ChangedError, read_checked, sha256
 from nightproof.files.strict_json import parse_json
 from nightproof.protocol.grouping import Grouping
+from nightproof.protocol.splitting import ASSIGNMENT, Split, assign, checked_groups
 from nightproof.sleep.counts import Counts, total
 from nightproof.sleep.targets import POLICIES, ContextPolicy, Policy, Target, context_policy
-from nightproof.splitting import ASSIGNMENT, assign, checked_groups
 from nightproof.study.coverage import Audit, check_rules
 
 _SLEEPKIT_SCHEMA = "sleepkit.frozen_split/v1"
@@ -45,12 +45,10 @@ class Protocol(Evidence, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Frozen:
+class Frozen(Split):
     """The contents of a frozen folder. `files` has the bytes of each file."""
 
     protocol: Protocol
-    split: dict[str, list[str]]
-    groups: dict[str, str]
     files: dict[str, bytes]
 
     def write(self, folder: Path) -> None:
@@ -58,10 +56,6 @@ class Frozen:
         folder.mkdir()
         for name, content in self.files.items():
             (folder / name).write_bytes(content)
-
-    def ids(self, partition: str) -> list[str]:
-        """The ids of one partition, or of `all` of them."""
-        return sorted(self.groups) if partition == "all" else self.split[partition]
 
 
 def freeze_split(
@@ -76,10 +70,11 @@ def freeze_split(
     files = {"groups.json": plain_json(groups), "split.json": plain_json(split)}
     if audit:
         files["sources.json"] = plain_json({id_: subject.source_h5_sha256 for id_, subject in audit.subjects.items()})
+    own_groups = "series_id_only" if audit else "task_id_only"
     protocol = Protocol(
         seed=seed,
         assignment=ASSIGNMENT,
-        grouping="supplied_not_verified" if grouping.supplied_sha256 else "series_id_only" if audit else "task_id_only",
+        grouping="supplied_not_verified" if grouping.supplied_sha256 else own_groups,
         files={name: sha256(content) for name, content in sorted(files.items())},
         supplied_groups_sha256=grouping.supplied_sha256,
         coverage_sha256=coverage_sha256,
@@ -89,7 +84,7 @@ def freeze_split(
         context_policy=context_policy(audit.context_policy.features_per_context) if audit else None,
         partitions={name: _partition(ids, groups, audit) for name, ids in split.items()},
     )
-    return Frozen(protocol, split, groups, files | {"protocol.json": protocol.encode()})
+    return Frozen(split, groups, protocol, files | {"protocol.json": protocol.encode()})
 
 
 def read_protocol(folder: Path) -> tuple[Protocol, bytes]:
@@ -118,7 +113,7 @@ def read_frozen(folder: Path) -> Frozen:
     sizes = {name: (partition.subjects, partition.groups) for name, partition in protocol.partitions.items()}
     if sizes != {name: (len(ids), len(set(map(groups.get, ids)))) for name, ids in split.items()}:
         raise ChangedError(folder / "protocol.json", "does not give the sizes of the partitions in split.json")
-    return Frozen(protocol, split, groups, files | {"protocol.json": content})
+    return Frozen(split, groups, protocol, files | {"protocol.json": content})
 
 
 def adopt(earlier: Frozen, folder: Path, audit: Audit, coverage_sha256: str) -> Frozen:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from nightproof.files.evidence import Record
 from nightproof.files.hashing import sha256, sha256_of
-from nightproof.sleep.frames import UNKNOWN, Labelled
+from nightproof.sleep.frames import UNKNOWN, LabelledSeries
 from nightproof.sleep.series import FRAME, STRIDE
 from nightproof.sleep.spans import Spans, painted, runs_of
 from nightproof.study.dataset import Dataset
@@ -57,7 +57,7 @@ class Outline(NamedTuple):
     invalid: Spans
 
 
-def outline_of(labelled: Labelled) -> Outline:
+def outline_of(labelled: LabelledSeries) -> Outline:
     """Summarise the complete contexts of one series."""
     frames = len(labelled.eligible_contexts) * labelled.context
     targets, invalid = labelled.targets[:frames], ~labelled.sensor_valid[:frames]

@@ -1,4 +1,4 @@
-"""What a report shows beside the metrics: the series that went worst."""
+"""All that a study's report shows: the rankings, the closest pair, and the series that went worst."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,21 +10,25 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nightproof.comparison.engine import compare
-from nightproof.comparison.results import Comparison
+from nightproof.comparison.results import Comparison, Ranking
 from nightproof.comparison.settings import Settings
 from nightproof.sleep.detectors.protocol import Event
-from nightproof.sleep.frames import Labelled
-from nightproof.sleep.metrics.tallies import Grouped
+from nightproof.sleep.frames import LabelledSeries
+from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
 from nightproof.sleep.nonwear import find_nonwear
 from nightproof.sleep.series import MINUTE, STRIDE, Clock
 from nightproof.sleep.spans import Spans, as_spans, bridged, runs_of
 from nightproof.sleep.traces import Trace
 from nightproof.stats.jackknife import defined
-from nightproof.study.comparing import units_of
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder
-from nightproof.study.runs import StoredRun
+from nightproof.study.judging import ranking_of, units_of
+from nightproof.study.runs import StoredRun, stored_runs
 
+MOST_DRAWN = 6
+"""So many runs can be told apart by their colours."""
+_FROM_MOST_TELLING = ("test", "all", "validation", "train")
+_MAIN_TIMELINES, _LESSER_TIMELINES = 60, 4
 _EVENT_REACH = 5 * MINUTE
 
 
@@ -38,9 +42,68 @@ class Timeline:
     found: dict[str, Spans] = field(default_factory=dict)
 
 
-def by_group(a: StoredRun, b: StoredRun, metric: str) -> Comparison:
-    """Two runs, for their scores group by group. Its verdict is not adjusted for any other run."""
-    return compare(units_of([a, b], metric), Settings(boot=1))
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scored:
+    """The runs on one partition, in the order of its ranking and with the descriptive ones last.
+
+    `metrics` are the headline metrics that any of them has, with the study's own first. `closest` is the second run
+    against the first, person by person. `timelines` are of the series in which the first run has the worst `scores` in
+    the metric that they are `sorted_by`; they are None where the recordings were not found.
+    """
+
+    name: str
+    is_main: bool
+    runs: Sequence[StoredRun]
+    ranking: Ranking | None
+    metrics: list[str]
+    closest: Comparison | None
+    sorted_by: str
+    scores: dict[str, float | None]
+    timelines: list[Timeline] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """A study, and its partitions that have runs, led by the one whose results count for most."""
+
+    folder: Folder
+    rankings: dict[str, Ranking]
+    partitions: list[Scored]
+
+
+def overview_of(folder: Folder) -> Overview:
+    """Rank a study's runs, and read all that its report draws."""
+    runs = stored_runs(folder)
+    rankings = {name: ranking for name in runs if (ranking := ranking_of(folder, runs[name]))}
+    names = sorted(runs, key=_FROM_MOST_TELLING.index)
+    if "all" in rankings and rankings["all"].pairs and "test" in rankings and rankings["test"].reason:
+        names.sort(key=lambda name: name != "all")  # A small study, whose test partition can have no verdict.
+    partitions = [_scored(folder, runs[name], rankings.get(name), is_main=name == names[0]) for name in names]
+    return Overview(folder, rankings, partitions)
+
+
+def _scored(folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None, *, is_main: bool) -> Scored:
+    place = {each.name: number for number, each in enumerate(ranking.contenders_first)} if ranking else {}
+    runs, own_metric = (
+        sorted(runs, key=lambda run: place.get(run.record.name, len(place))),
+        folder.manifest.request.metric,
+    )
+    metrics = [name for name in HEADLINES if any(run.metrics.headline(name) for run in runs)]
+    metrics.sort(key=lambda name: name != own_metric)
+    sorted_by = next((name for name in metrics if runs[0].metrics.headline(name)), "accuracy")
+    scores = worst_first(runs[0], sorted_by)
+    drawn = list(scores)[: _MAIN_TIMELINES if is_main else _LESSER_TIMELINES]
+    return Scored(
+        name=runs[0].record.partition,
+        is_main=is_main,
+        runs=runs,
+        ranking=ranking,
+        metrics=metrics,
+        closest=compare(units_of(runs[1::-1], own_metric), Settings(boot=1)) if ranking and ranking.pairs else None,
+        sorted_by=sorted_by,
+        scores=scores,
+        timelines=timelines(folder, drawn, runs[:MOST_DRAWN]) if folder.cohort.is_dir() else None,
+    )
 
 
 def worst_first(run: StoredRun, metric: str) -> dict[str, float | None]:
@@ -48,7 +111,7 @@ def worst_first(run: StoredRun, metric: str) -> dict[str, float | None]:
     alone = Grouped({id_: msgspec.structs.replace(tally, group=id_) for id_, tally in run.metrics.series.items()})
     pooled = alone.pooled(metric)
     values = pooled.alone if pooled else np.full(len(alone.names), np.nan)
-    order = np.argsort(-values if metric == "log_loss" else values, kind="stable")
+    order = np.argsort(-values if HEADLINES[metric].lower_is_better else values, kind="stable")
     return {alone.names[position]: defined(values[position]) for position in order}
 
 
@@ -60,7 +123,7 @@ def timelines(folder: Folder, ids: Sequence[str], runs: Sequence[StoredRun]) -> 
     return [replace(line, found={name: of[line.trace.id] for name, of in spans.items()}) for line in lines]
 
 
-def _timeline(labelled: Labelled, *, nightly: bool) -> Timeline:
+def _timeline(labelled: LabelledSeries, *, nightly: bool) -> Timeline:
     series = labelled.series
     nonwear = find_nonwear(series) if nightly else np.zeros(len(series), bool)
     return Timeline(Trace.of(series, nonwear), runs_of(labelled.labels == 1), runs_of(labelled.unknown))

@@ -12,18 +12,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nightproof.errors import InputError, quoted, some
+from nightproof.protocol.exposure import learned_from
 from nightproof.protocol.grouping import Grouping
 from nightproof.sleep.annotations import Annotated
 from nightproof.sleep.detectors.answers import Answer
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import by_recording
 from nightproof.sleep.metrics.tallies import Tallies, Tally, tally_of
 from nightproof.sleep.spans import as_spans
 from nightproof.sleep.store import Recording
-from nightproof.study.auditing import Labelling, counts_for, labelled, ruling_of
-from nightproof.study.coverage import Coverage, Subject
-from nightproof.study.dataset import Entry
-from nightproof.study.exposure import learned_from
+from nightproof.study.auditing import Labelling, counts_for, derived_labels, labelled
+from nightproof.study.coverage import Coverage, SeriesAudit
+from nightproof.study.dataset import StoredSeries
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.frozen import freeze_split
 from nightproof.study.index import outline_of, rows_of
@@ -56,7 +56,7 @@ class _RowGroup:
 class _Check:
     """All that is claimed of one series, so that a worker reads it only once."""
 
-    entry: Entry
+    entry: StoredSeries
     group: str
     annotations: Annotated | None
     coverage: Path
@@ -64,7 +64,7 @@ class _Check:
     answered: dict[Path, tuple[_RowGroup | None, Answer, bool]] = field(default_factory=dict)
 
 
-class Differences(NamedTuple):
+class Recomputed(NamedTuple):
     """The `problems`, each with the name of its file, and `notes` on what only a later release reads otherwise."""
 
     problems: list[str]
@@ -76,7 +76,7 @@ class _Checked(NamedTuple):
     has_other_labels: bool
 
 
-def recompute(folder: Folder, runs: Sequence[StoredRun]) -> Differences:
+def recompute(folder: Folder, runs: Sequence[StoredRun]) -> Recomputed:
     """Hold a study to what it stored. Only one that today's rules made must also follow from today's rules."""
     coverage_path = folder.path / "coverage.json"
     is_current = Coverage.is_current(coverage_path.read_bytes())
@@ -92,18 +92,18 @@ def recompute(folder: Folder, runs: Sequence[StoredRun]) -> Differences:
         _add_run(folder, run, checks)
     results = dict(zip(checks, folder.workers.map(_check, list(checks.values()), "Verifying series"), strict=True))
     if problems := [result for result in results.values() if isinstance(result, str)]:
-        return Differences(problems, notes)
+        return Recomputed(problems, notes)
     checked = {id_: result for id_, result in results.items() if not isinstance(result, str)}
     relabelled = [id_ for id_, result in checked.items() if result.has_other_labels]
     if relabelled and is_current:
-        return Differences([f"{coverage_path} is not what the annotations of {some(relabelled)} give."], notes)
+        return Recomputed([f"{coverage_path} is not what the annotations of {some(relabelled)} give."], notes)
     if relabelled and not notes:
         notes.append(
             f"This release would read other labels for {some(relabelled)} from its annotations. {_FREEZE_AGAIN}"
         )
     tallies = {id_: result.tallies for id_, result in checked.items()}
     problems = [*_split_problems(folder), *(problem for run in runs for problem in _run_problems(folder, run, tallies))]
-    return Differences(problems, notes)
+    return Recomputed(problems, notes)
 
 
 def _annotations(folder: Folder, *, is_current: bool) -> tuple[Mapping[str, Annotated], list[str]]:
@@ -170,15 +170,15 @@ def _check(check: _Check) -> _Checked | str:
     return _Checked(tallies, has_other_labels=not _has_its_labels(recording, subject, check.annotations))
 
 
-def _has_its_labels(recording: Recording, subject: Subject, annotations: Annotated | None) -> bool:
+def _has_its_labels(recording: Recording, subject: SeriesAudit, annotations: Annotated | None) -> bool:
     """Whether the annotations, as they are read today, give the stored labels."""
     if subject.reference is None:
         return True
     try:
-        ruling = ruling_of(recording, annotations)
+        derived = derived_labels(recording, annotations)
     except InputError:
         return False
-    return (ruling.reference, ruling.valid_nights) == (subject.reference, subject.valid_nights)
+    return (derived.reference, derived.valid_nights) == (subject.reference, subject.valid_nights)
 
 
 def _same_rows(stored: pa.Table, expected: pa.Table) -> bool:
@@ -191,7 +191,7 @@ def _same_rows(stored: pa.Table, expected: pa.Table) -> bool:
     )
 
 
-def _with_probabilities(answer: Answer, stored: _RowGroup | None, series: Labelled) -> Answer:
+def _with_probabilities(answer: Answer, stored: _RowGroup | None, series: LabelledSeries) -> Answer:
     if answer.periods is None:
         return answer
     probability = np.full(len(series.eligible), np.nan)

@@ -14,13 +14,13 @@ import pyarrow.parquet as pq
 from nightproof.errors import InputError, counted
 from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
+from nightproof.protocol.splitting import training_groups
 from nightproof.sleep.detectors.builtin import name_of
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.metrics.tallies import Metrics, Tallies
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.spans import Spans, as_spans
 from nightproof.sleep.targets import Target
-from nightproof.splitting import training_groups
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.index import NAMES, parquet_writer
 

@@ -13,23 +13,23 @@ import pyarrow as pa
 
 from nightproof.errors import InputError, check_choice, counted
 from nightproof.files.hashing import check_hash, sha256_of
-from nightproof.files.publishing import clear_drafts, publishing, settling
+from nightproof.files.publishing import clear_drafts, publishing, writing_whole
+from nightproof.protocol.exposure import Learned, TrainedOn, learned_from
 from nightproof.sleep.annotations.clock_check import Contrasts, check_for_large_shift, contrasts_of
 from nightproof.sleep.detectors.answers import Answer, checked
-from nightproof.sleep.detectors.builtin import built_in, model_of, name_of
+from nightproof.sleep.detectors.builtin import NAMES, built_in, model_of, name_of
 from nightproof.sleep.detectors.protocol import Detector, Trainable
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import check_names, is_reserved
 from nightproof.sleep.metrics.tallies import Metrics, Tallies, Tally, tally_of
-from nightproof.sleep.predictions import Periods, Replay, UncoveredError, read_predictions
+from nightproof.sleep.predictions import Periods, Replay, Uncovered, read_predictions
 from nightproof.sleep.reading import Reading
-from nightproof.study.dataset import Dataset, Entry
-from nightproof.study.exposure import TrainedOn, learned_from
+from nightproof.study.dataset import Dataset, StoredSeries
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.index import id_column
 from nightproof.study.runs import MODEL, PREDICTIONS, Origin, RunRecord, StoredRun, run_paths, table_writer, write_rows
 
-Answering = Callable[[Labelled], object]
+Answering = Callable[[LabelledSeries], object]
 _MOST_CHECKED = 30
 _ROW = np.dtype([("step", "i8"), ("probability", "f8")])
 
@@ -59,33 +59,44 @@ class _Scored(NamedTuple):
     is_everywhere: bool
 
 
+def score_built_ins(folder: Folder) -> None:
+    """Score each on the test partition. Those that learn are left out where training lacks a class."""
+    can_learn = folder.frozen.protocol.partitions["train"].both_candidate_classes_retained
+    for name in NAMES:
+        if can_learn or not isinstance(built_in(name, folder.coverage.target), Trainable):
+            score_detector(folder, name, partition="test", name=None, trained_on=None)
+
+
 def score_detector(
-    folder: Folder, detector: str | Detector, partition: str, name: str | None, trained_on: TrainedOn
+    folder: Folder, detector: str | Detector, *, partition: str, name: str | None, trained_on: TrainedOn
 ) -> StoredRun:
     """Fit a detector on the training partition if it learns, and score it."""
     if isinstance(detector, str):
         if trained_on is not None:
             raise InputError("--trained-on is for others' predictions. What a built-in detector learns from is known.")
         chosen = built_in(detector, folder.coverage.target)
-        job = _job(folder, partition, name or detector, chosen.definition, "none", isinstance(chosen, Trainable), False)
+        learned = learned_from(folder.frozen, "none", fitted=isinstance(chosen, Trainable))
+        job = _job(folder, chosen.definition, learned, partition=partition, name=name or detector, is_declared=False)
         return _finished(job, repeatable=True) or _score_detector(job, chosen)
     if isinstance(detector, type) or not isinstance(detector, Detector):
         raise InputError(
             f"a detector is a built-in's name, or an object with a detect(series) method; got {detector!r}."
         )
     definition = {"kind": "python", "class": type(detector).__name__}
+    learned = learned_from(folder.frozen, trained_on, fitted=isinstance(detector, Trainable))
     name = name or getattr(detector, "name", type(detector).__name__)
-    job = _job(folder, partition, name, definition, trained_on, isinstance(detector, Trainable), trained_on is not None)
+    job = _job(folder, definition, learned, partition=partition, name=name, is_declared=trained_on is not None)
     return _finished(job, repeatable=False) or _score_detector(job, detector)
 
 
 def score_predictions(
-    folder: Folder, table: Path, partition: str, name: str, trained_on: TrainedOn, reading: Reading
+    folder: Folder, table: Path, reading: Reading, *, partition: str, name: str, trained_on: TrainedOn
 ) -> StoredRun:
     """Score a table of probabilities, periods or events."""
     digest = sha256_of(table)
     definition = {"kind": "predictions", "sha256": digest, "reading": reading.given()}
-    job = _job(folder, partition, name, definition, trained_on, False, trained_on is not None)
+    learned = learned_from(folder.frozen, trained_on, fitted=False)
+    job = _job(folder, definition, learned, partition=partition, name=name, is_declared=trained_on is not None)
     if finished := _finished(job, repeatable=True):
         return finished
     with _drafted(job) as draft:
@@ -106,7 +117,7 @@ def _check_clock(dataset: Dataset, replays: Mapping[str, Replay], table: Path) -
     check_for_large_shift(contrasts, table)
 
 
-def _contrasts(work: tuple[Entry, Periods]) -> Contrasts:
+def _contrasts(work: tuple[StoredSeries, Periods]) -> Contrasts:
     series = work[0].recording().series
     return contrasts_of(series, work[1].rows.steps(series.clock))
 
@@ -124,28 +135,20 @@ def tallies_of(folder: Folder, partition: str, exposure: str, series: dict[str, 
 
 
 def _job(
-    folder: Folder,
-    partition: str,
-    name: str,
-    definition: Mapping[str, Any],
-    trained_on: TrainedOn,
-    fitted: bool,
-    declared: bool,
+    folder: Folder, definition: Mapping[str, Any], learned: Learned, *, partition: str, name: str, is_declared: bool
 ) -> _Job:
     check_choice("--partition", partition, SCORABLE)
     check_names([*(path.name for path in run_paths(folder.path, partition)), name], "run name", "--name")
     if is_reserved(name):
         raise InputError(f"--name {name} cannot name a folder on Windows. Choose another.")
-    learned = learned_from(folder.frozen, trained_on, fitted=fitted)
-    origin = Origin(json.loads(json.dumps(definition)), learned.trained_on, declared, learned.sha256)
     return _Job(
-        folder,
-        partition,
-        name,
-        origin,
-        learned.exposure(folder.frozen, partition),
-        learned.seen(folder.frozen, partition),
-        learned.outsiders,
+        folder=folder,
+        partition=partition,
+        name=name,
+        origin=Origin(json.loads(json.dumps(definition)), learned.trained_on, is_declared, learned.sha256),
+        exposure=learned.exposure(folder.frozen, partition),
+        groups_seen=learned.seen(folder.frozen, partition),
+        outsiders=learned.outsiders,
     )
 
 
@@ -231,16 +234,15 @@ def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics)
             write_rows(draft, table, found, metadata)
 
 
-def _score_series(scratch: Path, is_detector: bool, work: tuple[Entry, Answering, str]) -> _Scored | UncoveredError:
+def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, Answering, str]) -> _Scored | Uncovered:
     entry, answering, group = work
     labelled = entry.load()
     series, eligible = labelled.series, labelled.eligible
-    try:
-        answer = checked(answering(labelled), series, eligible)
-    except UncoveredError as uncovered:
-        return uncovered
+    if isinstance(given := answering(labelled), Uncovered):
+        return given
+    answer = checked(given, series, eligible)
     if answer.probability is not None:
-        with settling(scratch, scratch / f"answer-{series.id}") as file:
+        with writing_whole(scratch, scratch / f"answer-{series.id}") as file:
             file.write(np.rec.fromarrays([series.frame_steps[eligible], answer.probability[eligible]], _ROW).tobytes())
     everywhere = is_detector or answer.probability is None or not np.isnan(answer.probability).any()
     return _Scored(
@@ -250,13 +252,17 @@ def _score_series(scratch: Path, is_detector: bool, work: tuple[Entry, Answering
     )
 
 
-def _covered(results: Mapping[str, _Scored | UncoveredError], table: Path | None) -> dict[str, _Scored]:
+def _covered(results: Mapping[str, _Scored | Uncovered], table: Path | None) -> dict[str, _Scored]:
     """Refuse a table that does not have exactly one row for every eligible frame."""
-    gaps = {id_: result for id_, result in results.items() if isinstance(result, UncoveredError)}
+    gaps = {id_: result for id_, result in results.items() if isinstance(result, Uncovered)}
+    missing, doubled = (
+        {id_: gap.missing for id_, gap in gaps.items()},
+        {id_: gap.doubled for id_, gap in gaps.items()},
+    )
     faults = []
-    for position, fault in enumerate(("missing", "doubled")):
-        if count := sum(gap.args[position][0] for gap in gaps.values()):
-            first = [f"{id_} step {step}" for id_, gap in gaps.items() for step in gap.args[position][1]][:3]
+    for fault, steps in (("missing", missing), ("doubled", doubled)):
+        if count := sum(map(len, steps.values())):
+            first = [f"{id_} step {step}" for id_, own in steps.items() for step in own[:3]][:3]
             faults.append(f"{counted(count, 'row is', 'rows are')} {fault} (first {', '.join(first)})")
     if faults:
         raise InputError(
@@ -266,9 +272,9 @@ def _covered(results: Mapping[str, _Scored | UncoveredError], table: Path | None
     return {id_: result for id_, result in results.items() if isinstance(result, _Scored)}
 
 
-def _detect(detector: Detector, labelled: Labelled) -> object:
+def _detect(detector: Detector, labelled: LabelledSeries) -> object:
     return detector.detect(labelled.series)
 
 
-def _replay(replay: Replay, labelled: Labelled) -> object:
+def _replay(replay: Replay, labelled: LabelledSeries) -> object:
     return replay.replay(labelled.series, labelled.eligible)

@@ -8,9 +8,9 @@ from nightproof.files.hashing import check_hash, sha256
 from nightproof.files.publishing import check_suffix, publishing
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.sources.finding import Source, stored_series
+from nightproof.sleep.sources.finding import CohortSource, stored_series
 from nightproof.study.auditing import Labelling, audit, issues_of, summed
-from nightproof.study.cohort import Member, members, what_was_read
+from nightproof.study.cohort import SeriesLoader, series_loaders, what_was_read
 from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import decode_audit
 from nightproof.study.freezing import check_sources, refuse_within_store
@@ -19,13 +19,22 @@ from nightproof.study.summary import Summary, noted, summarise
 from nightproof.workers import Workers
 
 
-def ingest_cohort(source: Source, output: Path, reading: Reading, labels: str | None, workers: Workers) -> Summary:
+def ingest_cohort(
+    source: CohortSource, output: Path, reading: Reading, labels: str | None, workers: Workers
+) -> Summary:
     """Check every row of a source, and store each series."""
     if not source.raw:
         raise InputError(f"{source.path} holds stored series already. Give it to audit or freeze as it is.")
     refuse_within_store(output, source)
     with publishing(output) as draft:
-        series = members(Source(source.path, source.raw), draft.parent, draft, reading, labels, workers)
+        series = series_loaders(
+            CohortSource(source.path, source.raw),
+            reading,
+            workers,
+            scratch=draft.parent,
+            destination=draft,
+            labels=labels,
+        )
         samples, issues, notes = zip(*workers.map(_ingest, list(series.values()), "Storing series"), strict=True)
     return Summary(
         series=len(series),
@@ -36,19 +45,21 @@ def ingest_cohort(source: Source, output: Path, reading: Reading, labels: str | 
     )
 
 
-def audit_cohort(source: Source, labelling: Labelling, output: Path, reading: Reading, workers: Workers) -> Summary:
+def audit_cohort(
+    source: CohortSource, labelling: Labelling, output: Path, reading: Reading, workers: Workers
+) -> Summary:
     """Write the `coverage.json` of stored series."""
     if not source.stored:
         raise InputError(f"{source.path} holds no .h5 files. Run nightproof ingest on it first, or use freeze.")
     check_suffix(output, ".json")
     with publishing(output) as draft:
-        coverage = audit(source, labelling, reading, draft.parent, None, workers).coverage
+        coverage = audit(source, labelling, reading, workers, scratch=draft.parent, cohort=None).coverage
         draft.write_bytes(coverage.encode())
     return summarise(coverage, None)
 
 
 def split_cohort(
-    cohort: Path, coverage: Path, output: Path, seed: int, groups: GroupsSource, workers: Workers
+    cohort: Path, coverage: Path, output: Path, *, seed: int, groups: GroupsSource, workers: Workers
 ) -> Summary:
     """Freeze a split of audited series. They and the audit are hashed before the work, and again before publishing."""
     with publishing(output) as draft:
@@ -66,7 +77,7 @@ def split_cohort(
     return summarise(audited, frozen)
 
 
-def split_tasks(ids: Collection[str], output: Path, seed: int, groups: GroupsSource) -> Summary:
+def split_tasks(ids: Collection[str], output: Path, *, seed: int, groups: GroupsSource) -> Summary:
     """Freeze a split of any list of tasks."""
     with publishing(output) as draft:
         frozen = freeze_split(read_grouping(groups, ids), seed)
@@ -74,7 +85,7 @@ def split_tasks(ids: Collection[str], output: Path, seed: int, groups: GroupsSou
     return summarise(None, frozen)
 
 
-def _ingest(member: Member) -> tuple[int, dict[str, int], tuple[str, ...]]:
+def _ingest(member: SeriesLoader) -> tuple[int, dict[str, int], tuple[str, ...]]:
     recording, _ = member.load()
     return len(recording.series), issues_of(recording), recording.notes
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nightproof.errors import InputError, check_choice, counted, printable, quoted
 from nightproof.protocol.grouping import GroupsSource, read_grouping
-from nightproof.splitting import checked_groups
+from nightproof.protocol.splitting import checked_groups
 from nightproof.tasks import pairing
 from nightproof.tasks.manifest import TaskList
 from nightproof.tasks.means import without_mean_row

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -103,3 +105,13 @@ def test_a_spreadsheets_day_numbers_are_dates(tmp_path):
     times = spelled(tmp_path, "43326.9375", "43327", "NA")
     assert times.wall[:2].tolist() == [instant("2018-08-14T22:30"), instant("2018-08-15")]
     assert (times.blank.tolist(), times.offset[0]) == ([False, False, True], NO_OFFSET)
+
+
+@pytest.mark.parametrize("ending", ["", "Z", "-0400", "+05:30"])
+def test_iso_times_of_mixed_widths_equal_pythons_own_reading(tmp_path, ending):
+    texts = [f"2018-11-04T01:30:00{ending}", f"2018-11-04 01:30:04.5{ending}", f"1969-12-31T23:59:58.25{ending}"]
+    table = open_table(write(tmp_path / "t.csv", "id,time", *(("a", text) for text in texts)), {"time": ["time"]})
+    times = TimeReader(table, ("time",), None).read(table.read(), "time")
+    expected = [datetime.fromisoformat(text) for text in texts]
+    assert times.wall.tolist() == [int((each.replace(tzinfo=UTC).timestamp() + 0.5) // 1) for each in expected]
+    assert times.offset.tolist() == [each.utcoffset().total_seconds() if ending else NO_OFFSET for each in expected]

@@ -57,7 +57,7 @@ def test_a_diary_dated_by_the_morning_is_refused_until_it_is_explained_or_truste
     def freeze(name, **options):
         return nightproof.freeze(cohort, tmp_path / name, events=tmp_path / "diary.csv", **options)
 
-    with pytest.raises(InputError, match=r"a day earlier.*--diary-date wakeup"):
+    with pytest.raises(InputError, match=r'a day earlier.*diary_date="wakeup"'):
         freeze("refused", diary_date="night")
     assert not (tmp_path / "refused").exists()
     explained, trusted = freeze("a", diary_date="wakeup"), freeze("b", diary_date="night", trust_clock=True)

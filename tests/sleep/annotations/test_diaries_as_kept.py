@@ -20,7 +20,7 @@ TIDY = ("id,onset,wakeup", "p1,2023-03-03 23:00,2023-03-04 07:00", "p1,2023-03-0
 
 
 def ruling(path, clock=FRIDAY_NOON, id_="p1", **reading):
-    return by_recording(read_nights(path, Reading(**reading)).series, [id_], path)[id_].ruling(clock, 8 * 17_280)
+    return by_recording(read_nights(path, Reading(**reading)).series, [id_], path)[id_].derive_labels(clock, 8 * 17_280)
 
 
 def nights(path, **options):
@@ -102,7 +102,7 @@ def test_a_column_of_any_name_may_say_which_rows_are_nights(tmp_path):
 
 def test_a_hypnograms_column_of_wake_and_its_minutes(tmp_path):
     path = write(tmp_path / "h.csv", "id,time,wake", "p1,2023-03-03 12:00:00,1", "p1,2023-03-03 12:00:30,0")
-    found = read_stages(path, Reading(columns={"stage": "wake"})).series["p1"].ruling(FRIDAY_NOON, 12).reference
+    found = read_stages(path, Reading(columns={"stage": "wake"})).series["p1"].derive_labels(FRIDAY_NOON, 12).reference
     assert (found.outside, found.inside) == (((0, 6),), ((6, 12),))
     rows = (f"p1,2023-03-03 12:{minute}0,N2,10" for minute in range(5))
     with pytest.raises(InputError, match="seems to be in minutes"):
@@ -170,5 +170,5 @@ def test_a_hypnogram_whose_date_stays_the_same_past_midnight(tmp_path, date, dia
     path = write(tmp_path / "h.csv", "id,date,time,stage", *(("p1", date, time, "N2") for time in times))
     with pytest.raises(InputError, match="--diary-date"):
         read_stages(path, Reading())
-    found = read_stages(path, Reading(diary_date=diary_date)).series["p1"].ruling(FRIDAY_NOON, 17_280)
+    found = read_stages(path, Reading(diary_date=diary_date)).series["p1"].derive_labels(FRIDAY_NOON, 17_280)
     assert found.reference.inside == ((12 * 720 - 12, 12 * 720 + 12),)

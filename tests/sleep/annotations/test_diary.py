@@ -16,7 +16,7 @@ DAY = 17_280
 
 def ruling(tmp_path, *rows, clock=MARCH, header="id,onset,wakeup", **reading):
     diary = write(tmp_path / "diary.csv", header, *(f"a,{row}" for row in rows))
-    return read_nights(diary, Reading(**reading)).series["a"].ruling(clock, 7 * DAY)
+    return read_nights(diary, Reading(**reading)).series["a"].derive_labels(clock, 7 * DAY)
 
 
 def hours(found):
@@ -108,7 +108,7 @@ def test_a_diary_typed_into_excel(tmp_path):
     for row in (["Sleep diary"], [], ["Participant", "Date", "Sleep onset", "Wake time"], *rows):
         book.active.append(row)
     book.save(tmp_path / "diary.xlsx")
-    assert hours(read_nights(tmp_path / "diary.xlsx", Reading()).series["144"].ruling(MARCH, 7 * DAY)) == [
+    assert hours(read_nights(tmp_path / "diary.xlsx", Reading()).series["144"].derive_labels(MARCH, 7 * DAY)) == [
         (11, 19),
         (36, 43.5),
     ]

@@ -11,7 +11,7 @@ ONSET = "a,1,onset,12,2018-08-14T22:01:00-0400"
 
 
 def ruling(tmp_path, *rows, header="series_id,night,event,step,timestamp"):
-    return read_nights(write(tmp_path / "e.csv", header, *rows), Reading()).series["a"].ruling(CLOCK, 100)
+    return read_nights(write(tmp_path / "e.csv", header, *rows), Reading()).series["a"].derive_labels(CLOCK, 100)
 
 
 @pytest.mark.parametrize(

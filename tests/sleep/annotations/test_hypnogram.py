@@ -9,7 +9,7 @@ from nightproof.sleep.series import Clock
 
 def ruling(tmp_path, *rows, header="id,timestamp,stage"):
     path = write(tmp_path / "h.csv", header, *(f"a,2020-01-01 22:{row}" for row in rows))
-    return read_stages(path, Reading()).series["a"].ruling(Clock(instant("2020-01-01T22:00"), zoned=False), 50)
+    return read_stages(path, Reading()).series["a"].derive_labels(Clock(instant("2020-01-01T22:00"), zoned=False), 50)
 
 
 def test_each_sample_takes_its_epoch_and_unscored_or_absent_epochs_are_unknown(tmp_path):

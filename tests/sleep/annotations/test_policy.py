@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightproof.sleep.annotations.policy import Mark, apply_policy
+from nightproof.sleep.annotations.policy import PlacedEvent, apply_policy
 from nightproof.sleep.spans import painted
 
 SAMPLES = 40
@@ -53,7 +53,7 @@ def annotations(draw):
         for event in events:
             shift = draw(st.sampled_from([0, 0, 0, 0, 0, 1, -1, 2, -2, 8, None]))
             step = None if shift is None else 4 * night + 2 * (event == "wakeup") + shift
-            marks.append(Mark(night, event, step, step is not None and draw(st.integers(0, 15)) < 15))
+            marks.append(PlacedEvent(night, event, step, step is not None and draw(st.integers(0, 15)) < 15))
     return draw(st.permutations(marks))
 
 
@@ -66,7 +66,10 @@ def test_the_policy_matches_its_wording_sample_by_sample(marks):
 
 
 def night(number, onset, wakeup):
-    return [Mark(number, "onset", onset, onset is not None), Mark(number, "wakeup", wakeup, wakeup is not None)]
+    return [
+        PlacedEvent(number, "onset", onset, onset is not None),
+        PlacedEvent(number, "wakeup", wakeup, wakeup is not None),
+    ]
 
 
 def test_complete_nights_may_meet_but_an_incomplete_one_may_not_touch():

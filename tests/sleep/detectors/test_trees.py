@@ -14,7 +14,7 @@ from nightproof.errors import InputError
 from nightproof.sleep.detectors import tree_model
 from nightproof.sleep.detectors.tree_features import NAMES, Features
 from nightproof.sleep.detectors.trees import Trees
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.series import HOUR, MINUTE, Clock, Series
 
 ONSET, WAKEUP = 10 * HOUR, 18 * HOUR
@@ -35,7 +35,7 @@ def day(seed, samples=24 * HOUR):
     inside = (steps >= ONSET) & (steps < WAKEUP)
     noise = np.random.default_rng(seed).normal(size=(2, samples)) * np.where(inside, 0.01, 1)
     anglez, enmo = np.float32([15 * noise[0], 0.05 * abs(noise[1])])
-    return Labelled(Series(f"day{seed}", Clock(43_200), anglez, enmo), inside.astype(np.int8), 1)
+    return LabelledSeries(Series(f"day{seed}", Clock(43_200), anglez, enmo), inside.astype(np.int8), 1)
 
 
 def fitted(*days):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from nightproof.sleep.devices.averaging import to_samples
 from nightproof.sleep.devices.calibration import calibrate
-from nightproof.sleep.devices.epochs import to_epochs
 from nightproof.sleep.devices.raw import Raw
 
 SCALE, OFFSET = np.array([1.04, 0.97, 1.02]), np.array([0.03, -0.05, 0.06])
@@ -33,7 +33,7 @@ def test_a_simulated_miscalibration_is_recovered():
 
 
 def test_calibrated_samples_have_the_true_angle_and_no_enmo():
-    epochs = to_epochs(device(postures(), noise=0))
+    epochs = to_samples(device(postures(), noise=0))
     np.testing.assert_allclose(epochs.anglez, np.repeat(np.degrees(np.arcsin(postures()[:, 2])), 2), atol=0.01)
     assert epochs.enmo.max() < 1e-4
 

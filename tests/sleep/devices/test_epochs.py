@@ -11,7 +11,7 @@ import pytest
 from nightproof.errors import InputError
 from nightproof.sleep.devices import raw as raw_module
 from nightproof.sleep.devices import read_device
-from nightproof.sleep.devices.epochs import to_epochs
+from nightproof.sleep.devices.averaging import to_samples
 from nightproof.sleep.devices.raw import Raw
 
 START = 1_709_553_600
@@ -54,7 +54,7 @@ def test_a_drifting_recording_with_pauses_matches_the_definition_in_blocks_of_an
     seconds = seconds[(seconds < 30) | (np.abs(seconds - 42) < 1) | (np.abs(seconds - 46) < 0.06) | (seconds > 58)]
     xyz = np.sin(seconds[:, None] / [3, 5, 7]) + rng.normal(0, 0.2, (len(seconds), 3))
     raw = readings(seconds, xyz, rate)
-    assert_matches_definition(to_epochs(raw), raw.times, raw.xyz.T, rate)
+    assert_matches_definition(to_samples(raw), raw.times, raw.xyz.T, rate)
 
 
 @pytest.mark.parametrize(
@@ -77,22 +77,22 @@ def test_real_files_match_the_definition_applied_to_actfasts_readings(shared, na
     [((0, 0, 1), 90, 0), ((0, 0, -0.5), -90, 0), ((3**0.5, 0, 1), 30, 1), ((0.9, 1.2, 0), 0, 0.5)],
 )
 def test_a_constant_reading_gives_its_angle_and_its_excess_over_gravity(xyz, anglez, enmo):
-    epochs = to_epochs(readings(np.arange(100) / 10, [xyz] * 100, 10))
+    epochs = to_samples(readings(np.arange(100) / 10, [xyz] * 100, 10))
     assert epochs.anglez.dtype == epochs.enmo.dtype == np.float32
     assert (epochs.anglez.tolist(), epochs.enmo.tolist()) == (pytest.approx([anglez] * 2), pytest.approx([enmo] * 2))
 
 
 def test_a_turn_stays_at_its_time_when_the_true_rate_is_not_the_nominal_one():
     seconds = np.arange(97 * 600) / 97
-    epochs = to_epochs(readings(seconds, np.where(seconds[:, None] < 500, (0, 0, 1), (0, 0, -1)), 100))
+    epochs = to_samples(readings(seconds, np.where(seconds[:, None] < 500, (0, 0, 1), (0, 0, -1)), 100))
     np.testing.assert_allclose(epochs.anglez, [90] * 100 + [-90] * 20, atol=4)
 
 
 def test_a_run_of_zero_readings_is_missing_and_not_still():
-    epochs = to_epochs(readings(np.arange(300) / 10, np.repeat([(0, 0, 1), (0, 0, 0), (0, 0, 1)], 100, axis=0), 10))
+    epochs = to_samples(readings(np.arange(300) / 10, np.repeat([(0, 0, 1), (0, 0, 0), (0, 0, 1)], 100, axis=0), 10))
     assert np.isnan(epochs.anglez).tolist() == np.isnan(epochs.enmo).tolist() == [0, 0, 1, 1, 0, 0]
 
 
 def test_a_recording_of_nothing_but_zeros_is_refused():
     with pytest.raises(InputError, match="only readings of zero"):
-        to_epochs(readings(np.arange(100) / 10, np.zeros((100, 3)), 10))
+        to_samples(readings(np.arange(100) / 10, np.zeros((100, 3)), 10))

@@ -88,7 +88,7 @@ def test_recordings_in_utc_need_to_be_told_the_diarys_zone(tmp_path):
     for tilt, id_ in enumerate("abcdefg"):
         write_recording(source / f"{id_}.csv", moments("2020-01-01T21:00Z", 1800, UTC), id_, tilt)
     diary = write(tmp_path / "d.csv", "id,onset,wakeup", *((id_, "2020-01-01 22:10", "23:00") for id_ in "abcdefg"))
-    with pytest.raises(InputError, match="--timezone UTC"):
+    with pytest.raises(InputError, match=r'timezone="UTC"'):
         nightproof.freeze(source, tmp_path / "study", events=diary)
     for zone, minutes in (("UTC", 70), ("Europe/Berlin", 10)):
         study = nightproof.freeze(source, tmp_path / zone[:3], events=diary, timezone=zone)

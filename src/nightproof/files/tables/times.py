@@ -18,6 +18,7 @@ from nightproof.files.tables.table import Table
 from nightproof.files.zones import offsets_at_instants, zone_named
 
 NO_OFFSET = 1 << 20
+_ISO_WIDTH = len("2018-08-14T22:30:00")
 _SPREADSHEET_1970 = 25_569
 
 _FIELDS = (
@@ -58,7 +59,8 @@ class TimeReader:
         if pa.types.is_timestamp(rows.cells[role].type):
             times = _typed(rows, role)
         else:
-            times = self._by_the_hour(rows, role) or _numbered(rows, role) or self._spelled(rows, role)
+            quickly = self._by_the_hour(rows, role) or _numbered(rows, role) or _iso(rows, role)
+            times = quickly or self._spelled(rows, role)
         if (named := _offset_in(rows.names[role])) is None:
             return times
         return times._replace(offset=np.where(times.offset == NO_OFFSET, named, times.offset).astype(np.int32))
@@ -139,6 +141,25 @@ def _typed(rows: Rows, role: str) -> Times:
         raise InputError(f"{rows.path}: its time zone {quoted(cells.type.tz)} is unknown.") from None
     offset = offsets_at_instants(utc, zone)
     return Times(utc + offset, offset.astype(np.int32), present, present)
+
+
+def _iso(rows: Rows, role: str) -> Times | None:
+    """Let Arrow read a column of whole ISO 8601 times, if it is one."""
+    texts = rows.text(role)
+    if texts.null_count or not len(texts) or pc.min(pc.binary_length(texts)).as_py() < _ISO_WIDTH:
+        return None
+    is_zoned = bool(matching(texts[:1], r":\d\d(\.\d+)?(Z|[+-][\d:]+)$")[0])
+    try:
+        whole_seconds = pc.utf8_slice_codeunits(texts, 0, _ISO_WIDTH).cast(pa.timestamp("s"))
+        instants = texts.cast(pa.timestamp("ns", "UTC" if is_zoned else None))
+    except pa.ArrowInvalid:
+        return None
+    wall, nanoseconds = (column.cast(pa.int64()).to_numpy() for column in (whole_seconds, instants))
+    offset = wall - nanoseconds // 10**9 if is_zoned else np.full(len(wall), NO_OFFSET)
+    if wall.min() < _FIRST or wall.max() >= _LAST or (is_zoned and np.abs(offset).max() > 14 * 3600):
+        return None
+    present = np.ones(len(wall), bool)
+    return Times(wall + (nanoseconds % 10**9 >= 10**9 // 2), offset.astype(np.int32), present, present)
 
 
 def _numbered(rows: Rows, role: str) -> Times | None:

@@ -68,7 +68,9 @@ def nights_chart(table: Timetable, nights: Sequence[Night]) -> Plane:
 def _actogram(table: Timetable, backdrop: Mapping[Key, Spans], lanes: Sequence[_Lane]) -> Plane:
     """A row for each day, from noon to noon. A recording of at most a day fills a single, taller row."""
     rows = len(table.steps)
-    tall, lane = (56, 15) if table.days == 1 else (30, 6) if rows <= _WEEK else (18, 4)
+    tall, lane = (30, 6) if rows <= _WEEK else (18, 4)
+    if table.days == 1:
+        tall, lane = 56, 15
     pitch = tall + 1 + lane * len(lanes) + _GAP
     tops = pitch * np.arange(rows)
     start = (table.origin - DAY_SECONDS // 2) % DAY_SECONDS / 60
@@ -112,7 +114,7 @@ def _actogram(table: Timetable, backdrop: Mapping[Key, Spans], lanes: Sequence[_
 
 
 def _lane(run: StoredRun) -> str:
-    return label_of(run) + ", events" * (run.metrics.frames is None)
+    return label_of(run) if run.metrics.frames else f"{label_of(run)}, events"
 
 
 def _date(wall: int) -> str:
@@ -121,6 +123,9 @@ def _date(wall: int) -> str:
 
 
 def _caption(table: Timetable) -> str:
-    shown = f"{len(table.steps):,} of its {table.days:,} days are shown. " * (len(table.steps) < table.days)
-    changes = "Its clock changes: a skipped hour is blank, and a repeated one shows its second pass."
-    return (shown + changes * (len(table.trace.clock.offsets) > 1)).strip()
+    sentences = []
+    if len(table.steps) < table.days:
+        sentences.append(f"{len(table.steps):,} of its {table.days:,} days are shown.")
+    if len(table.trace.clock.offsets) > 1:
+        sentences.append("Its clock changes: a skipped hour is blank, and a repeated one shows its second pass.")
+    return " ".join(sentences)

@@ -30,7 +30,7 @@ def around(
 def from_zero(values: Iterable[float | None], title: str, *, percent: bool = False) -> Axis:
     """An axis that begins at zero, for amounts."""
     top = max((value for value in values if value), default=1)
-    axis = around([0, top], title, percent=percent, unit="%" * percent)
+    axis = around([0, top], title, percent=percent, unit="%" if percent else "")
     return axis._replace(low=0, ticks=[tick for tick in axis.ticks if tick[0] >= 0 and (percent or tick[0] % 1 == 0)])
 
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 from nightproof.comparison.results import Change, Comparison, McNemar, Scale
 from nightproof.errors import counted
 from nightproof.reporting.charts.axes import around, from_zero
-from nightproof.reporting.charts.model import Axis, Cell, Key, Mark, Matrix, Plane, Row, Rows, mark
-from nightproof.reporting.words import METRICS, Numbers, confidence, numbers_of, sides
+from nightproof.reporting.charts.model import Axis, Cell, Key, Mark, Matrix, Plane, Row, Strips, mark
+from nightproof.reporting.words import Numbers, confidence, numbers_of, sides
 
 GROUPS_SHOWN = 24
 ZERO = mark("rule", "ink", 0, 0, 0, 1)
@@ -22,12 +22,12 @@ def whisker(value: float, low: float | None, high: float | None, tone: str, *, h
 def difference_axis(values: Iterable[float], scale: Scale, subject: str, ends: tuple[str, str] | None) -> Axis:
     """An axis of differences that holds zero. `ends` are what it means to be worse, and better."""
     percent = Numbers.on(scale).percent
-    unit = f" in {METRICS[scale.metric]}" if scale.metric else ", points" if percent else ""
-    axis = around([0, *values], subject + unit, percent=percent)
+    title = f"{subject} in {scale.label}" if scale.label else subject
+    axis = around([0, *values], f"{title}, points" if percent else title, percent=percent)
     return axis._replace(ends=ends[::-1] if ends and scale.lower_is_better else ends)
 
 
-def interval_chart(result: Comparison) -> Rows:
+def interval_chart(result: Comparison) -> Strips:
     """The difference and its interval, against zero and the margin."""
     (a, b), numbers, margin = sides(result), numbers_of(result), result.decision.margin
     low, high, descriptive = result.interval.low, result.interval.high, result.verdict == "descriptive"
@@ -36,10 +36,10 @@ def interval_chart(result: Comparison) -> Rows:
         whisker(result.delta, low, high, VERDICT_TONES[result.verdict], hollow=descriptive),
         numbers.difference(result.delta, "+"),
         numbers.between(low, high),
-        "descriptive" * descriptive,
+        "descriptive" if descriptive else "",
     )
     reach = max(margin or 0, (high - low) / 3)  # Both sides of zero must show, to be seen to be missed.
-    return Rows(
+    return Strips(
         title=f"The difference, with its {confidence(result.alpha)} interval",
         x=difference_axis([low, high, -reach, reach], result.scale, "difference", (f"favours {a}", f"favours {b}")),
         rows=[row],
@@ -53,7 +53,7 @@ def differences_chart(result: Comparison) -> Matrix | Plane:
     return _table(result.mcnemar, result.scale) if result.mcnemar else _histogram(result)
 
 
-def groups_chart(result: Comparison) -> Rows:
+def groups_chart(result: Comparison) -> Strips:
     """The difference in each group, or in those that changed most."""
     (a, b), numbers = sides(result), numbers_of(result)
     ranked = _by_gain(result)
@@ -64,7 +64,7 @@ def groups_chart(result: Comparison) -> Rows:
             group.id,
             [mark("box", _tone(delta, result.scale), 0, 0.2, delta, 0.8)],
             f"{numbers.score(group.a)} → {numbers.score(group.b)}",
-            tag="" if result.scale.metric else counted(group.size, "task"),
+            tag="" if result.units == "people" else counted(group.size, "task"),
         )
         for group, delta in shown
     ]
@@ -76,8 +76,8 @@ def groups_chart(result: Comparison) -> Rows:
         f"These are among the {len(result.groups):,} of {result.n_groups:,} groups that changed most." if cut else "",
         f"The score is undefined in {counted(undefined, 'group')}." if undefined else "",
     ]
-    return Rows(
-        title="Group by group",
+    return Strips(
+        title="Person by person" if result.units == "people" else "Group by group",
         caption=" ".join(filter(None, captions)),
         x=difference_axis([delta for _, delta in shown], result.scale, f"{b} minus {a}", None),
         rows=rows,
@@ -115,7 +115,7 @@ def _table(table: McNemar, scale: Scale) -> Matrix:
 
 
 def _histogram(result: Comparison) -> Plane:
-    (a, b), unit = sides(result), "group" if result.scale.metric else "task"
+    (a, b), unit = sides(result), "person" if result.units == "people" else "task"
     deltas = [each.delta for each in result.differences]
     reach = max(map(abs, deltas)) or 1
     half = 0.45 * min([reach / 5, *(max(right - left, reach / 40) for left, right in pairwise(deltas))])
@@ -126,11 +126,11 @@ def _histogram(result: Comparison) -> Plane:
         mark("box", _tone(each.delta, result.scale), each.delta - half, 0, each.delta + half, each.count)
         for each in differing
     ]
-    undefined = ", or undefined" * any(None in (group.a, group.b) for group in result.groups)
-    y = from_zero([each.count for each in differing], f"{unit}s")
+    undefined = ", or undefined" if any(None in (group.a, group.b) for group in result.groups) else ""
+    y = from_zero([each.count for each in differing], result.units)
     return Plane(
         title=f"The difference in each {unit}",
-        caption=f"Not drawn: {counted(level, unit)} at or nearest to zero{undefined}." if level else "",
+        caption=f"Not drawn: {counted(level, unit, result.units)} at or nearest to zero{undefined}." if level else "",
         x=difference_axis([-reach - half, reach + half], result.scale, f"{b} minus {a}", None),
         y=y,
         marks=[*bars, mark("rule", "ink", 0, 0, 0, y.high)],
@@ -140,7 +140,9 @@ def _histogram(result: Comparison) -> Plane:
 
 
 def _tone(delta: float, scale: Scale) -> str:
-    return "faint" if not delta else "blue" if (delta > 0) != scale.lower_is_better else "red"
+    if not delta:
+        return "faint"
+    return "blue" if (delta > 0) != scale.lower_is_better else "red"
 
 
 def _legend(b: str) -> list[Key]:

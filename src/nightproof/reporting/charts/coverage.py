@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from nightproof.reporting.charts.model import Axis, Key, Row, Rows, mark
+from nightproof.reporting.charts.model import Axis, Key, Row, Strips, mark
 from nightproof.reporting.charts.runs import class_names
 from nightproof.sleep.counts import Counts
 from nightproof.sleep.targets import Target
 
 
-def coverage_chart(counts: Counts, target: Target, context: int) -> Rows:
+def coverage_chart(counts: Counts, target: Target, context: int) -> Strips:
     """What share of the samples has a label, and of the frames and contexts is eligible."""
     zero, one = class_names(target)
     inside, outside = Key("box", "blue", f"class 1, {one}"), Key("box", "sky", f"class 0, {zero}")
@@ -25,7 +25,7 @@ def coverage_chart(counts: Counts, target: Target, context: int) -> Rows:
         _bar("frames", "eligible", frames, lost),
     ]
     whole = f"its whole context of {context:,} frames" if context > 1 else "it"
-    return Rows(
+    return Strips(
         title="The whole cohort",
         caption=f"A frame is scored when {whole} has labels and sensor data: "
         f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible, "

@@ -18,7 +18,7 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Text
 
 from nightproof.reporting.charts.fonts import literal
-from nightproof.reporting.charts.model import LINES, POINTS, TONES, Axis, Chart, Key, Mark, Matrix, Plane, Rows
+from nightproof.reporting.charts.model import LINES, POINTS, TONES, Axis, Chart, Key, Mark, Matrix, Plane, Strips
 
 _INK, _MUTED, _GRID = TONES["ink"][0], TONES["muted"][0], "#e9ecf1"
 _PIXEL = 0.75
@@ -40,7 +40,7 @@ def figure_of(charts: Sequence[Chart], *, simulated: bool = False, heading: str 
     """Draw one chart, or several side by side."""
     columns = min(len(charts), 2 if len(charts) == 4 else 3)
     rows, width = math.ceil(len(charts) / columns), 4.2 if columns > 1 or isinstance(charts[0], Matrix) else 9
-    heading = ". ".join(filter(None, [heading, "Simulated data" * simulated]))
+    heading = ". ".join(filter(None, [heading, "Simulated data" if simulated else ""]))
     height = rows * max(map(_inches, charts)) + 0.3 * bool(heading)
     layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06)
     figure = NotebookFigure(figsize=(columns * width, height), layout=layout, facecolor="white")
@@ -54,7 +54,7 @@ def figure_of(charts: Sequence[Chart], *, simulated: bool = False, heading: str 
 def _inches(chart: Chart) -> float:
     if isinstance(chart, Matrix):
         return 2.8
-    body = _ROW_INCHES * len(chart.rows) + 0.2 if isinstance(chart, Rows) else chart.height / 72
+    body = _ROW_INCHES * len(chart.rows) + 0.2 if isinstance(chart, Strips) else chart.height / 72
     return body + 1.3 + 0.22 * math.ceil(len(chart.legend) / 4)
 
 
@@ -71,7 +71,7 @@ def _draw(chart: Chart, panel: SubFigure, letters: int) -> None:
         caption.set_text(textwrap.fill(caption.get_text(), letters))
     if isinstance(chart, Matrix):
         _matrix(axes, chart)
-    elif isinstance(chart, Rows):
+    elif isinstance(chart, Strips):
         _rows(axes, chart)
     else:
         _plane(axes, chart)
@@ -87,7 +87,7 @@ def _plane(axes: Axes, chart: Plane) -> None:
     axes.set(xlim=chart.x[:2], ylim=chart.y[:2])
 
 
-def _rows(axes: Axes, chart: Rows) -> None:
+def _rows(axes: Axes, chart: Strips) -> None:
     size = max(len(chart.rows), 1)
     middles = [size - number - 0.5 for number in range(len(chart.rows))]
     labels = [row.label for row in chart.rows]
@@ -98,7 +98,8 @@ def _rows(axes: Axes, chart: Rows) -> None:
     for middle, row in zip(middles, chart.rows, strict=True):
         _marks(axes, (_lifted(each, middle - 0.5, 1) for each in row.marks), chart.x)
         beside = axes.text(1.02, middle, "", transform=axes.get_yaxis_transform(), va="center", size=9, color=_INK)
-        _write(beside, row.value + f" ({row.detail})" * bool(row.detail) + f", {row.tag}" * bool(row.tag))
+        value = f"{row.value} ({row.detail})" if row.detail else row.value
+        _write(beside, f"{value}, {row.tag}" if row.tag else value)
     axes.set(xlim=chart.x[:2], ylim=(0, size))
 
 
@@ -123,9 +124,8 @@ def _lifted(drawn: Mark, base: float, height: float) -> Mark:
 
 def _marks(axes: Axes, marks: Iterable[Mark], x: Axis) -> None:
     for shape, tone, at in marks:
-        style: dict[str, Any] = _style(shape, tone) | {
-            "zorder": 2
-        }  # With one zorder, they are drawn in the order given.
+        # With one zorder, they are drawn in the order given.
+        style: dict[str, Any] = _style(shape, tone) | {"zorder": 2}
         if shape in POINTS:
             axes.add_line(Line2D(at[:, 0], at[:, 1], clip_on=False, **style))
         elif shape in LINES:

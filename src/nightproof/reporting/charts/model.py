@@ -110,7 +110,7 @@ class Titled:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rows(Titled):
+class Strips(Titled):
     """Strips that share an x axis, as in a forest plot. What is `behind` runs through all of them."""
 
     x: Axis
@@ -138,4 +138,4 @@ class Matrix(Titled):
     cells: Sequence[Sequence[Cell]]
 
 
-Chart = Rows | Plane | Matrix
+Chart = Strips | Plane | Matrix

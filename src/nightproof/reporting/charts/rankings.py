@@ -5,9 +5,9 @@ import numpy as np
 from nightproof.comparison.results import Pair, Place, Ranking
 from nightproof.reporting.charts.axes import around
 from nightproof.reporting.charts.comparisons import VERDICT_TONES, ZERO, difference_axis, whisker
-from nightproof.reporting.charts.model import Axis, Key, Plane, Row, Rows, mark
+from nightproof.reporting.charts.model import Axis, Key, Plane, Row, Strips, mark
 from nightproof.reporting.rankings import numbers_of_ranking
-from nightproof.reporting.words import METRICS, Numbers, confidence, p_text
+from nightproof.reporting.words import Numbers, confidence, p_text
 from nightproof.sleep.spans import runs_of
 
 PAIRS_SHOWN = 15
@@ -21,12 +21,7 @@ _BEST, _TIED = Key("dot", "blue", "the best"), Key("dot", "blue", "the best, or 
 _OTHER = Key("dot", "muted", "beaten by the best")
 
 
-def contenders_first(result: Ranking) -> list[Place]:
-    """The conditions in order, with the descriptive ones last."""
-    return sorted(result.conditions, key=lambda place: place.exposure == "descriptive")
-
-
-def ranking_chart(result: Ranking) -> Rows:
+def ranking_chart(result: Ranking) -> Strips:
     """Each condition's own score and interval."""
     numbers, places = numbers_of_ranking(result), result.conditions
     keys = [_standing(place, result) for place in places]
@@ -40,14 +35,14 @@ def ranking_chart(result: Ranking) -> Rows:
         )
         for row, (place, key) in enumerate(zip(places, keys, strict=True), 1)
     ]
-    metric = METRICS.get(result.scale.metric or "", "score")
+    metric = result.scale.label or "score"
     limits = [limit for place in places for limit in (place.low, place.value, place.high)]
-    x = around(limits, metric, percent=numbers.percent, unit="%" * numbers.percent)
+    x = around(limits, metric, percent=numbers.percent, unit="%" if numbers.percent else "")
     legend = [key for key in (_BEST, _TIED, _OTHER) if key in keys]
     if _DESCRIPTIVE in keys:
         legend = [*(key._replace(label=key.label.replace("best", "best held-out run")) for key in legend), _DESCRIPTIVE]
-    return Rows(
-        title=f"Each {'run' if result.scale.metric else 'condition'}'s {metric}, "
+    return Strips(
+        title=f"Each {'run' if result.units == 'people' else 'condition'}'s {metric}, "
         f"with its own {confidence(result.alpha)} interval",
         x=x._replace(ends=("better", "worse") if result.scale.lower_is_better else ("worse", "better")),
         rows=rows,
@@ -55,13 +50,13 @@ def ranking_chart(result: Ranking) -> Rows:
     )
 
 
-def pairs_chart(result: Ranking) -> Rows:
+def pairs_chart(result: Ranking) -> Strips:
     """The forest plot: every pair, or where those are many, the best condition against each other one."""
-    best, every = contenders_first(result)[0].name, len(result.pairs) <= PAIRS_SHOWN
+    best, every = result.contenders_first[0].name, len(result.pairs) <= PAIRS_SHOWN
     pairs = [pair for pair in result.pairs if every or best in (pair.a, pair.b)]
     limits = [limit for pair in pairs for limit in (pair.interval.low, pair.interval.high)]
     verdicts = {pair.verdict for pair in pairs}
-    return Rows(
+    return Strips(
         title="The paired differences" + ("" if every else f" between {best} and each other"),
         caption="Each interval is at the level at which Holm's method tested that pair, so it agrees with the "
         "verdict. They are not simultaneous intervals."
@@ -106,7 +101,7 @@ def verdicts_chart(result: Ranking) -> Plane:
 
 
 def _standing(place: Place, result: Ranking) -> Key:
-    best, *others = contenders_first(result)
+    best, *others = result.contenders_first
     if place.exposure == "descriptive":
         return _DESCRIPTIVE
     if not others or others[0].exposure == "descriptive":
@@ -118,7 +113,7 @@ def _standing(place: Place, result: Ranking) -> Key:
 
 def _pair_row(pair: Pair, result: Ranking) -> Row:
     low, high, descriptive = pair.interval.low, pair.interval.high, pair.verdict == "descriptive"
-    numbers, adjusted = Numbers.on(result.scale, low, high), "adjusted " * (result.adjusted_for > 1)
+    numbers, adjusted = Numbers.on(result.scale, low, high), "adjusted " if result.adjusted_for > 1 else ""
     return Row(
         f"{pair.b} − {pair.a}",
         whisker(pair.delta, low, high, VERDICT_TONES[pair.verdict], hollow=descriptive),

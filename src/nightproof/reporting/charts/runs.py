@@ -28,7 +28,7 @@ def class_names(target: Target) -> tuple[str, str]:
 
 def label_of(run: StoredRun) -> str:
     """A run's name, which never hides that it is descriptive."""
-    return run.record.name + " (descriptive)" * (run.record.exposure == "descriptive")
+    return f"{run.record.name} (descriptive)" if run.record.exposure == "descriptive" else run.record.name
 
 
 def tones_of(runs: Sequence[StoredRun]) -> list[tuple[StoredRun, str]]:
@@ -87,7 +87,11 @@ def agreement_charts(run: StoredRun, tone: str = RUN_TONES[0]) -> list[Plane]:
 
 def _cell(n: int, of: int, *, right: bool) -> Cell:
     share = n / of if of else 0
-    text = "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace("100.0", "100")
+    text = f"{share:.1%}".replace("100.0", "100")
+    if 0 < share < 0.001:
+        text = "<0.1%"
+    elif 0.999 < share < 1:
+        text = ">99.9%"
     return Cell(text if of else "n/a", f"{n:,}", "blue" if right else "red", share**0.5)
 
 
@@ -97,9 +101,8 @@ def _curves(
     marks: list[Mark] = []
     legend = []
     for number, ((run, tone), curve) in enumerate(curves.items()):
-        aside = (
-            at + (number - (len(curves) - 1) / 2) * (x.high - x.low) / 120
-        )  # So that intervals don't hide each other.
+        # Each is moved a little aside, so that intervals don't hide each other.
+        aside = at + (number - (len(curves) - 1) / 2) * (x.high - x.low) / 120
         value, low, high = np.array([(each.value, each.low, each.high) for each in curve], float).T
         key = Key("ring" if run.record.exposure == "descriptive" else "dot", tone, label_of(run))
         legend.append(key)

@@ -1,6 +1,5 @@
 """Single-file HTML pages. They hold no script, and load nothing."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,8 +10,7 @@ from nightproof.reporting.pages.rendering import render
 
 if TYPE_CHECKING:
     from nightproof.study.detecting import Nights
-    from nightproof.study.folder import Folder
-    from nightproof.study.runs import StoredRun
+    from nightproof.study.overview import Overview
 
 
 def comparison_page(result: Comparison) -> str:
@@ -25,16 +23,16 @@ def ranking_page(result: Ranking) -> str:
     return render("ranking.html", result=result)
 
 
-def study_page(folder: "Folder", runs: "Mapping[str, Sequence[StoredRun]]", rankings: Mapping[str, Ranking]) -> bytes:
+def study_page(overview: "Overview") -> bytes:
     """A study's `report.html`. Its last line seals it."""
-    from nightproof.reporting.pages.study import sealed_page  # Only a study pays for PyArrow and h5py.
+    from nightproof.reporting.pages.of_study import sealed_page  # Only a study pays for PyArrow and h5py.
 
-    return sealed_page(folder, runs, rankings)
+    return sealed_page(overview)
 
 
 def nights_page(result: "Nights") -> str:
     """The page of `detect --html`."""
-    from nightproof.reporting.pages.nights import nights_page
+    from nightproof.reporting.pages.of_nights import nights_page
 
     return nights_page(result)
 

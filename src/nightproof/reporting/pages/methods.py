@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from nightproof.comparison.results import Ranking
 from nightproof.errors import counted
 from nightproof.reporting.pages.rendering import VERSION
-from nightproof.reporting.words import METHODS, METRICS, leak, listed
+from nightproof.reporting.words import METHODS, leak, listed
+from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.sleep.series import FRAME, SAMPLE_SECONDS, STRIDE
 from nightproof.study.folder import Folder
 from nightproof.study.runs import StoredRun
@@ -28,7 +29,9 @@ def methods(folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None) 
 
 def _data(folder: Folder) -> Iterator[str]:
     coverage, protocol = folder.coverage, folder.frozen.protocol
-    series = counted(len(coverage.subjects), *["simulated " * folder.manifest.request.simulated + "series"] * 2)
+    series = counted(
+        len(coverage.subjects), "simulated recording" if folder.manifest.request.simulated else "recording"
+    )
     yield f"We analysed {series} of wrist accelerometry, in {SAMPLE_SECONDS} s samples, with Nightproof {VERSION}."
     yield (
         "The target was membership of a night's annotated period, which is not clinical sleep; time that was neither "
@@ -65,7 +68,7 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
     if declared := [run.record.name for run in runs if run.record.origin.declared]:
         yield f"The training data of {listed(declared, _NAMED)} was declared, and not verified."
     yield (
-        f"The primary metric, {METRICS[folder.manifest.request.metric]}, was chosen when the split was frozen. "
+        f"The primary metric, {HEADLINES[folder.manifest.request.metric].label}, was chosen when the split was frozen. "
         "Metrics were pooled over series, with 95% jackknife intervals over groups."
     )
     if any(run.metrics.agreement for run in runs):
@@ -78,7 +81,7 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
 def _testing(ranking: Ranking) -> Iterator[str]:
     if ranking.pairs:
         tests = listed(sorted({METHODS[pair.method] for pair in ranking.pairs}))
-        adjusted = f", with Holm's adjustment for {ranking.adjusted_for:,} pairs" * (ranking.adjusted_for > 1)
+        adjusted = f", with Holm's adjustment for {ranking.adjusted_for:,} pairs" if ranking.adjusted_for > 1 else ""
         yield f"Runs were compared by two-sided paired tests ({tests}) at alpha {ranking.alpha:g}{adjusted}."
 
 

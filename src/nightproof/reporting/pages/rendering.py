@@ -11,7 +11,7 @@ from nightproof.errors import counted, printable
 from nightproof.reporting import comparisons as wording
 from nightproof.reporting import gates, words
 from nightproof.reporting import rankings as ranking_words
-from nightproof.reporting.blocks import Block, Table, as_html
+from nightproof.reporting.blocks import Block, TextTable, as_html
 from nightproof.reporting.charts import comparisons, model, rankings, svg
 
 VERSION = version("nightproof")
@@ -57,4 +57,4 @@ def _closing(blocks: Iterable[Block]) -> Markup:
 
 def _tables(blocks: Iterable[Block]) -> Markup:
     """The tables among a result's words."""
-    return Markup("".join(as_html([block]) for block in blocks if isinstance(block, Table)))
+    return Markup("".join(as_html([block]) for block in blocks if isinstance(block, TextTable)))

@@ -23,7 +23,7 @@ from nightproof.sleep.annotations.diary import Diary, read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, read_events
 from nightproof.sleep.annotations.hypnogram import HYPNOGRAM_ROLES, Hypnogram, read_hypnogram
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments
-from nightproof.sleep.annotations.policy import Ruling
+from nightproof.sleep.annotations.policy import DerivedLabels
 from nightproof.sleep.annotations.sheets import Sheet, open_sheets, read_sheets
 from nightproof.sleep.annotations.wide import NIGHT_NUMBER, refuse_transposed, unfolded
 from nightproof.sleep.ids import ID_COLUMNS
@@ -64,7 +64,7 @@ class Annotated(Protocol):
     def edges(self, clock: Clock) -> NDArray[np.float64]:
         """The steps of each night's onset and wakeup, shaped [k, 2], even outside the recording. NaN is unknown."""
 
-    def ruling(self, clock: Clock, samples: int) -> Ruling:
+    def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
         """Place the rows on their series, and derive its labels."""
 
 

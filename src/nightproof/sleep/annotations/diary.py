@@ -15,7 +15,7 @@ from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, PERIOD_RO
 from nightproof.sleep.annotations.dating import dated
 from nightproof.sleep.annotations.kinds import kinds_of
 from nightproof.sleep.annotations.moments import Moments
-from nightproof.sleep.annotations.policy import Mark, Ruling, apply_policy
+from nightproof.sleep.annotations.policy import DerivedLabels, PlacedEvent, apply_policy
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, HOUR, Clock
@@ -60,7 +60,7 @@ class Diary:
     def edges(self, clock: Clock) -> NDArray[np.float64]:
         return np.concatenate([part.steps(clock) for part in self.parts])
 
-    def ruling(self, clock: Clock, samples: int) -> Ruling:
+    def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
         """Number the nights by their noon-to-noon day, and apply the policy."""
         for part in self.parts:
             steps = part.steps(clock)
@@ -74,7 +74,7 @@ class Diary:
         is_nap = _are_naps(distinct, clock)
         issues["naps"] += int(is_nap.sum())
         issues["unusual_lengths"] = int(((hours > 14) | ((hours > 0) & (hours < 2)))[~is_nap].sum())
-        marks: list[Mark] = []
+        marks: list[PlacedEvent] = []
         for onset, wakeup in distinct[~is_nap].tolist():
             located = [step for step in (onset, wakeup) if not np.isnan(step)]
             if not located or min(located) < 0 or max(located) >= samples:
@@ -83,9 +83,9 @@ class Diary:
             # A wakeup alone belongs to the night before, even when it comes in the afternoon.
             night = int(clock.day_of(int(wakeup) - 6 * HOUR if np.isnan(onset) else int(onset)) - clock.day_of(0)) + 1
             for event, step in (("onset", onset), ("wakeup", wakeup)):
-                marks.append(Mark(night, event, None if np.isnan(step) else int(step), not np.isnan(step)))
-        ruling = apply_policy(marks)
-        return ruling._replace(issues=dict(issues + Counter(ruling.issues)))
+                marks.append(PlacedEvent(night, event, None if np.isnan(step) else int(step), not np.isnan(step)))
+        derived = apply_policy(marks)
+        return derived._replace(issues=dict(issues + Counter(derived.issues)))
 
 
 def _are_naps(periods: NDArray[np.float64], clock: Clock) -> NDArray[np.bool_]:

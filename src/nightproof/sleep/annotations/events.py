@@ -10,7 +10,7 @@ from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.times import TimeReader
 from nightproof.sleep.annotations.moments import Moments, timestamps
-from nightproof.sleep.annotations.policy import Mark, Reference, Ruling, apply_policy
+from nightproof.sleep.annotations.policy import DerivedLabels, PlacedEvent, Reference, apply_policy
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock
@@ -38,7 +38,7 @@ class EventRows:
         edges[np.searchsorted(numbers, self.nights), (self.events == "wakeup").astype(int)] = steps
         return edges
 
-    def ruling(self, clock: Clock, samples: int) -> Ruling:
+    def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
         """Place the rows on the series and apply the policy. One row that cannot be placed discredits them all."""
         steps = self._steps(clock, samples)
         located = ~np.isnan(steps)
@@ -52,7 +52,7 @@ class EventRows:
             if (timed & ~self.times.are_at(whole, clock)).any():
                 return _unknown("series_with_timestamp_off_its_step")
         placed = [step if known else None for step, known in zip(whole.tolist(), located, strict=True)]
-        return apply_policy(list(map(Mark, self.nights.tolist(), self.events.tolist(), placed, timed.tolist())))
+        return apply_policy(list(map(PlacedEvent, self.nights.tolist(), self.events.tolist(), placed, timed.tolist())))
 
     def _steps(self, clock: Clock, samples: int) -> NDArray[np.float64]:
         if self.steps is not None or self.times is None:
@@ -91,5 +91,5 @@ def event_names(rows: Rows) -> NDArray[np.str_]:
     return np.asarray(events)
 
 
-def _unknown(cause: str) -> Ruling:
-    return Ruling(Reference(), (), {cause: 1})
+def _unknown(cause: str) -> DerivedLabels:
+    return DerivedLabels(Reference(), (), {cause: 1})

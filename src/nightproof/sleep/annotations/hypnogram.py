@@ -13,7 +13,7 @@ from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.times import TimeReader
 from nightproof.sleep.annotations.columns import NAME_IT
 from nightproof.sleep.annotations.moments import Moments, timestamps
-from nightproof.sleep.annotations.policy import Reference, Ruling
+from nightproof.sleep.annotations.policy import DerivedLabels, Reference
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, HOUR, SAMPLE_SECONDS, Clock
@@ -69,7 +69,7 @@ class Hypnogram:
         asleep = as_spans(spans[labels == 1])
         return bridged(asleep[np.argsort(asleep[:, 0])], _LONGEST_WAKE_IN_A_NIGHT).astype(float)
 
-    def ruling(self, clock: Clock, samples: int) -> Ruling:
+    def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
         """Label each sample whose instant lies in an epoch."""
         spans, labels = self._spans(clock)
         beyond = int(((spans[:, 1] <= 0) | (spans[:, 0] >= samples)).sum())
@@ -78,7 +78,7 @@ class Hypnogram:
         if len(self.parts) > 1 and (each[painted(samples, inside=spans[labels == 0], outside=()) == 1] == 1).any():
             self.parts[-1].starts.refuse(0, "begins stages that another sheet scores otherwise. Keep one of them.")
         inside, outside = (tuple(map(tuple, runs_of(each == label).tolist())) for label in (1, 0))
-        return Ruling(Reference(inside, outside), (), {"epochs_outside_the_recording": beyond} if beyond else {})
+        return DerivedLabels(Reference(inside, outside), (), {"epochs_outside_the_recording": beyond} if beyond else {})
 
     def _spans(self, clock: Clock) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
         spans, labels = zip(*(part.spans(clock) for part in self.parts), strict=True)

@@ -36,7 +36,9 @@ class Moments:
     @classmethod
     def of_steps(cls, rows: Rows, role: str, steps: NDArray[np.float64]) -> Self:
         """From a column that has been read as numbers."""
-        return cls(rows.path, rows.names[role], rows.row_numbers, steps, np.full(len(steps), NO_OFFSET, np.int32), True)
+        return cls(
+            rows.path, rows.names[role], rows.row_numbers, steps, np.full(len(steps), NO_OFFSET, np.int32), stepped=True
+        )
 
     def take(self, positions: NDArray[np.intp]) -> Self:
         """The moments at these positions."""

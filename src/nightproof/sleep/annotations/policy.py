@@ -11,7 +11,7 @@ import msgspec
 Span = tuple[int, int]
 
 
-class Mark(NamedTuple):
+class PlacedEvent(NamedTuple):
     """One annotation row, placed on its series. `timed` is whether it has a timestamp too."""
 
     night: int
@@ -29,7 +29,7 @@ class Reference(msgspec.Struct, frozen=True):
     wakeups: tuple[int, ...] = ()
 
 
-class Ruling(NamedTuple):
+class DerivedLabels(NamedTuple):
     """A reference, the numbers of the nights in it, and what was rejected, by cause."""
 
     reference: Reference
@@ -37,14 +37,14 @@ class Ruling(NamedTuple):
     issues: dict[str, int]
 
 
-def apply_policy(marks: Sequence[Mark]) -> Ruling:
+def apply_policy(marks: Sequence[PlacedEvent]) -> DerivedLabels:
     """Label the complete nights that conflict with no other, and the days between consecutive ones.
 
-    >>> night = lambda n, onset, wakeup: [Mark(n, "onset", onset, True), Mark(n, "wakeup", wakeup, True)]
+    >>> night = lambda n, onset, wakeup: [PlacedEvent(n, "onset", onset, True), PlacedEvent(n, "wakeup", wakeup, True)]
     >>> apply_policy(night(1, 10, 20) + night(2, 40, 50) + night(4, 70, 80)).reference.outside
     ((20, 40),)
     """
-    nights: dict[int, list[Mark]] = defaultdict(list)
+    nights: dict[int, list[PlacedEvent]] = defaultdict(list)
     for mark in sorted(marks, key=lambda mark: mark.night):
         nights[mark.night].append(mark)
     faults = {number: fault for number, rows in nights.items() if (fault := _incompleteness(rows))}
@@ -60,10 +60,10 @@ def apply_policy(marks: Sequence[Mark]) -> Ruling:
         onsets=_located(marks, "onset"),
         wakeups=_located(marks, "wakeup"),
     )
-    return Ruling(reference, tuple(kept), dict(Counter(faults.values())))
+    return DerivedLabels(reference, tuple(kept), dict(Counter(faults.values())))
 
 
-def _incompleteness(rows: Sequence[Mark]) -> str | None:
+def _incompleteness(rows: Sequence[PlacedEvent]) -> str | None:
     if sorted(row.event for row in rows) != ["onset", "wakeup"]:
         return "missing_or_repeated_event"
     onset, wakeup = (row.step if row.timed else None for row in sorted(rows, key=lambda row: row.event))
@@ -83,5 +83,5 @@ def _conflicting(bounds: dict[int, Span], incomplete: set[int]) -> Iterable[int]
             yield number
 
 
-def _located(marks: Sequence[Mark], event: str) -> tuple[int, ...]:
+def _located(marks: Sequence[PlacedEvent], event: str) -> tuple[int, ...]:
     return tuple(sorted({mark.step for mark in marks if mark.event == event and mark.step is not None}))

@@ -29,8 +29,10 @@ def unfolded(table: Table) -> Table | None:
         raise InputError(
             f"{table.where}: its nights do not each have a date, an onset and a wakeup. Give a row to each night."
         )
-    date_name = "night of" if is_by_day else found["date"][0] if dates else NIGHT_NUMBER
-    header = [table.matches["id"][0], date_name if dates else NIGHT_NUMBER, found["onset"][0], found["wakeup"][0]]
+    date_name = NIGHT_NUMBER
+    if dates:
+        date_name = "night of" if is_by_day else found["date"][0]
+    header = [table.matches["id"][0], date_name, found["onset"][0], found["wakeup"][0]]
 
     def nights() -> Iterator[tuple[int, dict[int, object]]]:
         rows = table.read_every_column()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError
 from nightproof.sleep.detectors.base import BuiltIn, Probability
 from nightproof.sleep.detectors.protocol import Training
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.series import DAY_SECONDS, FRAME, STRIDE, Series
 
 _BIN_SECONDS = 600
@@ -50,6 +50,6 @@ def _bins(series: Series) -> NDArray[np.intp]:
     return series.seconds_of_day[FRAME - 1 :: STRIDE].astype(np.intp) // _BIN_SECONDS
 
 
-def _frames_by_bin(labelled: Labelled) -> NDArray[np.intp]:
+def _frames_by_bin(labelled: LabelledSeries) -> NDArray[np.intp]:
     cells = (_bins(labelled.series) + _BINS * labelled.targets.astype(np.intp))[labelled.eligible]
     return np.bincount(cells, minlength=2 * _BINS).reshape(2, _BINS)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from numpy.typing import ArrayLike
 
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.series import Series
 
 T = TypeVar("T")
@@ -42,9 +42,9 @@ class Training(Protocol):
 
     def __len__(self) -> int: ...
 
-    def __getitem__(self, position: int, /) -> Labelled: ...
+    def __getitem__(self, position: int, /) -> LabelledSeries: ...
 
-    def map(self, work: Callable[[Labelled], T], title: str = ...) -> Iterator[T]:
+    def map(self, work: Callable[[LabelledSeries], T], title: str = ...) -> Iterator[T]:
         """Apply a function to every series on the study's workers, and yield the results in order."""
 
 

@@ -12,7 +12,7 @@ from nightproof.sleep.detectors.base import BuiltIn, Probability
 from nightproof.sleep.detectors.protocol import Event, Training
 from nightproof.sleep.detectors.tree_features import NAMES, Features
 from nightproof.sleep.detectors.tree_text import check_model
-from nightproof.sleep.frames import Labelled, valid_frames
+from nightproof.sleep.frames import LabelledSeries, valid_frames
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans
 
@@ -76,7 +76,7 @@ class Trees(BuiltIn):
         return trees
 
 
-def _sample(labelled: Labelled, every: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+def _sample(labelled: LabelledSeries, every: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
     frames = np.flatnonzero(labelled.eligible)[::every]
     return Features(labelled.series).at(frames), labelled.targets[frames]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.files.evidence import Record
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.estimates import Estimate, estimate
 from nightproof.sleep.series import DAY_SECONDS, MINUTE, STRIDE
 from nightproof.sleep.spans import Spans, lengths
@@ -56,7 +56,7 @@ class Agreement(Record, frozen=True, omit_defaults=True):
 
 
 def tally_nights(
-    labelled: Labelled, reference: Spans, observed: Spans, answered: NDArray[np.bool_] | None
+    labelled: LabelledSeries, reference: Spans, observed: Spans, answered: NDArray[np.bool_] | None
 ) -> AgreementTally:
     """Pair each annotated night with the observed period that overlaps it most.
 
@@ -81,7 +81,7 @@ def tally_nights(
     return AgreementTally(pairs, len(reference), int((~found).sum()), len(reference) - len(judged))
 
 
-def tally_sleep(labelled: Labelled, probability: Floats) -> AgreementTally:
+def tally_sleep(labelled: LabelledSeries, probability: Floats) -> AgreementTally:
     """Summarise the eligible frames of one series, as the reference has them and as observed."""
     both = [_sleep_measures(asleep[labelled.eligible]) for asleep in (labelled.targets == 1, probability >= 0.5)]
     names = ("total_sleep_time", "wake_after_sleep_onset", "sleep_efficiency")

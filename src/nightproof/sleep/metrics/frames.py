@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.files.evidence import Record
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate
 from nightproof.sleep.series import MINUTE
-from nightproof.stats.jackknife import Bounds, Floats, Sums, mean_of
+from nightproof.stats.jackknife import Floats, Sums, mean_of
+from nightproof.stats.metric import Metric
 
 DISTANCES = (0, 1, 2, 5, 10, 20, 30, 60)
 """The minutes from the nearest transition at which each band begins."""
@@ -29,15 +30,15 @@ class FrameTally(msgspec.Struct, frozen=True):
     wrong: tuple[int, ...]
 
 
-class Rates(Record, frozen=True):
-    """Class 1 is the positive class."""
+class Rates(Record, frozen=True, kw_only=True):
+    """Class 1 is the positive class. A metric that a run may lack, or that an older bundle lacks, has a default."""
 
     accuracy: Estimate
     macro_f1: Estimate
     kappa: Estimate
     sensitivity: Estimate
     specificity: Estimate
-    log_loss: Estimate | None
+    log_loss: Estimate | None = None
 
 
 class Band(Record, frozen=True):
@@ -49,7 +50,7 @@ class Band(Record, frozen=True):
     error: Estimate
 
 
-class FrameMetrics(Rates, frozen=True):
+class FrameMetrics(Rates, frozen=True, kw_only=True):
     """Pooled over all eligible frames. Rows of `confusion` are the reference. `group_mean` weighs groups equally."""
 
     n: int
@@ -61,8 +62,8 @@ class FrameMetrics(Rates, frozen=True):
 class Formula(NamedTuple):
     """A metric from true negatives, false positives, false negatives, true positives and the summed log loss."""
 
+    metric: Metric
     of: Callable[[Floats, Floats, Floats, Floats, Floats], Floats]
-    bounds: Bounds = SHARE
 
 
 def _macro_f1(tn: Floats, fp: Floats, fn: Floats, tp: Floats, _: Floats) -> Floats:
@@ -71,21 +72,26 @@ def _macro_f1(tn: Floats, fp: Floats, fn: Floats, tp: Floats, _: Floats) -> Floa
     return np.asarray((2 * np.array([tn, tp]) / np.maximum(involved, 1)).sum(axis=0) / (involved > 0).sum(axis=0))
 
 
-FORMULAS = {
-    "accuracy": Formula(lambda tn, fp, fn, tp, _: (tn + tp) / (tn + fp + fn + tp)),
-    "macro_f1": Formula(_macro_f1),
-    "kappa": Formula(
-        lambda tn, fp, fn, tp, _: 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)), (-1.0, 1.0)
-    ),
-    "sensitivity": Formula(lambda tn, fp, fn, tp, _: tp / (tp + fn)),
-    "specificity": Formula(lambda tn, fp, fn, tp, _: tn / (tn + fp)),
-    "log_loss": Formula(lambda tn, fp, fn, tp, loss: loss / (tn + fp + fn + tp), (0.0, math.inf)),
-}
+def _kappa(tn: Floats, fp: Floats, fn: Floats, tp: Floats, _: Floats) -> Floats:
+    return 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+
+
 _EPSILON = float(np.finfo(float).eps)
-WORST_LOG_LOSS = -math.log(_EPSILON)
+# A new metric needs its formula here, and a field in `Rates`.
+FORMULAS = {
+    "accuracy": Formula(Metric("accuracy"), lambda tn, fp, fn, tp, _: (tn + tp) / (tn + fp + fn + tp)),
+    "macro_f1": Formula(Metric("macro-F1"), _macro_f1),
+    "kappa": Formula(Metric("kappa", bounds=(-1.0, 1.0)), _kappa),
+    "sensitivity": Formula(Metric("sensitivity"), lambda tn, fp, fn, tp, _: tp / (tp + fn)),
+    "specificity": Formula(Metric("specificity"), lambda tn, fp, fn, tp, _: tn / (tn + fp)),
+    "log_loss": Formula(
+        Metric("log loss", bounds=(0.0, math.inf), lower_is_better=True, largest=-math.log(_EPSILON)),
+        lambda tn, fp, fn, tp, loss: loss / (tn + fp + fn + tp),
+    ),
+}
 
 
-def tally_frames(labelled: Labelled, probability: Floats, transitions: NDArray[np.int64]) -> FrameTally:
+def tally_frames(labelled: LabelledSeries, probability: Floats, transitions: NDArray[np.int64]) -> FrameTally:
     """Count one series. Class 1 is a probability of 0.5 or more, and the log loss clips as scikit-learn's does."""
     eligible = labelled.eligible
     truth, chance, steps = labelled.targets[eligible] == 1, probability[eligible], labelled.series.frame_steps[eligible]
@@ -112,17 +118,16 @@ def pooled_frames(groups: Sequence[Sequence[FrameTally]], name: str) -> Sums | N
 def frame_metrics(groups: Sequence[Sequence[FrameTally]]) -> FrameMetrics:
     """All the frame metrics, from the tallies of each group's series."""
     pooled = {name: metric for name in FORMULAS if (metric := pooled_frames(groups, name))}
-    overall = {name: estimate(metric, FORMULAS[name].bounds) for name, metric in pooled.items()}
-    means = {name: estimate(_mean_over_groups(metric), FORMULAS[name].bounds) for name, metric in pooled.items()}
+    overall = {name: estimate(metric, FORMULAS[name].metric.bounds) for name, metric in pooled.items()}
+    means = {name: estimate(_mean_over_groups(metric), FORMULAS[name].metric.bounds) for name, metric in pooled.items()}
     tn, fp, fn, tp = pooled["accuracy"].counts[:, :4].sum(axis=0).astype(int).tolist()
     near, wrong = _summed(groups, lambda tally: tally.near).T, _summed(groups, lambda tally: tally.wrong).T
     bands = enumerate(zip_longest(DISTANCES, DISTANCES[1:]))
     return FrameMetrics(
-        log_loss=overall.pop("log_loss", None),
         **overall,
         n=tn + fp + fn + tp,
         confusion=((tn, fp), (fn, tp)),
-        group_mean=Rates(log_loss=means.pop("log_loss", None), **means),
+        group_mean=Rates(**means),
         error_by_distance=tuple(
             Band(a, b, int(near[i].sum()), estimate(mean_of(wrong[i], near[i]), SHARE)) for i, (a, b) in bands
         ),

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import ClassVar, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Protocol, TypeVar
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from nightproof.files.evidence import Evidence, Upgrade, adding
 from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.detectors.answers import Answer
-from nightproof.sleep.frames import Labelled
+from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.agreement import Agreement, AgreementTally, agreement, tally_nights, tally_sleep
 from nightproof.sleep.metrics.estimates import Estimate
 from nightproof.sleep.metrics.events import EventAP, EventMetrics, EventTally, Precisions, event_metrics, tally_events
@@ -26,9 +27,9 @@ from nightproof.sleep.metrics.frames import (
 from nightproof.sleep.spans import as_spans
 from nightproof.sleep.targets import Target
 from nightproof.stats.jackknife import Pooled
+from nightproof.stats.metric import Metric
 
 T = TypeVar("T")
-HEADLINES = (*FORMULAS, "event_ap")
 
 
 class Tally(msgspec.Struct, frozen=True):
@@ -100,11 +101,13 @@ class Metrics(Evidence, frozen=True):
 
     def headline(self, name: str) -> Estimate | None:
         """One of the metrics by which runs are compared, if this run has it."""
-        found = self.events and self.events.ap if name == "event_ap" else getattr(self.frames, name, None)
+        found = HEADLINES[name].estimate(self)
         return found if found and found.value is not None else None
 
 
-def tally_of(labelled: Labelled, reference: Reference | None, answer: Answer, group: str, *, everywhere: bool) -> Tally:
+def tally_of(
+    labelled: LabelledSeries, reference: Reference | None, answer: Answer, group: str, *, everywhere: bool
+) -> Tally:
     """Score one series. Recorded labels have no `reference`. Answers are given `everywhere`, or where eligible."""
     frames, events, agreed = None, None, None
     if reference is not None and answer.events is not None:
@@ -131,7 +134,7 @@ class Grouped:
             groups[tally.group].append(tally)
         self.names = sorted(groups)
         members = [groups[name] for name in self.names]
-        self._frames = _complete([[tally.frames for tally in tallies] for tallies in members])
+        self.frames = _complete([[tally.frames for tally in tallies] for tallies in members])
         self._agreement = _complete([[tally.agreement for tally in tallies] for tallies in members])
         events = _complete([[tally.events for tally in tallies] for tallies in members])
         sizes = np.array([sum(tally.eligible_frames for tally in tallies) for tallies in members], float)
@@ -139,20 +142,51 @@ class Grouped:
 
     def pooled(self, name: str) -> Pooled | None:
         """A headline metric, if the run has it."""
-        metric: Pooled | None
-        if name == "event_ap":
-            metric = EventAP(self.precisions) if self.precisions else None
-        else:
-            metric = pooled_frames(self._frames, name) if self._frames else None
+        metric = HEADLINES[name].pool(self)
         return None if metric is None or math.isnan(metric.value) else metric
 
     def sections(self) -> tuple[FrameMetrics | None, EventMetrics | None, Agreement | None]:
         """The frame, event and agreement metrics."""
         return (
-            frame_metrics(self._frames) if self._frames else None,
+            frame_metrics(self.frames) if self.frames else None,
             event_metrics(self.precisions) if self.precisions else None,
             agreement(self._agreement) if self._agreement else None,
         )
+
+
+class Sections(Protocol):
+    """The pooled metrics of a run, or of its bundle."""
+
+    @property
+    def frames(self) -> FrameMetrics | None: ...
+    @property
+    def events(self) -> EventMetrics | None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Headline(Metric):
+    """A metric by which runs are compared: how to `pool` it over people, and where its `estimate` stands."""
+
+    pool: Callable[[Grouped], Pooled | None]
+    estimate: Callable[[Sections], Estimate | None]
+
+
+def _of_frames(name: str) -> Headline:
+    return Headline(
+        **vars(FORMULAS[name].metric),
+        pool=lambda grouped: pooled_frames(grouped.frames, name) if grouped.frames else None,
+        estimate=lambda sections: getattr(sections.frames, name, None),
+    )
+
+
+HEADLINES = {
+    **{name: _of_frames(name) for name in FORMULAS},
+    "event_ap": Headline(
+        "event AP",
+        pool=lambda grouped: EventAP(grouped.precisions) if grouped.precisions else None,
+        estimate=lambda sections: sections.events.ap if sections.events else None,
+    ),
+}
 
 
 def _complete(groups: list[list[T | None]]) -> list[list[T]] | None:

@@ -8,14 +8,14 @@ from pathlib import Path
 from nightproof.errors import InputError
 from nightproof.sleep.ids import check_names
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.sources.assembling import Scanned
+from nightproof.sleep.sources.assembling import ScannedSeries
 from nightproof.sleep.sources.scanning import Pieces, Scan, open_recording
 from nightproof.workers import Workers
 
 
 def scan(
     files: Mapping[Path, str], scratch: Path, reading: Reading, labels: str | None, workers: Workers
-) -> dict[str, Scanned]:
+) -> dict[str, ScannedSeries]:
     """Read tables and device files, and give each series in them ready to be assembled.
 
     Each file comes with the id for a recording that holds none.
@@ -44,4 +44,4 @@ def scan(
         raise InputError(f"{source}: its id column seems to number the rows, not the series. Rename or remove it.")
     first = next(iter(files))
     check_names(series, "series id", first if len(files) == 1 else first.parent)
-    return {id_: Scanned(id_, series[id_], reading) for id_ in sorted(series)}
+    return {id_: ScannedSeries(id_, series[id_], reading) for id_ in sorted(series)}

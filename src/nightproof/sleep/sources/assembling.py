@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables.times import NO_OFFSET
 from nightproof.files.zones import offsets_at_instants, zone_named
+from nightproof.sleep.device_clocks import is_in_zone, offsets_of_a_clock, was_set_in
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
+from nightproof.sleep.sources.plausibility import check_units
 from nightproof.sleep.sources.scanning import COLUMNS, NO_STEP, Pieces
-from nightproof.sleep.sources.units import check_units
 from nightproof.sleep.spans import bridged
 from nightproof.sleep.store import Recording
-from nightproof.sleep.zones import is_in_zone, offsets_of_a_clock, was_set_in
 
 Stretches = NDArray[Any]
 _MAX_OFFSET_CHANGES = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class Scanned:
+class ScannedSeries:
     """A series whose rows lie in scratch files."""
 
     id: str

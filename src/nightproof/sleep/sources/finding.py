@@ -21,6 +21,7 @@ from nightproof.sleep.sources.scanning import open_recording
 
 _KAGGLE_SERIES, _KAGGLE_EVENTS = "train_series.parquet", "train_events.csv"
 _KAGGLE_TEST = "test_series.parquet"
+SIMULATED_MARK = "SIMULATED.txt"
 _SUFFIXES = tables.SUFFIXES + devices.SUFFIXES
 _DOUBTFUL_SUFFIXES = (".json", ".txt", ".dat", "")
 """Such a file is a recording only if it has a recording's columns."""
@@ -28,7 +29,7 @@ _PARTITION = re.compile(r"(\w+)=(.+)")
 
 
 @dataclass(frozen=True)
-class Source:
+class CohortSource:
     """`raw` tables and device files, series already `stored` as HDF5, and Kaggle's `events` if they lie beside them.
 
     Each raw file has the id that its series takes if the file holds none. `notes` name what was passed over.
@@ -40,8 +41,13 @@ class Source:
     events: Path | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def is_simulated(self) -> bool:
+        """Whether `simulate` wrote these recordings."""
+        return ((self.path if self.path.is_dir() else self.path.parent) / SIMULATED_MARK).is_file()
 
-def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | None = None) -> Source:
+
+def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | None = None) -> CohortSource:
     """Look at a file or folder. Files that the command names for another purpose are no recordings."""
     if not path.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
@@ -49,10 +55,10 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
     if parquet and not stored:
         raise InputError(f"--parquet gives a clock to a folder of sleepkit's HDF5 files, and {path} is not one.")
     if not path.is_dir():
-        return Source(path, _named([path]))
+        return CohortSource(path, _named([path]))
     events = path / _KAGGLE_EVENTS if (path / _KAGGLE_EVENTS).is_file() else None
     if parquet or (path / _KAGGLE_SERIES).is_file():
-        return Source(path, _named([parquet or path / _KAGGLE_SERIES]), stored, events)
+        return CohortSource(path, _named([parquet or path / _KAGGLE_SERIES]), stored, events)
 
     others = {file.resolve() for file in (*besides, path / _KAGGLE_EVENTS)}
     files = [file for file in _files_in(path) if file.resolve() not in others]
@@ -60,7 +66,7 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
     if stored:
         if unstored := [file for file in raw if file.name != _KAGGLE_TEST and _is_recording(file)]:
             raise InputError(f"{unstored[0]} lies among stored series, and would be left out. Move it, or ingest it.")
-        return Source(path, {}, stored, events)
+        return CohortSource(path, {}, stored, events)
     for inner in (inner for inner in entries_of(path) if inner.is_dir() and not _is_dataset(inner)):
         if any(file.resolve() not in others and _is_recording(file) for file in _files_below(inner)):
             advice = (
@@ -72,7 +78,7 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
     passed_over = [printable(file.name) for file in sorted(set(files).difference(raw), key=str)]
     others_found = counted(len(passed_over), "file that is no recording", "files that are no recordings")
     notes = (f"Passed over {others_found}: {some(passed_over)}.",) if passed_over else ()
-    return Source(path, _named(raw), {}, events, notes)
+    return CohortSource(path, _named(raw), {}, events, notes)
 
 
 def stored_series(folder: Path) -> dict[str, Path]:

@@ -15,17 +15,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
-from nightproof.files.publishing import settling
+from nightproof.files.publishing import writing_whole
 from nightproof.files.tables import Rows, Table, open_table
 from nightproof.files.tables.times import NO_OFFSET, TimeReader
 from nightproof.files.zones import zone_named
 from nightproof.sleep import devices
 from nightproof.sleep.annotations.hypnogram import stage_labels
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, timestamps
+from nightproof.sleep.device_clocks import offset_when_set
 from nightproof.sleep.ids import ID_COLUMNS, check_names, series_codes
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS
-from nightproof.sleep.zones import offset_when_set
 
 ROLES = {
     "id": ID_COLUMNS,
@@ -90,7 +90,7 @@ class Scan:
         places: dict[str, list[NDArray[np.int64]]] = defaultdict(list)
         notes: tuple[str, ...] = ()
         names: Mapping[str, str] = {}
-        with settling(self.scratch.parent, self.scratch) as file:
+        with writing_whole(self.scratch.parent, self.scratch) as file:
             for batch in self._device() if self.source.suffix.lower() in devices.SUFFIXES else self._table():
                 notes, names = notes + batch.notes, batch.names
                 written = _write(batch, file)

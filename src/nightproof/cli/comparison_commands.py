@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+import nightproof
 from nightproof.cli import flags
-from nightproof.cli.terminal import perform, wrote
+from nightproof.cli.terminal import Terminal
 
 
 @flags.command(
@@ -28,15 +29,13 @@ from nightproof.cli.terminal import perform, wrote
 @click.option("--seed", type=int, help="The seed of the bootstrap.  [default: 42]")
 @flags.html
 @flags.markdown
-def compare(pair: tuple[str, ...], **given: Any) -> None:
-    """Say whether B beats A, on the same tasks or frames."""
-    if bool(pair) == bool(given["a"]) or len(pair) > 2 or (pair and given["b"]):
+def compare(terminal: Terminal, pair: tuple[str, ...] = (), **keywords: Any) -> None:
+    """Say whether B beats A, on the same tasks or epochs."""
+    if bool(pair) == ("a" in keywords) or len(pair) > 2 or (pair and "b" in keywords):
         raise click.UsageError("Give the two conditions either as A B, or with --a and --b.")
-    if pair:
-        given |= {"a": pair[:1], "b": pair[1:]}
-    result = perform("compare", given)
-    if given["html"]:
-        wrote(given, given["html"])
+    result = nightproof.compare(*pair, **keywords)
+    terminal.show(result)
+    terminal.wrote(keywords.get("html"))
     sys.exit(0 if result.passed else 1)
 
 
@@ -48,11 +47,10 @@ def compare(pair: tuple[str, ...], **given: Any) -> None:
 @flags.outcomes
 @flags.html
 @flags.markdown
-def rank(conditions: tuple[str, ...], **given: Any) -> None:
+def rank(terminal: Terminal, conditions: tuple[str, ...], **keywords: Any) -> None:
     """Order 2 to 100 conditions, and say which can't be told apart."""
-    perform("rank", given, *conditions)
-    if given["html"]:
-        wrote(given, given["html"])
+    terminal.show(nightproof.rank(*conditions, **keywords))
+    terminal.wrote(keywords.get("html"))
 
 
 @flags.command(
@@ -70,9 +68,9 @@ def rank(conditions: tuple[str, ...], **given: Any) -> None:
 @flags.alpha
 @flags.outcomes
 @flags.markdown
-def power(**given: Any) -> None:
+def power(terminal: Terminal, **keywords: Any) -> None:
     """Say how many tasks you need, or what yours can detect."""
-    perform("power", given)
+    terminal.show(nightproof.power(**keywords))
 
 
 COMMANDS = (compare, rank, power)

@@ -1,29 +1,24 @@
-import hashlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nightproof import InputError
-from nightproof.splitting import assign, checked_groups
+from nightproof.protocol.splitting import assign, checked_groups
+
+
+@pytest.mark.parametrize(("seed", "ranked"), [(0, "gmekaiéfljbcdh"), (42, "gmébcjhfkeldai")])
+def test_the_split_has_the_order_that_sha256sum_gives(seed, ranked):
+    expected = {"train": ranked[:9], "validation": ranked[9:11], "test": ranked[11:]}
+    assert assign({name: name for name in ranked}, seed) == {name: sorted(ids) for name, ids in expected.items()}
 
 
 @given(st.integers(7, 120), st.integers(0, 2**40), st.randoms())
-def test_the_split_is_the_stated_ranking_in_any_order(count, seed, random):
-    pairs = [(f"s{number}", f"person é{number % count}") for number in range(2 * count)]
-    random.shuffle(pairs)
-    ranked = sorted(
-        {group for _, group in pairs}, key=lambda g: hashlib.sha256(f"sleepkit.split/v1\0{seed}\0{g}".encode()).digest()
-    )
-    train, validation = count * 70 // 100, count * 15 // 100
-    parts = {
-        "train": ranked[:train],
-        "validation": ranked[train : train + validation],
-        "test": ranked[train + validation :],
-    }
-    assert assign(dict(pairs), seed) == {
-        name: sorted(id_ for id_, g in pairs if g in part) for name, part in parts.items()
-    }
+def test_groups_stay_whole_and_order_changes_nothing(count, seed, random):
+    groups = {f"s{number}": f"person {number % count}" for number in range(2 * count)}
+    split = assign(groups, seed)
+    assert assign(dict(random.sample(sorted(groups.items()), len(groups))), seed) == split
+    assert sum(len({groups[id_] for id_ in ids}) for ids in split.values()) == count
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from nightproof.errors import InputError
 from nightproof.sleep.devices.actigraph import read_actigraph
+from nightproof.sleep.devices.averaging import DeviceSamples, to_samples
 from nightproof.sleep.devices.axivity import read_axivity
-from nightproof.sleep.devices.epochs import Epochs, to_epochs
 from nightproof.sleep.devices.geneactiv import read_geneactiv
 from nightproof.sleep.devices.raw import AGAIN, Raw
 
@@ -17,10 +17,10 @@ _KINDS = {
 SUFFIXES = tuple(_KINDS)
 
 
-def read_device(path: Path) -> Epochs:
+def read_device(path: Path) -> DeviceSamples:
     """Read a raw device file, calibrate it if it can be, and average it over 5 s. Safe to call from threads."""
     try:
-        return to_epochs(_read_raw(path))
+        return to_samples(_read_raw(path))
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
     except OSError as error:

@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from nightproof.api.options import PathLike, TaskOptions, among, check_keywords, located, located_groups
+from nightproof.api.entry import PathLike, located
+from nightproof.comparison.ranking import MAX_CONDITIONS
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError, check_choice
 from nightproof.files.hashing import sha256
-from nightproof.splitting import PARTITIONS
+from nightproof.protocol.lists import IdList
+from nightproof.protocol.splitting import PARTITIONS
 from nightproof.tasks.lineup import Rules, line_up
 from nightproof.tasks.manifest import TaskList, read_manifest
 from nightproof.tasks.selecting import Choices, Selector
@@ -16,16 +21,39 @@ from nightproof.tasks.sources import NamedScores, Source
 from nightproof.tasks.unscored import Lineup
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Reader:
     """Reads conditions under one set of keywords."""
 
-    def __init__(self, options: TaskOptions) -> None:
-        check_keywords(options, TaskOptions)
-        self._options = options
+    choices: Choices
+    rules: Rules
+    manifest: IdList | None
+    frozen: Path | None
+    partition: str | None
 
-    def conditions_in(self, file: PathLike) -> list[str]:
-        """The names of the conditions in one file, if it holds several."""
-        return self._selector.conditions(file)
+    def given(self) -> list[str]:
+        """The keywords that were given."""
+        keywords = vars(self.choices) | vars(self.rules)
+        keywords |= {"manifest": self.manifest, "frozen": self.frozen, "partition": self.partition}
+        return [name for name, value in keywords.items() if value is not None and value is not False]
+
+    def read_many(self, conditions: Sequence[Any]) -> Lineup | Units:
+        """Read the conditions of a ranking: several, or one list, mapping, data frame or file that holds them all."""
+        is_a_collection = len(conditions) == 1 and not isinstance(conditions[0], str | os.PathLike)
+        given: Any = conditions[0] if is_a_collection else conditions
+        if hasattr(given, "columns"):  # A data frame, with a column for each condition.
+            given = dict(given.items())
+        sources: list[Source] = list(given.values() if isinstance(given, Mapping) else given)
+        if len(sources) == 1 and isinstance(file := sources[0], str | os.PathLike) and not is_run(file):
+            sources = [f"{os.fspath(file)}::{name}" for name in self._selector.conditions(file)] or sources
+        if not 2 <= len(sources) <= MAX_CONDITIONS:
+            raise InputError(
+                f"rank takes 2 to {MAX_CONDITIONS} conditions; got {len(sources):,}. "
+                "Name those within a file as FILE::NAME."
+            )
+        if isinstance(given, Mapping):
+            return self.read(sources, list(map(str, given)), rename=True)
+        return self.read(sources, [f"condition {place}" for place in range(1, len(sources) + 1)])
 
     def read(self, sources: Sequence[Source], names: Sequence[str], *, rename: bool = False) -> Lineup | Units:
         """Read runs or outcomes. A mapping has no name of its own, so it takes the one given."""
@@ -36,37 +64,30 @@ class Reader:
             name if rename or isinstance(source, Mapping) else None
             for name, source in zip(names, sources, strict=False)
         ]
-        rules = among(self._options, Rules.__dataclass_fields__)
-        rules["groups"] = located_groups(self._options.get("groups"))
-        return line_up(sources, given, self._selector, self._listed, Rules(**rules))
+        return line_up(sources, given, self._selector, self._listed, self.rules)
 
     def _read_runs(self, runs: Sequence[PathLike], sources: int) -> Units:
         if len(runs) < sources:
             raise InputError(
                 f"{located(runs[0])} is a run, and can be compared only with other runs. Check the other paths."
             )
-        if unused := [name for name, value in self._options.items() if value and name != "metric"]:
+        if unused := [name for name in self.given() if name != "metric"]:
             raise InputError(f"--{unused[0].replace('_', '-')} is for outcome files. Runs take only --metric.")
-        from nightproof.study.comparing import units_of
+        from nightproof.study.judging import units_of
         from nightproof.study.runs import StoredRun
 
-        return units_of([StoredRun.open(located(run)) for run in runs], self._options.get("metric"))
+        return units_of([StoredRun.open(located(run)) for run in runs], self.choices.metric)
 
     @cached_property
     def _selector(self) -> Selector:
-        return Selector(Choices(**among(self._options, Choices.__dataclass_fields__)), self._listed.every)
+        return Selector(self.choices, self._listed.every)
 
     @cached_property
     def _listed(self) -> TaskList:
-        manifest, folder, partition = (
-            self._options.get("manifest"),
-            self._options.get("frozen"),
-            self._options.get("partition"),
-        )
-        ids = None if manifest is None else read_manifest(manifest)
-        if folder is not None:
-            return _frozen_tasks(folder, partition or "validation", ids)
-        if partition is not None:
+        ids = None if self.manifest is None else read_manifest(self.manifest)
+        if self.frozen is not None:
+            return _frozen_tasks(self.frozen, self.partition or "validation", ids)
+        if self.partition is not None:
             raise InputError("--partition chooses a part of a frozen split. Give that split with --frozen.")
         return TaskList() if ids is None else TaskList.of(ids)
 
@@ -87,11 +108,11 @@ def _plain_source(source: Source) -> Source:
     return source
 
 
-def _frozen_tasks(folder: PathLike, partition: str, manifest: list[str] | None) -> TaskList:
+def _frozen_tasks(folder: Path, partition: str, manifest: list[str] | None) -> TaskList:
     from nightproof.study.frozen import read_frozen
 
     check_choice("--partition", partition, PARTITIONS)
-    frozen = read_frozen(located(folder))
+    frozen = read_frozen(folder)
     if manifest is not None and set(manifest) != frozen.groups.keys():
         raise InputError(f"the manifest does not list the tasks that {folder} was frozen with. Leave out --manifest.")
     return TaskList(

@@ -5,16 +5,17 @@ from typing import Any
 
 import click
 
+import nightproof
 from nightproof.cli import flags
-from nightproof.cli.terminal import perform, wrote
+from nightproof.cli.terminal import Terminal
 
 
 @flags.command("demo --output nightproof-demo")
 @flags.path("--output", metavar="STUDY", help="The study's folder.  [default: nightproof-demo]")
 @flags.workers
-def demo(**given: Any) -> None:
+def demo(terminal: Terminal, **keywords: Any) -> None:
     """Simulate a cohort, then run on it."""
-    _wrote_report(given, perform("demo", given))
+    _show_report(terminal, nightproof.demo(**keywords))
 
 
 @flags.command(
@@ -22,23 +23,24 @@ def demo(**given: Any) -> None:
     "run series.parquet --labels asleep --groups people.json --output study",
 )
 @flags.freezing
-def run(**given: Any) -> None:
+def run(terminal: Terminal, **keywords: Any) -> None:
     """Freeze a study, score the built-in detectors on test, and report.
 
     SOURCE is a table, a folder of tables or device files, or a folder of HDF5 files.
     """
-    _wrote_report(given, perform("run", given))
+    _show_report(terminal, nightproof.run(**keywords))
 
 
 @flags.command("freeze recordings/ --events diary.xlsx --output study", "freeze kaggle/ --output study")
 @flags.freezing
-def freeze(**given: Any) -> None:
+def freeze(terminal: Terminal, **keywords: Any) -> None:
     """Audit recordings, and freeze their target, split and index.
 
     SOURCE is a table, a folder of tables or device files, or a folder of HDF5 files.
     """
-    study = perform("freeze", given)
-    wrote(given, study.path, "score", study.path, "--detector", _rule_to_beat(study))
+    study = nightproof.freeze(**keywords)
+    terminal.show(study)
+    terminal.wrote(study.path, then=["score", study.path, "--detector", _rule_to_beat(study)])
 
 
 @flags.command(
@@ -57,36 +59,40 @@ def freeze(**given: Any) -> None:
 @flags.trust_clock
 @flags.data
 @flags.workers
-def score(**given: Any) -> None:
+def score(terminal: Terminal, **keywords: Any) -> None:
     """Score a detector, or another tool's predictions."""
-    wrote(given, perform("score", given).path, "report", given["study"])
+    scored = nightproof.score(**keywords)
+    terminal.show(scored)
+    terminal.wrote(scored.path, then=["report", keywords["study"]])
 
 
 @flags.command("report study")
 @click.argument("study", type=flags.PATH)
 @flags.data
 @flags.workers
-def report(**given: Any) -> None:
+def report(terminal: Terminal, **keywords: Any) -> None:
     """Rank a study's runs, and write its report.html."""
-    _wrote_report(given, perform("report", given))
+    _show_report(terminal, nightproof.report(**keywords))
 
 
 @flags.command("verify study", "verify trees.zip")
 @click.argument("path", type=flags.PATH)
 @flags.data
 @flags.workers
-def verify(**given: Any) -> None:
+def verify(terminal: Terminal, **keywords: Any) -> None:
     """Check a study, frozen split, run or bundle; exit 1 if it differs."""
-    sys.exit(0 if perform("verify", given).ok else 1)
+    verification = nightproof.verify(**keywords)
+    terminal.show(verification)
+    sys.exit(0 if verification.ok else 1)
 
 
 @flags.command("bundle study/runs/test/trees --output trees.zip")
 @click.argument("run", type=flags.PATH)
 @flags.output("FILE.zip", "The bundle.")
-def bundle(**given: Any) -> None:
+def bundle(terminal: Terminal, **keywords: Any) -> None:
     """Write the public part of a run, without ids or dates."""
-    perform("bundle", given)
-    wrote(given, given["output"], "verify", given["output"])
+    terminal.show(nightproof.bundle(**keywords))
+    terminal.wrote(keywords["output"], then=["verify", keywords["output"]])
 
 
 @flags.command(
@@ -106,10 +112,10 @@ def bundle(**given: Any) -> None:
 @flags.parquet
 @flags.recordings
 @flags.workers
-def detect(**given: Any) -> None:
+def detect(terminal: Terminal, **keywords: Any) -> None:
     """Find the nights in new recordings, and measure their sleep."""
-    perform("detect", given)
-    wrote(given, given["output"])
+    terminal.show(nightproof.detect(**keywords))
+    terminal.wrote(*map(keywords.get, ("output", "means", "epochs", "html")))
 
 
 @flags.command("ingest recordings/ --output cohort")
@@ -118,11 +124,12 @@ def detect(**given: Any) -> None:
 @click.option("--labels", metavar="NAME", help="A column of recorded sleep and wake to store too.")
 @flags.recordings
 @flags.workers
-def ingest(**given: Any) -> None:
+def ingest(terminal: Terminal, **keywords: Any) -> None:
     """Step 1 of freeze: check and store recordings."""
-    perform("ingest", given)
-    labels = ("--labels", given["labels"]) if given["labels"] else ("--events", "FILE")
-    wrote(given, given["output"], "audit", "--data", given["output"], *labels, "--output", "coverage.json")
+    terminal.show(nightproof.ingest(**keywords))
+    cohort = keywords["output"]
+    labels = ("--labels", keywords["labels"]) if "labels" in keywords else ("--events", "FILE")
+    terminal.wrote(cohort, then=["audit", "--data", cohort, *labels, "--output", "coverage.json"])
 
 
 @flags.command("audit --data cohort --events diary.xlsx --output coverage.json")
@@ -132,10 +139,11 @@ def ingest(**given: Any) -> None:
 @flags.recordings
 @flags.annotations
 @flags.workers
-def audit(**given: Any) -> None:
+def audit(terminal: Terminal, **keywords: Any) -> None:
     """Step 2 of freeze: derive labels, and count what can be scored."""
-    perform("audit", given)
-    wrote(given, given["output"], "split", "--data", given["data"], "--coverage", given["output"], "--output", "frozen")
+    terminal.show(nightproof.audit(**keywords))
+    coverage = keywords["output"]
+    terminal.wrote(coverage, then=["split", "--data", keywords["data"], "--coverage", coverage, "--output", "frozen"])
 
 
 @flags.command(
@@ -149,29 +157,46 @@ def audit(**given: Any) -> None:
 @flags.seed
 @flags.groups
 @flags.workers
-def split(**given: Any) -> None:
+def split(terminal: Terminal, **keywords: Any) -> None:
     """Step 3 of freeze: split series, or any list of tasks."""
-    perform("split", given)
-    wrote(given, given["output"], "verify", given["output"])
+    terminal.show(nightproof.split(**keywords))
+    terminal.wrote(keywords["output"], then=["verify", keywords["output"]])
 
 
-def _rule_to_beat(study: Any) -> str:
+@flags.command("simulate --output recordings --people 20")
+@flags.output("FOLDER", "The folder to make.")
+@click.option("--people", type=int, help="How many people.  [default: 12]")
+@click.option("--nights", type=int, help="How many nights each.  [default: 3]")
+@click.option("--seed", type=int, help="The seed of the simulation.  [default: 0]")
+def simulate(terminal: Terminal, **keywords: Any) -> None:
+    """Write simulated recordings, to try the other commands on."""
+    folder = nightproof.simulate(**keywords)
+    terminal.wrote(folder, then=["detect", folder, "--output", "nights.csv"])
+
+
+def _rule_to_beat(study: "nightproof.Study") -> str:
     """In a laboratory's single nights, `hdcza` often finds nothing."""
-    return "hdcza" if study.summary.target.nightly else "inactivity"
+    return "hdcza" if study.folder.coverage.target.nightly else "inactivity"
 
 
-def _wrote_report(given: dict[str, Any], written: Any) -> None:
-    partition = next((name for name in ("all", "test", "train") if name in written.rankings), "validation")
-    ranked = written.rankings[partition].conditions if written.rankings else []
-    study, runs = written.study.path, written.study.path / "runs" / partition
-    if ranked and written.rankings[partition].n_groups < 6 and "all" not in written.rankings:
-        wrote(given, written.path, "score", study, "--detector", _rule_to_beat(written.study), "--partition", "all")
-    elif len(ranked) > 1:
-        wrote(given, written.path, "compare", "--a", runs / ranked[1].name, "--b", runs / ranked[0].name)
-    elif not (runs / "trees").exists():
-        wrote(given, written.path, "score", study, "--detector", "trees", "--partition", partition)
-    else:
-        wrote(given, written.path, "verify", study)
+def _show_report(terminal: Terminal, report: "nightproof.Report") -> None:
+    terminal.show(report)
+    terminal.wrote(report.path, then=_after(report))
 
 
-COMMANDS = (demo, run, freeze, score, report, verify, bundle, detect, ingest, audit, split)
+def _after(report: "nightproof.Report") -> list[object]:
+    """The command that is most likely to be wanted after a report."""
+    partition = next((name for name in ("all", "test", "train") if name in report.rankings), "validation")
+    ranking, study = report.rankings.get(partition), report.study.path
+    runs = study / "runs" / partition
+    if ranking and ranking.n_tasks < 6 and partition != "all":
+        return ["score", study, "--detector", _rule_to_beat(report.study), "--partition", "all"]
+    if ranking and len(ranking.conditions) > 1:
+        best, second = ranking.conditions[:2]
+        return ["compare", "--a", runs / second.name, "--b", runs / best.name]
+    if not (runs / "trees").exists():
+        return ["score", study, "--detector", "trees", "--partition", partition]
+    return ["verify", study]
+
+
+COMMANDS = (demo, run, freeze, score, report, verify, bundle, detect, ingest, audit, split, simulate)

@@ -4,7 +4,7 @@ from builders import series_of
 
 from nightproof import InputError
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.sources.units import check_units
+from nightproof.sleep.sources.plausibility import check_units
 
 
 def refused(anglez, enmo, **reading):

@@ -5,19 +5,15 @@ from collections.abc import Sequence
 
 from nightproof.comparison.ranking import rank
 from nightproof.comparison.results import Condition, Ranking, Scale
-from nightproof.comparison.units import Groups
+from nightproof.comparison.units import People
 from nightproof.errors import InputError, check_choice, counted, some
 from nightproof.files.hashing import sha256_of
-from nightproof.sleep.metrics.estimates import SHARE
-from nightproof.sleep.metrics.frames import FORMULAS, WORST_LOG_LOSS
 from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
-from nightproof.study.folder import Folder, Manifest
+from nightproof.study.folder import DEFAULT_METRIC, Folder, Manifest
 from nightproof.study.runs import StoredRun
 
-DEFAULT_METRIC = "macro_f1"
 
-
-def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = ()) -> Groups:
+def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = ()) -> People:
     """Line up runs that were scored on one index. The default metric is the one chosen when their study was frozen."""
     metric = "event_ap" if metric == "ap" else metric or _frozen_metric(runs[0])
     check_choice("--metric", metric, HEADLINES)
@@ -36,14 +32,15 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
     series = runs[0].tallies.series
     scored = {tally.group for tally in series.values() if tally.counts_towards(metric)}
     if empty := sorted({tally.group for tally in series.values()} - scored):
-        notes += (f"Left out, with nothing to score: {counted(len(empty), 'group')} ({some(empty, 3)}).",)
+        notes += (f"Left out, with nothing to score: {counted(len(empty), 'person', 'people')} ({some(empty, 3)}).",)
     grouped = [
         Grouped({id_: tally for id_, tally in run.tallies.series.items() if tally.group in scored}) for run in runs
     ]
     pooled = [found for groups in grouped if (found := groups.pooled(metric))]
-    low, high = FORMULAS[metric].bounds if metric in FORMULAS else SHARE
+    headline = HEADLINES[metric]
+    low, high = headline.bounds
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
-    return Groups(
+    return People(
         conditions=[
             Condition(
                 run.record.name,
@@ -55,8 +52,8 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
             )
             for run in runs
         ],
-        scale=Scale(low, None if math.isinf(high) else high, metric == "log_loss", metric),
-        span=min(high - low, WORST_LOG_LOSS),
+        scale=Scale(low, None if math.isinf(high) else high, headline.lower_is_better, metric, label=headline.label),
+        span=headline.span,
         ids=grouped[0].names,
         hashes={"index": first.index_sha256},
         notes=(*(caution for run in runs for caution in run.cautions), *notes),

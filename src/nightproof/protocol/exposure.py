@@ -3,17 +3,16 @@
 import os
 import re
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import sha256
 from nightproof.protocol.lists import read_ids
-from nightproof.sleep.ids import loosely, refuse_misspelt
-from nightproof.study.frozen import Frozen
+from nightproof.protocol.spelling import loosely, refuse_misspelt
+from nightproof.protocol.splitting import Split
 
-TrainedOn = str | Path | Collection[str] | None
+TrainedOn = str | os.PathLike[str] | Collection[str] | None
 
 
 class Learned(NamedTuple):
@@ -25,22 +24,20 @@ class Learned(NamedTuple):
     outsiders: int = 0
     """How many of the listed ids are not this study's."""
 
-    def exposure(self, frozen: Frozen, partition: str) -> str:
+    def exposure(self, split: Split, partition: str) -> str:
         """`held_out` or `descriptive`."""
-        return "held_out" if self.seen(frozen, partition) == 0 else "descriptive"
+        return "held_out" if self.seen(split, partition) == 0 else "descriptive"
 
-    def seen(self, frozen: Frozen, partition: str) -> int | None:
+    def seen(self, split: Split, partition: str) -> int | None:
         """How many of a partition's groups it learned from, if that is known."""
         return (
-            None
-            if self.groups is None
-            else len(self.groups.intersection(map(frozen.groups.get, frozen.ids(partition))))
+            None if self.groups is None else len(self.groups.intersection(map(split.groups.get, split.ids(partition))))
         )
 
 
-def learned_from(frozen: Frozen, declared: TrainedOn, *, fitted: bool) -> Learned:
+def learned_from(split: Split, declared: TrainedOn, *, fitted: bool) -> Learned:
     """Combine what the user declared with whether the detector is `fitted` here, on the training partition."""
-    train = frozenset(frozen.groups[id_] for id_ in frozen.ids("train"))
+    train = frozenset(split.groups[id_] for id_ in split.ids("train"))
     word = declared if isinstance(declared, str) else None
     if word == "train" or (fitted and (declared is None or word == "none")):
         return Learned("train", None, train)
@@ -50,10 +47,10 @@ def learned_from(frozen: Frozen, declared: TrainedOn, *, fitted: bool) -> Learne
         return Learned("none", None, frozenset())
     # A list may name series or groups, of this cohort or another.
     where = declared if isinstance(declared, str | os.PathLike) else "trained_on"
-    listed, groups = read_ids(declared, where), set(frozen.groups.values())
-    _check_list(listed, groups | frozen.groups.keys(), where)
-    seen = {frozen.groups[id_] for id_ in frozen.groups.keys() & listed} | groups.intersection(listed)
-    digest, outsiders = sha256(plain_json(sorted(set(listed)))), set(listed) - groups - frozen.groups.keys()
+    listed, groups = read_ids(declared, where), set(split.groups.values())
+    _check_list(listed, groups | split.groups.keys(), where)
+    seen = {split.groups[id_] for id_ in split.groups.keys() & listed} | groups.intersection(listed)
+    digest, outsiders = sha256(plain_json(sorted(set(listed)))), set(listed) - groups - split.groups.keys()
     return Learned("listed", digest, frozenset(seen | train if fitted else seen), len(outsiders))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from matplotlib.figure import Figure
 
+from nightproof.api.entry import verb
 from nightproof.api.results import Nights, Run
 from nightproof.api.study import Report, Study
 from nightproof.comparison.results import Comparison, Ranking
@@ -34,33 +35,38 @@ __all__ = [
 ]
 
 
+@verb
 def interval(result: Comparison) -> Figure:
     """The difference and its interval, against zero and any margin.
 
     >>> import nightproof
     >>> result = nightproof.compare({"t1": 0, "t2": 1}, {"t1": 1, "t2": 1}, margin=0.1)
-    >>> interval(result).savefig(tmp / "interval.png")
+    >>> nightproof.plots.interval(result).savefig("interval.png")
     """
     _expect(result, Comparison, "compare")
     return figure_of([comparisons.interval_chart(result)], simulated=result.simulated)
 
 
+@verb
 def differences(result: Comparison) -> Figure:
     """The 2×2 table of single 0/1 scores; for any others, a histogram of the differences.
 
     >>> import nightproof
-    >>> differences(nightproof.compare({"t1": 0, "t2": 1}, {"t1": 1, "t2": 1})).savefig(tmp / "table.png")
+    >>> result = nightproof.compare({"t1": 0, "t2": 1}, {"t1": 1, "t2": 1})
+    >>> nightproof.plots.differences(result).savefig("table.png")
     """
     _expect(result, Comparison, "compare")
     return figure_of([comparisons.differences_chart(result)], simulated=result.simulated)
 
 
+@verb
 def groups(result: Comparison) -> Figure:
     """Who gained and who lost: the difference in each group, or in the 12 at each end.
 
     >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
     >>> runs = [study.score(name, partition="all") for name in ("inactivity", "hdcza")]
-    >>> groups(nightproof.compare(*runs)).savefig(tmp / "groups.png")
+    >>> nightproof.plots.groups(nightproof.compare(*runs)).savefig("groups.png")
     """
     _expect(result, Comparison, "compare")
     if not result.groups:
@@ -68,78 +74,100 @@ def groups(result: Comparison) -> Figure:
     return figure_of([comparisons.groups_chart(result)], simulated=result.simulated)
 
 
+@verb
 def ranking(result: Ranking) -> Figure:
     """Each condition's own score and interval. A study's rankings are in `Report.rankings`.
 
     >>> import nightproof
-    >>> ranking(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "ranking.png")
+    >>> result = nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})
+    >>> nightproof.plots.ranking(result).savefig("ranking.png")
     """
     _expect(result, Ranking, "rank")
     return figure_of([rankings.ranking_chart(result)], simulated=result.simulated)
 
 
+@verb
 def pairs(result: Ranking) -> Figure:
     """The forest plot of every pair; with over six conditions, of the best against each other one.
 
     >>> import nightproof
-    >>> pairs(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "pairs.png")
+    >>> result = nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})
+    >>> nightproof.plots.pairs(result).savefig("pairs.png")
     """
     return figure_of([rankings.pairs_chart(_paired(result))], simulated=result.simulated)
 
 
+@verb
 def verdicts(result: Ranking) -> Figure:
     """Who beats whom, as a grid of all the pairs.
 
     >>> import nightproof
-    >>> verdicts(nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})).savefig(tmp / "grid.png")
+    >>> result = nightproof.rank({"old": {"t1": 0, "t2": 1}, "new": {"t1": 1, "t2": 1}})
+    >>> nightproof.plots.verdicts(result).savefig("grid.png")
     """
     return figure_of([rankings.verdicts_chart(_paired(result))], simulated=result.simulated)
 
 
+@verb
 def coverage(study: Study | Report) -> Figure:
     """The share of a study's samples that is labelled, and of its frames that is scored.
 
-    >>> coverage(study).savefig(tmp / "coverage.png")
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.plots.coverage(study).savefig("coverage.png")
     """
     folder = _study(study).folder
     chart = coverage_chart(folder.coverage.counts, folder.coverage.target, folder.coverage.context)
     return figure_of([chart], simulated=folder.manifest.request.simulated)
 
 
+@verb
 def confusion(*runs: Run) -> Figure:
     """The confusion matrix of each of up to six runs.
 
-    >>> confusion(study.score("clock"), study.score("hdcza")).savefig(tmp / "confusion.png")
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.plots.confusion(study.score("clock"), study.score("hdcza")).savefig("confusion.png")
     """
     return _of_runs(runs, list(map(run_charts.confusion_chart, _stored(runs))), "frame predictions")
 
 
+@verb
 def error_by_distance(*runs: Run) -> Figure:
     """The share of frames that each of up to six runs gets wrong, by their distance from a transition.
 
-    >>> error_by_distance(study.score("hdcza")).savefig(tmp / "distance.png")
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.plots.error_by_distance(study.score("hdcza")).savefig("distance.png")
     """
     return _of_runs(runs, [run_charts.distance_chart(_stored(runs))], "frame predictions")
 
 
+@verb
 def event_ap(*runs: Run) -> Figure:
     """The event AP of up to six runs, at each tolerance.
 
-    >>> event_ap(study.score("hdcza")).savefig(tmp / "events.png")
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.plots.event_ap(study.score("hdcza")).savefig("events.png")
     """
     return _of_runs(runs, [run_charts.tolerance_chart(_stored(runs))], "events that were scored")
 
 
+@verb
 def bland_altman(run: Run) -> Figure:
     """Observed minus reference for each night or series, with the bias (solid) and limits of agreement (dashed).
 
-    >>> len(bland_altman(study.score("hdcza")).axes)
+    >>> import nightproof
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> len(nightproof.plots.bland_altman(study.score("hdcza")).axes)
     3
     """
     (stored,) = _stored([run])
     return _of_runs([run], run_charts.agreement_charts(stored), "periods", run_charts.label_of(stored))
 
 
+@verb
 def actogram(
     source: Study | Report | Nights, series: str | None = None, *runs: Run, first_day: int = 0, days: int = DAYS
 ) -> Figure:
@@ -148,9 +176,11 @@ def actogram(
     From `detect`'s result it shows the nights; `series` may then be left out if there is only one. From a study it
     shows the reference, and what up to six `runs` found.
 
-    >>> actogram(study, "sim000", study.score("hdcza", partition="all")).savefig(tmp / "actogram.png")
     >>> import nightproof
-    >>> actogram(nightproof.detect(cohort, tmp / "nights.csv"), "sim000").savefig(tmp / "nights.png")
+    >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
+    >>> nightproof.plots.actogram(study, "sim000", study.score("hdcza", partition="all")).savefig("actogram.png")
+    >>> result = nightproof.detect("recordings", "nights.csv")
+    >>> nightproof.plots.actogram(result, "sim000").savefig("nights.png")
     """
     check_whole("first_day", first_day, 0, 10_000)
     check_whole("days", days, 1, 1_000)
@@ -185,10 +215,10 @@ def _laid_out(trace: Trace, first_day: int, days: int) -> Timetable:
     return table
 
 
-def _expect(given: object, kind: type, verb: str) -> None:
+def _expect(given: object, kind: type, function: str) -> None:
     if not isinstance(given, kind):
         raise InputError(
-            f"this plot takes a {kind.__name__}, as nightproof.{verb} returns; got {type(given).__name__}."
+            f"this plot takes a {kind.__name__}, as nightproof.{function} returns; got {type(given).__name__}."
         )
 
 

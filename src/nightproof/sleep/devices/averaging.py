@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, counted
 from nightproof.sleep.devices.calibration import Calibration, calibrate
-from nightproof.sleep.devices.nonwear import nonwear_seconds
+from nightproof.sleep.devices.off_wrist import nonwear_seconds
 from nightproof.sleep.devices.raw import AGAIN, Raw, window_sums
 from nightproof.sleep.series import SAMPLE_SECONDS
 from nightproof.sleep.spans import Spans
@@ -16,11 +16,11 @@ from nightproof.sleep.spans import Spans
 # GGIR thins the readings to about 10 Hz before it takes their rolling median.
 _MEDIAN_SECONDS, _MEDIAN_RATE = 5, 10
 
-Floats = NDArray[np.float32]
+Readings = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
-class Epochs:
+class DeviceSamples:
     """A device's recording in 5 s samples, with NaN where it recorded nothing.
 
     `start` is the wall clock at the first sample, in seconds since 1970. `offset` is the UTC offset in seconds, if the
@@ -30,18 +30,18 @@ class Epochs:
 
     start: int
     offset: int | None
-    anglez: Floats
-    enmo: Floats
+    anglez: Readings
+    enmo: Readings
     notes: tuple[str, ...]
     nonwear: Spans
     set_up: int | None = None
 
 
-def to_epochs(raw: Raw) -> Epochs:
+def to_samples(raw: Raw) -> DeviceSamples:
     """Calibrate the readings, then average those whose timestamps fall in each sample."""
     calibration, stretches = calibrate(raw), raw.stretches()
 
-    def metrics(begin: int, end: int) -> Floats:
+    def metrics(begin: int, end: int) -> Readings:
         enmo = _enmo(calibration.apply(raw.in_g(slice(begin, end))))
         return np.stack([_smooth_anglez(raw, calibration, stretches, begin, end), enmo])
 
@@ -55,22 +55,22 @@ def to_epochs(raw: Raw) -> Epochs:
     counts[missing] = np.nan
     means = np.divide(sums, counts, out=sums).astype(np.float32)
     nonwear = ((nonwear_seconds(raw, calibration) - grid[0]) // SAMPLE_SECONDS).clip(0, len(counts))
-    return Epochs(int(grid[0]), raw.offset, means[0], means[1], notes, nonwear, raw.set_up)
+    return DeviceSamples(int(grid[0]), raw.offset, means[0], means[1], notes, nonwear, raw.set_up)
 
 
-def _enmo(xyz: Floats) -> Floats:
+def _enmo(xyz: Readings) -> Readings:
     x, y, z = np.square(xyz, out=xyz)
     return np.asarray(np.maximum(np.sqrt(x + y + z) - 1, 0))
 
 
-def _anglez(xyz: Floats, calibration: Calibration) -> Floats:
+def _anglez(xyz: Readings, calibration: Calibration) -> Readings:
     """The angle of uncalibrated readings; NaN for (0, 0, 0), which a device writes when it has no measurement."""
     measured = xyz.any(axis=0)
     x, y, z = calibration.apply(xyz)
     return np.where(measured, np.degrees(np.arctan2(z, np.sqrt(x * x + y * y))), np.float32(np.nan))
 
 
-def _smooth_anglez(raw: Raw, calibration: Calibration, stretches: NDArray[np.int64], begin: int, end: int) -> Floats:
+def _smooth_anglez(raw: Raw, calibration: Calibration, stretches: NDArray[np.int64], begin: int, end: int) -> Readings:
     """The angle of the rolling medians at each reading from `begin` to `end`. No median reaches across a pause."""
     step = max(int(raw.rate // _MEDIAN_RATE), 1)
     half = round(_MEDIAN_SECONDS * raw.rate / step) // 2
@@ -89,7 +89,7 @@ def _smooth_anglez(raw: Raw, calibration: Calibration, stretches: NDArray[np.int
     return np.concatenate(parts)
 
 
-def _rolling_median(xyz: Floats, half: int) -> Floats:
+def _rolling_median(xyz: Readings, half: int) -> Readings:
     """The median of each whole window of `2 * half + 1` along each axis."""
     from scipy.ndimage import median_filter
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from nightproof.errors import InputError, check_whole, quoted, some
 
@@ -11,6 +12,18 @@ ASSIGNMENT = (
     'Groups are sorted by the SHA-256 of "sleepkit.split/v1" NUL seed NUL group. '
     "Of g groups, the first g*70//100 train, the next g*15//100 validate, and the rest test."
 )
+
+
+@dataclass(frozen=True)
+class Split:
+    """The ids of each partition, and the group of each id."""
+
+    split: dict[str, list[str]]
+    groups: dict[str, str]
+
+    def ids(self, partition: str) -> list[str]:
+        """The ids of one partition, or of `all` of them."""
+        return sorted(self.groups) if partition == "all" else self.split[partition]
 
 
 def assign(groups: Mapping[str, str], seed: int) -> dict[str, list[str]]:
@@ -27,9 +40,12 @@ def assign(groups: Mapping[str, str], seed: int) -> dict[str, list[str]]:
         )
     ranked = sorted(distinct, key=lambda group: (_rank(seed, group), group))
     train, validation = training_groups(len(ranked)), len(ranked) * 15 // 100
-    place = {group: (rank >= train) + (rank >= train + validation) for rank, group in enumerate(ranked)}
+    parts = (ranked[:train], ranked[train : train + validation], ranked[train + validation :])
     ids = sorted(groups)
-    return {name: [id_ for id_ in ids if place[groups[id_]] == number] for number, name in enumerate(PARTITIONS)}
+    return {
+        name: [id_ for id_ in ids if groups[id_] in part]
+        for name, part in zip(PARTITIONS, map(set, parts), strict=True)
+    }
 
 
 def training_groups(groups: int) -> int:

@@ -1,0 +1,51 @@
+"""What every public verb does on entry: it takes paths and numbers as they come, and words errors for Python."""
+
+import functools
+import os
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, overload
+
+from nightproof.errors import InputError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+PathLike = str | os.PathLike[str]
+Groups = PathLike | Mapping[str, str]
+TrainedOn = PathLike | Collection[str] | None
+
+
+def verb(function: Callable[P, R]) -> Callable[P, R]:
+    """Give a function NumPy's single values as Python's, and have its refusals name keywords in place of flags."""
+
+    @functools.wraps(function)
+    def entered(*arguments: P.args, **keywords: P.kwargs) -> R:
+        for name, value in keywords.items():
+            keywords[name] = _without_numpy(value)
+        try:
+            return function(*arguments, **keywords)
+        except InputError as error:
+            error.name_keywords()
+            raise
+
+    return entered
+
+
+@overload
+def located(path: PathLike) -> Path: ...
+@overload
+def located(path: None) -> None: ...
+def located(path: PathLike | None) -> Path | None:
+    """A path that holds on any worker, and after any change of directory. `~` is the home folder."""
+    return None if path is None else Path(path).expanduser().absolute()
+
+
+def located_groups(groups: Groups | None) -> Path | Mapping[str, str] | None:
+    """`groups` as a path or a mapping."""
+    return located(groups) if isinstance(groups, str | os.PathLike) else groups
+
+
+def _without_numpy(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_without_numpy, value))
+    return value.item() if getattr(value, "shape", None) == () else value
