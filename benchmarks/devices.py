@@ -78,7 +78,11 @@ def _records(kind: int, seconds: NDArray[np.int64], payloads: NDArray[np.uint8])
 def with_nightproof(path: Path) -> Samples:
     """The second, anglez and ENMO of each sample."""
     epochs = read_device(path)
-    return epochs.start + 5 * np.arange(len(epochs.enmo)), epochs.anglez, epochs.enmo
+    return (
+        epochs.start + 5 * np.arange(len(epochs.channels["enmo"])),
+        epochs.channels["anglez"],
+        epochs.channels["enmo"],
+    )
 
 
 def with_wristpy(path: Path, *, median: bool = False) -> Samples:

@@ -38,7 +38,9 @@ def read_night(table, id_):
     rows = table.filter(pc.field("series_id") == id_).sort_by("step")
     clock = Clock(int(datetime.fromisoformat(rows["timestamp"][0].as_py()).timestamp()))
     labels = np.nan_to_num(rows["asleep"].to_numpy(), nan=UNKNOWN).astype(np.int8)
-    return LabelledSeries(Series(id_, clock, rows["anglez"].to_numpy(), rows["enmo"].to_numpy()), labels, context=1)
+    return LabelledSeries(
+        Series(id_, clock, {name: rows[name].to_numpy() for name in ("enmo", "anglez")}), labels, context=1
+    )
 
 
 def kappas(nights, splits):

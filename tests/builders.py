@@ -55,7 +55,7 @@ def series_of(anglez, enmo=None, clock=None):
     """A series that starts at noon, unless it is given a clock."""
     anglez = np.asarray(anglez, np.float32)
     enmo = np.zeros_like(anglez) if enmo is None else np.asarray(enmo, np.float32)
-    return Series("s", clock or Clock(43_200), anglez, enmo)
+    return Series("s", clock or Clock(43_200), {"enmo": enmo, "anglez": anglez})
 
 
 def labelled_of(labels, context=1, clock=None):

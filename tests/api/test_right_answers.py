@@ -73,8 +73,8 @@ def test_passes_and_fails(answer, flags):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        (r"a= native/cruxeval_13b.json b= native/cruxeval_34b.json", (800, 0.0325, 0.000604463)),
-        (r"a= native/alpaca_concise.json b= native/alpaca_default.json allow_graded=True", (805, 0.0176210, 0.015516)),
+        ("--a native/cruxeval_13b.json --b native/cruxeval_34b.json", (800, 0.0325, 0.000604463)),
+        ("--a native/alpaca_concise.json --b native/alpaca_default.json --allow-graded", (805, 0.0176210, 0.015516)),
     ],
 )
 def test_repeats_and_grades(answer, flags, expected):

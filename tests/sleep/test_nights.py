@@ -83,7 +83,7 @@ def test_gaps_in_or_beside_a_period(tmp_path, detector, gap, problem):
 def test_a_recording_that_ends_in_the_night_or_before_it(tmp_path, detector):
     assert problems(detected(tmp_path, detector, hours=64.6))[2] == "reaches the edge of the recording"
     (tmp_path / "nights.csv").unlink()
-    assert problems(detected(tmp_path, detector, asleep=[*NIGHTS, (50, 51)], hours=54))[2] == "no period found"
+    assert problems(detected(tmp_path, detector, asleep=[*NIGHTS, (50, 51)], hours=54))[2].endswith("was not recorded")
 
 
 @RULES
@@ -94,6 +94,34 @@ def test_sleep_across_noon_is_one_period(tmp_path, detector, asleep):
     result = detected(tmp_path, detector, asleep=asleep, hours=80)
     assert [hours(night) for night in result.nights if night.valid] == asleep
     assert [night.night for night in result.nights] == [1, 2, 3, 4]
+
+
+@RULES
+def test_a_rotating_shift_is_not_cut_at_noon(tmp_path, detector):
+    asleep = [*NIGHTS, (93, 100), (117, 124)]
+    result = detected(tmp_path, detector, asleep=asleep, hours=130)
+    assert [hours(night) for night in result.nights if night.valid] == asleep
+
+
+@RULES
+@pytest.mark.parametrize(
+    ("wearing", "problem"),
+    [
+        ({"off": [(38, 40)]}, "not worn for part of the night"),
+        ({"off": [(39.5, 45)]}, "not worn for part of the night"),
+        ({"off": [(43, 47)]}, None),
+        ({"asleep": [(11, 19), (35, 38), (59, 67)], "gaps": [(38.3, 44)]}, "gap in the data"),
+        ({"asleep": [(11, 19), (26, 27), (59, 67)]}, "no period found"),
+    ],
+)
+def test_a_night_whose_ends_are_unknown_is_not_valid(tmp_path, detector, wearing, problem):
+    assert problems(detected(tmp_path, detector, **wearing)) == [None, problem, None]
+
+
+def test_a_fragment_of_a_real_night_is_not_valid(shared, tmp_path):
+    result = nightproof.detect(shared / "ichi14/series.parquet", tmp_path / "nights.csv")
+    assert np.median([night.minutes for night in result.nights if night.valid]) > 180
+    assert "Try another --detector" in str(result)
 
 
 @RULES

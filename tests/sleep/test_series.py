@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from nightproof.sleep.counts import counts_of
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.series import Clock
+from nightproof.sleep.targets import context_policy
 
 
 def test_noon_to_noon_days_stretch_and_shrink_with_the_clock():
@@ -38,7 +39,7 @@ def test_frames_contexts_and_counts_match_a_frame_by_frame_version(data, n, cont
     assert (labelled.sensor_valid.tolist(), labelled.targets.tolist()) == (valid, targets)
     assert np.flatnonzero(labelled.eligible).tolist() == scored
     counts = counts_of(labelled, inside_spans=0, outside_spans=0)
-    assert counts.fault(context) is None
+    assert counts.fault(context_policy(context, 12, 6)) is None
     assert counts.retained_sleep_targets == sum(int(targets[i]) for i in scored)
     assert counts.nonfinite_sensor_contexts == sum(not all(valid[i] for i in frames) for frames in whole)
 

@@ -36,7 +36,9 @@ def test_cmidss_gives_sleepkits_counts_and_split(shared):
             Clock(int(start.timestamp()), ((0, int(start.utcoffset().total_seconds())),)),
             np.zeros(int(row["samples"]), "f4"),
         )
-        counts[id_] = subject_of(Recording(Series(id_, clock, zeros, zeros)), "", annotations[id_], 240).counts
+        counts[id_] = subject_of(
+            Recording(Series(id_, clock, {"enmo": zeros, "anglez": zeros})), "", annotations[id_], 240
+        ).counts
         assert msgspec.structs.asdict(counts[id_]) == {
             name: int(value) for name, value in list(expected[id_].items())[2:]
         }

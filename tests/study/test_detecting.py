@@ -19,7 +19,9 @@ def test_wristpys_output_is_read_as_it_is_and_its_nights_are_found(shared, tmp_p
 
 def test_a_series_without_a_period_has_one_blank_row(tmp_path):
     nightproof.detect(write_recording(tmp_path / "r.csv", moments("2020-01-01T22:00Z", 99)), tmp_path / "nights.csv")
-    assert (tmp_path / "nights.csv").read_text().splitlines()[1:] == ["p1,1,,,,,,,false,no period found,0.0,,,,,"]
+    assert (tmp_path / "nights.csv").read_text().splitlines()[1:] == [
+        'p1,1,,,,,,,false,"no period found, as the night was not recorded",0.0,,,,,,,2020-01-01'
+    ]
 
 
 def test_the_table_has_the_format_that_its_name_promises(cohort, tmp_path):
@@ -29,6 +31,8 @@ def test_the_table_has_the_format_that_its_name_promises(cohort, tmp_path):
         nightproof.detect(cohort, tmp_path / f"nights.{suffix}")
     first, *others = (read(tmp_path / f"nights.{suffix}") for suffix, read in readers.items())
     for other in others:
-        pd.testing.assert_frame_equal(first.iloc[:, :-1], other.iloc[:, :-1], check_dtype=False)
+        pd.testing.assert_frame_equal(
+            first.dropna(axis=1, how="all"), other.dropna(axis=1, how="all"), check_dtype=False
+        )
     with pytest.raises(nightproof.InputError, match=r"would not be a \.sav file"):
         nightproof.detect(cohort, tmp_path / "nights.sav")

@@ -55,9 +55,9 @@ def test_a_detector_never_sees_the_labels_that_it_is_scored_on(study):
     assert [field.name for field in dataclasses.fields(spy.asked[0])] == [
         "id",
         "clock",
-        "anglez",
-        "enmo",
+        "channels",
         "marked_nonwear",
+        "samples",
     ]
 
 

@@ -8,6 +8,7 @@ from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.studies import issues_table
 from nightproof.sleep.nights.means import Means
 from nightproof.sleep.nights.table import Night
+from nightproof.sleep.nights.validity import FRAGMENT
 from nightproof.study.detecting import Nights
 
 _ROWS_SHOWN = 30
@@ -34,8 +35,9 @@ def headline(result: Nights) -> str:
 def problems(result: Nights) -> str | None:
     """Why the other days have no valid night."""
     counts = Counter(night.problem for night in result.nights if night.problem)
-    causes = ", ".join(f"{problem} ({count:,})" for problem, count in counts.most_common())
-    return f"Not valid, and in no mean: {causes}." if counts else None
+    causes = "; ".join(f"{problem} ({count:,})" for problem, count in counts.most_common())
+    advice = " Try another --detector, or a diary as --events." if 10 * counts[FRAGMENT] > len(result.nights) else ""
+    return f"Not valid, and in no mean: {causes}.{advice}" if counts else None
 
 
 def nights_table(nights: Sequence[Night]) -> TextTable:

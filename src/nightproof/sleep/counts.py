@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from nightproof.files.evidence import Record
-from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.series import STRIDE
+from nightproof.sleep.frames import LabelledSeries, frames_in
+from nightproof.sleep.targets import ContextPolicy
 
 
 class Counts(Record, frozen=True, forbid_unknown_fields=True):
@@ -34,14 +34,18 @@ class Counts(Record, frozen=True, forbid_unknown_fields=True):
         """The frames that are scored."""
         return self.retained_sleep_targets + self.retained_wake_targets
 
-    def fault(self, context: int) -> str | None:
+    def fault(self, policy: ContextPolicy) -> str | None:
         """The first rule that one series' counts break, if any."""
+        context, frames = (
+            policy.features_per_context,
+            frames_in(self.samples, policy.window_samples, policy.stride_samples),
+        )
         both, excluded = self.nonfinite_and_unknown_contexts, self.complete_contexts - self.retained_contexts
         labelled = self.sleep_candidate_samples + self.wake_candidate_samples
         rules = {
             "a count is negative": min(msgspec.structs.astuple(self)) >= 0,
             "labelled and unknown samples do not add up": labelled + self.unknown_samples == self.samples,
-            "the frames do not fit the samples": self.feature_windows == max(self.samples // STRIDE - 1, 0),
+            "the frames do not fit the samples": self.feature_windows == frames,
             "the contexts do not fit the frames": divmod(self.feature_windows, context)
             == (self.complete_contexts, self.incomplete_context_feature_windows),
             "the excluded contexts do not add up": both <= self.nonfinite_sensor_contexts <= excluded

@@ -6,13 +6,13 @@ import numpy as np
 
 from nightproof.errors import InputError
 from nightproof.files.zones import Seconds, offsets_at_instants, offsets_at_wall_times
-from nightproof.sleep.series import DAY_SECONDS, SAMPLE_SECONDS, Clock
+from nightproof.sleep.series import DAY_SECONDS, Clock
 from nightproof.sleep.spans import runs_of
 
 _DAYS_SINCE_SET_UP = 45
 
 
-def offsets_of_a_clock(wall: Seconds, zone: tzinfo, where: str) -> Seconds:
+def offsets_of_a_clock(wall: Seconds, sample_seconds: int, zone: tzinfo, where: str) -> Seconds:
     """The offset of each reading of a clock that was set to the zone's time.
 
     A clock that follows the zone skips one hour and repeats another, whose two passes the order of the rows tells
@@ -21,7 +21,7 @@ def offsets_of_a_clock(wall: Seconds, zone: tzinfo, where: str) -> Seconds:
     early, late = (offsets_at_wall_times(wall, zone, fold=fold) for fold in (0, 1))
     for start, end in runs_of(early != late).tolist():
         around = np.diff(wall[max(start - 1, 0) : end + 1])
-        runs_through = start > 0 and end < len(wall) and (around == SAMPLE_SECONDS).all()
+        runs_through = start > 0 and end < len(wall) and (around == sample_seconds).all()
         if early[start] < late[start] or runs_through:
             return np.full(len(wall), early[wall.argmin()])
         if len(back := np.flatnonzero(np.diff(wall[start:end]) < -60)) != 1:

@@ -6,17 +6,23 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.sleep.series import FRAME, STRIDE, Series
+from nightproof.sleep.series import Series
 
 UNKNOWN = -1
 
 
 def valid_frames(series: Series) -> NDArray[np.bool_]:
     """Whether all the sensor values of each frame are finite."""
-    valid = np.ones(len(series) // STRIDE + 1, bool)
-    halves = np.flatnonzero(~series.present) // STRIDE
-    valid[halves] = valid[np.maximum(halves - 1, 0)] = False
-    return valid[: max(len(series) // STRIDE - 1, 0)]
+    clock = series.clock
+    valid, strides = np.ones(len(series) // clock.stride + 1, bool), np.flatnonzero(~series.present) // clock.stride
+    for earlier in range(clock.frame // clock.stride):
+        valid[np.maximum(strides - earlier, 0)] = False
+    return valid[: frames_in(len(series), clock.frame, clock.stride)]
+
+
+def frames_in(samples: int, frame: int, stride: int) -> int:
+    """How many whole frames so many samples hold."""
+    return max((samples - frame) // stride + 1, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +44,7 @@ class LabelledSeries:
     @cached_property
     def targets(self) -> NDArray[np.int8]:
         """The label of each frame's last sample."""
-        return np.ascontiguousarray(self.labels[FRAME - 1 :: STRIDE])
+        return np.ascontiguousarray(self.labels[self.series.clock.frame - 1 :: self.series.clock.stride])
 
     @cached_property
     def sensor_valid(self) -> NDArray[np.bool_]:

@@ -3,30 +3,31 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.sleep.series import HOUR, MINUTE, Series
+from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, as_spans, lengths, mask_of, runs_of
 from nightproof.sleep.stillness import POSTURE_DEGREES
 
 _TABLE_DEGREES, _FLAT_DEGREES = 0.35, 0.45
 """Devices on a table ranged by up to 0.33° in an hour, and the stillest hour of real sleep by 0.57°."""
-_LONGEST_NUDGE, _MOST_TURNS_OF_A_NUDGE = 10 * MINUTE, 5
+_LONGEST_NUDGE_MINUTES, _MOST_TURNS_OF_A_NUDGE = 10, 5
 _FILLED_MINUTES = 14
 """GGIR fills in a quarter of an hour at a time, which holds at least so many of a recording's whole minutes."""
-_MINUTES_A_DAY = 24 * 60
-_HASH_WEIGHTS = np.random.default_rng(0).integers(1 << 62, size=MINUTE, dtype=np.uint64) | np.uint64(1)
+_HASH_WEIGHTS = np.random.default_rng(0).integers(1 << 62, size=60, dtype=np.uint64) | np.uint64(1)
 
 
 def find_nonwear(series: Series) -> NDArray[np.bool_]:
     """Whether the device was off the wrist at each sample."""
-    certain = np.concatenate([as_spans(series.marked_nonwear), filled_in(series), flat(series, HOUR, _FLAT_DEGREES)])
+    certain = np.concatenate(
+        [as_spans(series.marked_nonwear), filled_in(series), flat(series, series.clock.hour, _FLAT_DEGREES)]
+    )
     if not len(certain):
         return np.zeros(len(series), bool)
     # A device on a table gets nudged, and then lies flat again. Putting it on turns it far more often.
-    quarters = flat(series, HOUR // 4, _TABLE_DEGREES)
+    quarters = flat(series, series.clock.samples(15), _TABLE_DEGREES)
     breaks = runs_of(~mask_of(np.concatenate([certain, quarters]), len(series)))
     nudges = [
         (start, end)
-        for start, end in breaks[lengths(breaks) <= _LONGEST_NUDGE].tolist()
+        for start, end in breaks[lengths(breaks) <= series.clock.samples(_LONGEST_NUDGE_MINUTES)].tolist()
         if (series.turns[start:end] > POSTURE_DEGREES).sum() <= _MOST_TURNS_OF_A_NUDGE
     ]
     chains = runs_of(mask_of(np.concatenate([certain, quarters, as_spans(nudges)]), len(series)))
@@ -38,16 +39,18 @@ def filled_in(series: Series) -> Spans:
 
     GGIR's epoch files, and CMIDSS, have the recording's average day in place of non-wear.
     """
-    minutes = series.anglez[: len(series) // MINUTE * MINUTE].reshape(-1, MINUTE)
-    hashes = minutes.view(np.uint32) @ _HASH_WEIGHTS + (np.arange(len(minutes)) % _MINUTES_A_DAY).astype(np.uint64)
+    clock, width = series.clock, series.clock.samples(1)
+    minutes = series.anglez[: len(series) // width * width].reshape(-1, width)
+    of_day = np.arange(len(minutes), dtype=np.uint64) % np.uint64(24 * clock.hour // width)
+    hashes = minutes.view(np.uint32) @ _HASH_WEIGHTS[:width] + of_day
     _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     runs = runs_of((counts[kinds] > 1) & ~np.isnan(minutes[:, 0]))
     filled = [
         (start, end)
-        for start, end in runs[lengths(runs) >= _FILLED_MINUTES].tolist()
-        if (np.ptp(minutes[start:end], axis=1) > 0).mean() > 0.5
+        for start, end in runs[clock.minutes(width * lengths(runs)) >= _FILLED_MINUTES].tolist()
+        if (np.diff(minutes[start:end].ravel()) != 0).sum() > (end - start) / 2
     ]
-    return MINUTE * as_spans(filled)
+    return width * as_spans(filled)
 
 
 def flat(series: Series, samples: int, degrees: float) -> Spans:
@@ -60,6 +63,6 @@ def flat(series: Series, samples: int, degrees: float) -> Spans:
     for start, end in steady[lengths(steady) >= samples].tolist():
         angles = series.anglez[start:end]
         ranges = maximum_filter1d(angles, samples) - minimum_filter1d(angles, samples)
-        firsts = runs_of(ranges[samples // 2 : len(angles) - samples // 2 + 1] < degrees)
+        firsts = runs_of(ranges[samples // 2 : len(angles) - (samples - 1) // 2] < degrees)
         found.append(start + firsts + np.array([0, samples - 1]))
     return np.concatenate(found)

@@ -22,7 +22,7 @@ from nightproof.sleep.detectors.protocol import Detection, Event
 from nightproof.sleep.frames import valid_frames
 from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series, recording_named
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import FRAME, HOUR, STRIDE, Clock, Series
+from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.spans import as_spans, covered
 
 _ROLES = {
@@ -104,10 +104,12 @@ class Periods:
                 row, "begins a period that overlaps another. Give one model's periods in each file."
             )
         is_shrunk = (
-            len(distinct) > 2 and np.diff(distinct).max() < 2.5 * HOUR and STRIDE * distinct.max() <= len(series)
+            len(distinct) > 2
+            and np.diff(distinct).max() < 2.5 * series.clock.hour
+            and 30 / series.clock.sample_seconds * distinct.max() <= len(series)
         )
-        if is_shrunk and not self.is_timed:
-            self.rows.onsets.refuse(0, "seems to count 30 s epochs. Give steps of 5 s, or dates and times.")
+        if is_shrunk and not self.is_timed and series.clock.sample_seconds < 30:
+            self.rows.onsets.refuse(0, "seems to count 30 s epochs. Give steps that count samples, or dates and times.")
         periods = as_spans(distinct.clip(0, len(series)))
         return Detection(covered(periods, series.frame_steps), events_at_ends(periods), periods)
 
@@ -120,8 +122,8 @@ class _Submission:
     def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
         if self.steps is not None:
             self.steps.refuse_any(
-                (self.steps.wall < -24 * HOUR) | (self.steps.wall > len(series) + 24 * HOUR),
-                f"is over a day outside its recording of {len(series):,} samples. Steps count 5 s samples from 0.",
+                (self.steps.wall < -24 * series.clock.hour) | (self.steps.wall > len(series) + 24 * series.clock.hour),
+                f"is over a day outside its recording of {len(series):,} samples. Steps count samples from 0.",
             )
         return Detection(None, self.events)
 
@@ -191,7 +193,7 @@ def _probabilities(
         else:
             moments = Moments.of_times(rows, "time", timestamps(rows, reader))
         for id_ in filter(replays.__contains__, series):
-            frames = (moments.take(series[id_]).steps(cohort[id_]) - (FRAME - 1)) / STRIDE
+            frames = (moments.take(series[id_]).steps(cohort[id_]) - (cohort[id_].frame - 1)) / cohort[id_].stride
             ends_frame = (frames >= 0) & (frames == np.floor(frames))
             at = series[id_][ends_frame]
             _check_values(rows, role, at, values[at])

@@ -1,24 +1,36 @@
-"""A series: one wrist recording in 5 s samples, with its clock."""
+"""A series: one recording as regular samples of some channels, with its clock."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nightproof.errors import InputError, quoted
+
+DAY_SECONDS = 86_400
+SAMPLE_LENGTHS = (1, 2, 5, 10, 15, 20, 30, 60, 120)
+"""The seconds that a sample may last."""
+
+# Raw acceleration is averaged to these samples and channels, and the methods made for it count in them.
 SAMPLE_SECONDS = 5
+ANGLE_CHANNELS = ("enmo", "anglez")
 MINUTE = 60 // SAMPLE_SECONDS
 HOUR = 60 * MINUTE
-DAY_SECONDS = 86_400
-MAX_SAMPLES = 2 * 366 * 24 * HOUR
 FRAME, STRIDE = 12, 6
+
+MAX_SAMPLES = 2 * 366 * 24 * HOUR
 _MISSING_TURN = 1000.0
+
+Channels = Mapping[str, NDArray[np.float32]]
+Amount = TypeVar("Amount", float, NDArray[Any])
 
 
 class Clock(msgspec.Struct, frozen=True):
-    """Sample `step` is at `start + 5 * step` seconds since 1970, in UTC.
+    """Sample `step` is at `start + sample_seconds * step` seconds since 1970, in UTC.
 
     `offsets` pairs the step at which each UTC offset begins with that offset in seconds. A recording that came
     without offsets is not `zoned`: its wall clock stands in for UTC.
@@ -27,6 +39,31 @@ class Clock(msgspec.Struct, frozen=True):
     start: int
     offsets: tuple[tuple[int, int], ...] = ((0, 0),)
     zoned: bool = True
+    sample_seconds: int = SAMPLE_SECONDS
+
+    @property
+    def hour(self) -> int:
+        """The samples in an hour."""
+        return 3600 // self.sample_seconds
+
+    @property
+    def frame(self) -> int:
+        """The samples in a frame, which is what is scored. Any sample but one of 5 s is a frame by itself."""
+        return FRAME if self.sample_seconds == SAMPLE_SECONDS else 1
+
+    @property
+    def stride(self) -> int:
+        """The samples from one frame to the next."""
+        return STRIDE if self.sample_seconds == SAMPLE_SECONDS else 1
+
+    def samples(self, minutes: float) -> int:
+        """The whole number of samples, at least 1, that is nearest to a duration."""
+        return max(1, round(60 * minutes / self.sample_seconds))
+
+    def minutes(self, samples: Amount) -> Amount:
+        """How long so many samples last."""
+        minutes: Amount = samples * self.sample_seconds / 60
+        return minutes
 
     def offset_at(self, steps: ArrayLike) -> NDArray[np.int64]:
         """The UTC offset in seconds. Steps outside the recording take the nearest one."""
@@ -35,7 +72,7 @@ class Clock(msgspec.Struct, frozen=True):
 
     def local(self, steps: ArrayLike) -> NDArray[np.int64]:
         """The wall clock at these steps, in seconds since 1970."""
-        return self.start + SAMPLE_SECONDS * np.asarray(steps, np.int64) + self.offset_at(steps)
+        return self.start + self.sample_seconds * np.asarray(steps, np.int64) + self.offset_at(steps)
 
     def stretches(self, samples: int) -> list[tuple[int, int, int]]:
         """The half-open ranges of steps that share an offset, each with that offset."""
@@ -46,8 +83,8 @@ class Clock(msgspec.Struct, frozen=True):
         """Local seconds since midnight, for each sample."""
         seconds = np.empty(samples, np.float32)
         for begin, end, offset in self.stretches(samples):
-            first = self.start + offset + SAMPLE_SECONDS * begin
-            day = (first + SAMPLE_SECONDS * np.arange(min(end - begin, 24 * HOUR))) % DAY_SECONDS
+            first = self.start + offset + self.sample_seconds * begin
+            day = (first + self.sample_seconds * np.arange(min(end - begin, 24 * self.hour))) % DAY_SECONDS
             seconds[begin:end] = np.resize(day.astype(np.float32), end - begin)
         return seconds
 
@@ -59,8 +96,8 @@ class Clock(msgspec.Struct, frozen=True):
         """The half-open ranges of steps, shaped [k, 2], of the local days that begin at `hour`."""
         edges = [0, samples]
         for begin, end, offset in self.stretches(samples):
-            local = self.start + offset + SAMPLE_SECONDS * begin - 3600 * hour
-            edges += [begin, *range(begin - (-local % DAY_SECONDS // -SAMPLE_SECONDS), end, 24 * HOUR)]
+            local = self.start + offset + self.sample_seconds * begin - 3600 * hour
+            edges += [begin, *range(begin - (-local % DAY_SECONDS // -self.sample_seconds), end, 24 * self.hour)]
         steps = np.unique(edges)[:-1]
         begins = steps[np.unique(np.maximum.accumulate(self.day_of(steps, hour)), return_index=True)[1]]
         return np.column_stack([begins, np.append(begins[1:], samples)])
@@ -74,19 +111,37 @@ class Clock(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One recording, without labels. `anglez` is in degrees and `enmo` in g; a missing sample is NaN.
+    """One recording, without labels. Each of its `channels` has a value for every sample, and NaN for a missing one.
 
     `marked_nonwear` are the half-open spans in which its file says, or its raw readings show, that it was not worn.
+    A series without any channel must be told its number of `samples`.
     """
 
     id: str
     clock: Clock
-    anglez: NDArray[np.float32]
-    enmo: NDArray[np.float32]
+    channels: Channels
     marked_nonwear: tuple[tuple[int, int], ...] = ()
+    samples: int = 0
 
     def __len__(self) -> int:
-        return len(self.anglez)
+        return next(map(len, self.channels.values()), self.samples)
+
+    @property
+    def anglez(self) -> NDArray[np.float32]:
+        """The angle of the arm, in degrees."""
+        return self.channel("anglez")
+
+    @property
+    def enmo(self) -> NDArray[np.float32]:
+        """The acceleration beyond gravity, in g."""
+        return self.channel("enmo")
+
+    def channel(self, name: str) -> NDArray[np.float32]:
+        """One channel, which it must have."""
+        if name not in self.channels:
+            has = ", ".join(self.channels) or "no sensors"
+            raise InputError(f"this needs the channel {name}, and the recording {quoted(self.id)} has {has}.")
+        return self.channels[name]
 
     @cached_property
     def seconds_of_day(self) -> NDArray[np.float32]:
@@ -95,8 +150,11 @@ class Series:
 
     @cached_property
     def present(self) -> NDArray[np.bool_]:
-        """Whether both sensor values of each sample are finite."""
-        return _fixed(np.isfinite(self.anglez) & np.isfinite(self.enmo))
+        """Whether each sample has its measures of movement. Any further channel may lack a value."""
+        present = np.ones(len(self), bool)
+        for name in self.channels.keys() & {*ANGLE_CHANNELS, "counts"}:
+            present &= np.isfinite(self.channels[name])
+        return _fixed(present)
 
     @cached_property
     def turns(self) -> NDArray[np.float64]:
@@ -108,8 +166,8 @@ class Series:
 
     @cached_property
     def frame_steps(self) -> NDArray[np.int64]:
-        """The last sample of each frame, whose label is the frame's target. Frame i covers samples 6i to 6i+11."""
-        return _fixed(np.arange(FRAME - 1, len(self), STRIDE))
+        """The last sample of each frame, whose label is the frame's target. In 5 s samples, frame i is 6i to 6i+11."""
+        return _fixed(np.arange(self.clock.frame - 1, len(self), self.clock.stride))
 
 
 def _fixed(array: NDArray[Any]) -> NDArray[Any]:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from nightproof.sleep.series import MINUTE, Series
+from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, bridged
 
-POSTURE_DEGREES, BOUT_SAMPLES = 5, 5 * MINUTE
+POSTURE_DEGREES, BOUT_MINUTES = 5, 5
 
 
 def bouts(series: Series) -> Spans:
-    """The spans between two posture changes more than 60 samples apart, ends included.
+    """The spans between two posture changes more than 5 minutes apart, ends included.
 
     There is a change at i when anglez moves over 5° from sample i to i+1, or either sample is missing.
     """
     changes = np.flatnonzero(series.turns > POSTURE_DEGREES)
-    apart = np.diff(changes) > BOUT_SAMPLES
+    apart = np.diff(changes) > series.clock.samples(BOUT_MINUTES)
     starts = changes[:-1][apart]
     return bridged(np.column_stack([starts + ~series.present[starts], changes[1:][apart] + 1]), 0)

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError, quoted
 from nightproof.files.evidence import check_schema, schema_of
 from nightproof.sleep.ids import id_of_stored
-from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
+from nightproof.sleep.series import ANGLE_CHANNELS, DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
 
 SCHEMA = "nightproof.series/v2"
+_MOST_BYTES = 64 * MAX_SAMPLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +39,21 @@ class _Header(msgspec.Struct):
     notes: tuple[str, ...]
     nonwear: tuple[tuple[int, int], ...] = ()
     """Version 1 has none."""
+    channels: tuple[str, ...] = ANGLE_CHANNELS
 
 
 def encode(recording: Recording, labels: str | None) -> list[memoryview]:
-    """The bytes of a file, in pieces. `/data` has local seconds of day, ENMO and anglez; `/header` has the clock."""
+    """The bytes of a file, in pieces. `/data` has local seconds of day, then each channel; `/header` has the rest."""
     series, content = recording.series, io.BytesIO()
-    header = _Header(SCHEMA, series.clock, labels, recording.issues, recording.notes, series.marked_nonwear)
+    header = _Header(
+        schema=SCHEMA,
+        clock=series.clock,
+        labels=labels,
+        issues=recording.issues,
+        notes=recording.notes,
+        nonwear=series.marked_nonwear,
+        channels=tuple(series.channels),
+    )
     reserved = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     reserved.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
     with h5py.File(content, "w") as file:
@@ -51,9 +61,10 @@ def encode(recording: Recording, labels: str | None) -> list[memoryview]:
         if recording.labels is not None:
             file.create_dataset("labels", data=recording.labels, track_times=False)
         # h5py copies under a global lock, so it only reserves the place of the samples.
-        data = file.create_dataset("data", (3, len(series)), "<f4", dcpl=reserved, fill_time="never", track_times=False)
+        shape = (1 + len(series.channels), len(series))
+        data = file.create_dataset("data", shape, "<f4", dcpl=reserved, fill_time="never", track_times=False)
         start, end, size = data.id.get_offset(), data.id.get_offset() + data.nbytes, file.id.get_filesize()
-    rows = (np.ascontiguousarray(row, "<f4").data for row in (series.seconds_of_day, series.enmo, series.anglez))
+    rows = (np.ascontiguousarray(row, "<f4").data for row in (series.seconds_of_day, *series.channels.values()))
     around = content.getvalue()
     return [memoryview(around[:start].ljust(start, b"\0")), *rows, memoryview(around[end:].ljust(size - end, b"\0"))]
 
@@ -62,12 +73,13 @@ def decode(content: bytes, path: Path, labels: str | None, clock: Clock | None =
     """Read the bytes of our file or sleepkit's. Without a `clock`, sleepkit's has times of day but no date."""
     try:
         with h5py.File(io.BytesIO(content)) as file:
-            data = _array(file, "data", path, content)
-            if data.dtype != np.float32 or data.ndim != 2 or len(data) != 3 or not data.size:
-                raise InputError(
-                    f"{path}: /data must be float32 and shaped [3, n]; it is {data.dtype} {list(data.shape)}."
-                )
             header = _header(_array(file, "header", path, content).tobytes(), path) if "header" in file else None
+            data, names = _array(file, "data", path, content), header.channels if header else ANGLE_CHANNELS
+            if data.dtype != np.float32 or data.ndim != 2 or len(data) != 1 + len(names) or not data.size:
+                raise InputError(
+                    f"{path}: /data must be float32 and shaped [{1 + len(names)}, n]; "
+                    f"it is {data.dtype} {list(data.shape)}."
+                )
             stored_as = "labels" if header and header.labels == labels else labels
             recorded = None if stored_as is None or labels is None else _labels(file, stored_as, path, content)
     except InputError:
@@ -77,7 +89,13 @@ def decode(content: bytes, path: Path, labels: str | None, clock: Clock | None =
     if recorded is not None and recorded.shape != data[0].shape:
         raise InputError(f"{path}: /{labels} must hold one label for each of its {len(data[0]):,} samples.")
     clock = header.clock if header else clock or _undated(data[0], path)
-    series = Series(id_of_stored(path), clock, data[2], data[1], header.nonwear if header else ())
+    series = Series(
+        id_of_stored(path),
+        clock,
+        dict(zip(names, data[1:], strict=True)),
+        header.nonwear if header else (),
+        data.shape[1],
+    )
     vars(series)["seconds_of_day"] = data[0]
     return (
         Recording(series, recorded, header.issues, header.notes) if header else Recording(series, recorded, ours=False)
@@ -102,7 +120,7 @@ def _array(file: Any, name: str, path: Path, content: bytes) -> NDArray[Any]:
         raise InputError(
             f"{path}: /{name} must be a plain array in this file, not a link or a virtual or external one."
         )
-    if dataset.nbytes > 12 * MAX_SAMPLES:
+    if dataset.nbytes > _MOST_BYTES or max(dataset.shape, default=0) > MAX_SAMPLES:
         raise InputError(f"{path}: /{name} is too long; the limit is {MAX_SAMPLES:,} samples (two years).")
     if (offset := dataset.id.get_offset()) is not None:  # Stored whole, so it needs no copy.
         return np.frombuffer(content, dataset.dtype, dataset.size, offset).reshape(dataset.shape)

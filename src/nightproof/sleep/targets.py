@@ -1,7 +1,6 @@
 """What a label means, and the rules by which labels and contexts are derived."""
 
 from nightproof.files.evidence import Record
-from nightproof.sleep.series import FRAME, STRIDE
 
 
 class Target(Record, frozen=True):
@@ -69,12 +68,12 @@ POLICIES = {
 }
 
 
-def context_policy(frames: int) -> ContextPolicy:
-    """The rule for contexts of so many frames."""
+def context_policy(frames: int, frame: int, stride: int) -> ContextPolicy:
+    """The rule for contexts of so many frames, each of so many samples and so many after the last."""
     return ContextPolicy(
         frames,
-        FRAME,
-        STRIDE,
+        frame,
+        stride,
         "A frame's target is the label of its last sample. Contexts run from the start without overlap, and the "
         "tail is dropped. One is eligible when all its samples are finite and all its targets known.",
     )

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.sleep.series import MINUTE, Clock, Series
+from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.spans import Spans, runs_of
 
 
@@ -24,11 +24,19 @@ class Trace:
     @classmethod
     def of(cls, series: Series, nonwear: NDArray[np.bool_]) -> Self:
         """Summarise a series."""
-        is_measured, minutes = series.present[:-1] & series.present[1:], np.arange(0, len(series), MINUTE)
+        is_measured, minutes = (
+            series.present[:-1] & series.present[1:],
+            np.arange(0, len(series), series.clock.samples(1)),
+        )
         turned, measured = (
             np.add.reduceat(np.append(0, values), minutes) for values in (series.turns * is_measured, is_measured)
         )
         movement = (turned / np.maximum(measured, 1)).astype(np.float16)
         return cls(
-            series.id, series.clock, len(series), movement, runs_of(~series.present & ~nonwear), runs_of(nonwear)
+            id=series.id,
+            clock=series.clock,
+            samples=len(series),
+            movement=movement,
+            missing=runs_of(~series.present & ~nonwear),
+            nonwear=runs_of(nonwear),
         )

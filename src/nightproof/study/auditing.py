@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError, check_whole, some
+from nightproof.errors import InputError, check_whole, quoted, some
 from nightproof.files import tables
 from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
@@ -30,7 +30,7 @@ from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import by_recording, unmatched
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, STRIDE
+from nightproof.sleep.series import MAX_SAMPLES, Clock
 from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.spans import painted, runs_of
 from nightproof.sleep.store import Recording
@@ -50,19 +50,24 @@ class Labelling:
     target: Target
     file: Path | None
     column: str | None
-    context: int
+    context: int | None
+    """The frames in a context, if the user said."""
 
     @classmethod
     def chosen(cls, source: CohortSource, events: Path | None, labels: Path | str | None, context: int | None) -> Self:
         """Interpret `--events`, `--labels` and `--context`."""
         if context is not None:
-            check_whole("--context", context, 1, MAX_SAMPLES // STRIDE)
+            check_whole("--context", context, 1, MAX_SAMPLES)
         if labels is None and (events := events or source.events):
-            return cls(ANNOTATED, events, None, context or 240)
+            return cls(ANNOTATED, events, None, context)
         if events is not None or labels is None:
             raise InputError("give either --events FILE (annotated nights or a diary) or --labels NAME (sleep stages).")
         file, column = (labels, None) if isinstance(labels, Path) else (None, labels)
-        return cls(RECORDED, file, column, context or 1)
+        return cls(RECORDED, file, column, context)
+
+    def context_on(self, clock: Clock) -> int:
+        """The frames in a context. The default is two hours of annotated nights, or one frame of recorded labels."""
+        return self.context or (2 * clock.hour // clock.stride if self.target.nightly else 1)
 
     def sha256(self) -> str | None:
         """The hash of the file or folder, if there is one."""
@@ -107,6 +112,7 @@ def audit(
     audited = dict(zip(series, workers.map(call, work, "Checking series"), strict=True))
     if labelling.file and labelling.sha256() != events_sha256:
         raise ChangedError(labelling.file)
+    clock, channels = _shared_layout(audited, source.path)
     contrasts = {id_: found.contrasts for id_, found in audited.items() if found.contrasts}
     notes = check_clock(contrasts, labelling.file, is_trusted=reading.trust_clock)
     if not labelling.target.nightly and not reading.trust_clock:
@@ -119,7 +125,7 @@ def audit(
     coverage = Coverage(
         target=labelling.target,
         policy=POLICIES[labelling.target.kind],
-        context_policy=context_policy(labelling.context),
+        context_policy=context_policy(labelling.context_on(clock), clock.frame, clock.stride),
         events_sha256=events_sha256,
         labels=labelling.column,
         reading=reading,
@@ -128,6 +134,7 @@ def audit(
         annotations_read=annotations.read,
         notes=tuple(notes),
         subjects=subjects,
+        channels=channels,
     )
     return Audited(coverage, what_was_read(series) + source.notes)
 
@@ -188,8 +195,22 @@ def summed(issues: Iterable[Mapping[str, int]]) -> dict[str, int]:
 
 class _AuditedSeries(NamedTuple):
     subject: SeriesAudit
+    channels: tuple[str, ...]
     contrasts: Contrasts | None
     turning: NDArray[np.intp]
+
+
+def _shared_layout(audited: Mapping[str, _AuditedSeries], where: Path) -> tuple[Clock, tuple[str, ...]]:
+    """One series' clock and channels, provided that all have the same length of sample and the same channels."""
+    layouts = {
+        f"{', '.join(found.channels) or 'no sensors'} every {found.subject.clock.sample_seconds} s": id_
+        for id_, found in audited.items()
+    }
+    if len(layouts) > 1:
+        kinds = "; ".join(f"{quoted(id_)} has {layout}" for layout, id_ in list(layouts.items())[:3])
+        raise InputError(f"{where}: a study's recordings must be of one kind, and {kinds}. Make a study of each kind.")
+    first = next(iter(audited.values()))
+    return first.subject.clock, first.channels
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,11 +227,10 @@ class _Audit:
         series = recording.series
         if self.rows:
             check_zone_is_known(series.clock, self.rows, self.reading)
-        subject = subject_of(recording, sha256, self.rows, self.labelling.context)
+        subject = subject_of(recording, sha256, self.rows, self.labelling.context_on(series.clock))
         subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
         contrasts = contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
-        if self.labelling.target.nightly:
-            return _AuditedSeries(subject, contrasts, np.zeros((2, 2), np.intp))
-        return _AuditedSeries(
-            subject, contrasts, turning_by_label(series, labelled(recording, subject.reference, 1).labels)
-        )
+        turning = np.zeros((2, 2), np.intp)
+        if not self.labelling.target.nightly:
+            turning = turning_by_label(series, labelled(recording, subject.reference, 1).labels)
+        return _AuditedSeries(subject, tuple(series.channels), contrasts, turning)

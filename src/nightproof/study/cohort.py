@@ -96,7 +96,7 @@ def series_loaders(
 def what_was_read(series: Mapping[str, SeriesLoader]) -> tuple[str, ...]:
     """Sentences that say which columns of the recordings were read, and which ids were made from the names of files."""
     scanned = [member.scanned for member in series.values() if isinstance(member, _Ingested)]
-    columns = dict.fromkeys(pieces.columns for each in scanned for pieces in each.pieces)
+    columns = dict.fromkeys(pieces.description.columns for each in scanned for pieces in each.pieces)
     read = [f"Recordings: {text}." for text in list(columns)[:5]]
     if derived := [f"{quoted(id_)} for {quoted(printable(name))}" for id_, name in derived_ids(series).items()]:
         more = f", and {len(derived) - 3:,} more" if len(derived) > 3 else ""
@@ -110,7 +110,9 @@ def derived_ids(series: Mapping[str, SeriesLoader]) -> dict[str, str]:
     return {
         id_: first.source.name
         for id_, first in firsts.items()
-        if first.is_named_by_file and id_ != stem_of(first.source.name) and "=" not in first.source.parent.name
+        if first.description.is_named_by_file
+        and id_ != stem_of(first.source.name)
+        and "=" not in first.source.parent.name
     }
 
 

@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.hashing import sha256
@@ -23,12 +25,11 @@ def fingerprint_of(recording: Recording) -> str | None:
     """A hash of a recording's values that its name, clock and format do not change. A flat one has none."""
     series = recording.series
     every = max(1, len(series) // _SAMPLES)
-    enmo, anglez = series.enmo[::every], series.anglez[::every]
-    if len(np.unique(enmo)) == len(np.unique(anglez)) == 1:
+    columns: list[NDArray[Any]] = [*series.channels.values(), *([] if recording.labels is None else [recording.labels])]
+    if all(len(np.unique(column[::every])) == 1 for column in list(series.channels.values()) or columns):
         return None
-    labels = b"" if recording.labels is None else recording.labels[::every].tobytes()
-    total = int(series.enmo.view(np.uint32).sum(dtype=np.uint32))
-    return sha256(f"{len(series)} {total}".encode(), enmo.tobytes(), anglez.tobytes(), labels)
+    total = int(columns[0].view(f"u{columns[0].itemsize}").sum(dtype=np.uint32))
+    return sha256(f"{len(series)} {total}".encode(), *(column[::every].tobytes() for column in columns))
 
 
 def copies_in(audit: Audit, groups: Mapping[str, str]) -> list[str]:

@@ -11,8 +11,8 @@ from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.counts import Counts, total
 from nightproof.sleep.ids import check_names
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import Clock
-from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, ContextPolicy, Policy, Target, context_policy
+from nightproof.sleep.series import FRAME, STRIDE, Clock
+from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, ContextPolicy, Policy, Target
 
 _SLEEPKIT_SCHEMA = "sleepkit.candidate_label_audit/v1"
 Digest = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
@@ -44,7 +44,7 @@ class Coverage(Evidence, frozen=True):
     """Labels come from the table with hash `events_sha256`, or else from the column or dataset named `labels`."""
 
     schema: ClassVar[str] = "nightproof.coverage/v2"
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(annotations_read=[]),)
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(annotations_read=[], channels=["enmo", "anglez"]),)
     target: Target
     policy: Policy
     context_policy: ContextPolicy
@@ -56,6 +56,12 @@ class Coverage(Evidence, frozen=True):
     annotations_read: tuple[str, ...]
     notes: tuple[str, ...]
     subjects: dict[str, SeriesAudit]
+    channels: tuple[str, ...]
+
+    @property
+    def sample_seconds(self) -> int:
+        """The length of every series' samples."""
+        return next(iter(self.subjects.values())).clock.sample_seconds
 
     @property
     def context(self) -> int:
@@ -90,7 +96,7 @@ def decode_audit(content: bytes, path: Path) -> Audit:
     check_rules(audit.target.kind, audit.policy, audit.context_policy, path)
     check_names(audit.subjects, "series id", path)
     for id_, subject in audit.subjects.items():
-        if fault := subject.counts.fault(audit.context_policy.features_per_context):
+        if fault := subject.counts.fault(audit.context_policy):
             raise InputError(f"{path}: in series {quoted(id_)}, {fault}. Audit again.")
     if total(subject.counts for subject in audit.subjects.values()) != audit.counts:
         raise InputError(f"{path}: its counts are not the sum of its series' counts. Audit again.")
@@ -99,12 +105,15 @@ def decode_audit(content: bytes, path: Path) -> Audit:
 
 def check_rules(target: str, policy: Policy, contexts: ContextPolicy, path: Path) -> None:
     """Refuse a target, label policy or frame rule other than those that this release implements."""
-    known, frames = POLICIES.get(target), context_policy(contexts.features_per_context)
+    known = POLICIES.get(target)
     if (
         target not in (ANNOTATED.kind, RECORDED.kind)
         or not known
         or (policy.kind, policy.labels) != (known.kind, known.labels)
     ):
         raise InputError(f"{path}: the target {quoted(target)} with the policy {quoted(policy.kind)} is unknown here.")
-    if msgspec.structs.replace(contexts, description=frames.description) != frames or frames.features_per_context < 1:
-        raise InputError(f"{path}: its context policy is unknown. Frames must be 12 samples long and 6 apart.")
+    if (contexts.window_samples, contexts.stride_samples) not in (
+        (FRAME, STRIDE),
+        (1, 1),
+    ) or contexts.features_per_context < 1:
+        raise InputError(f"{path}: its context policy is unknown. Frames must be 12 samples long and 6 apart, or 1.")

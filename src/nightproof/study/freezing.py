@@ -21,6 +21,7 @@ from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content,
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.sleep.reading import Reading
+from nightproof.sleep.series import Clock
 from nightproof.sleep.sources.finding import CohortSource
 from nightproof.study.auditing import Labelling, audit
 from nightproof.study.copies import check_one_person_is_one_group
@@ -93,7 +94,7 @@ class Order:
             frozen_sha256=sha256(self.earlier.frozen.files["protocol.json"]) if self.earlier else None,
             target=self.labelling.target.kind,
             labels=self.labelling.column,
-            context=self.labelling.context,
+            context=self.labelling.context_on(Clock(0)),  # As asked for; the coverage has what that came to.
             seed=self.seed,
             metric=self.metric,
             reading=self.reading,

@@ -81,7 +81,7 @@ def freeze_split(
         adopted_protocol_sha256=adopted,
         target=audit.target if audit else None,
         policy=POLICIES[audit.target.kind] if audit else None,
-        context_policy=context_policy(audit.context_policy.features_per_context) if audit else None,
+        context_policy=_in_our_words(audit.context_policy) if audit else None,
         partitions={name: _partition(ids, groups, audit) for name, ids in split.items()},
     )
     return Frozen(split, groups, protocol, files | {"protocol.json": protocol.encode()})
@@ -139,6 +139,10 @@ def adopt(earlier: Frozen, folder: Path, audit: Audit, coverage_sha256: str) -> 
     if frozen.protocol.partitions != earlier.protocol.partitions:
         raise InputError(f"{folder} has other counts than this audit. Give the annotations and --context that it used.")
     return frozen
+
+
+def _in_our_words(policy: ContextPolicy) -> ContextPolicy:
+    return context_policy(policy.features_per_context, policy.window_samples, policy.stride_samples)
 
 
 def _partition(ids: list[str], groups: dict[str, str], audit: Audit | None) -> Partition:

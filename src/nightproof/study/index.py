@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from nightproof.files.evidence import Record
 from nightproof.files.hashing import sha256, sha256_of
 from nightproof.sleep.frames import UNKNOWN, LabelledSeries
-from nightproof.sleep.series import FRAME, STRIDE
+from nightproof.sleep.series import Clock
 from nightproof.sleep.spans import Spans, painted, runs_of
 from nightproof.study.dataset import Dataset
 from nightproof.study.frozen import Frozen
@@ -52,6 +52,7 @@ class Outline(NamedTuple):
     id: str
     frames: int
     context: int
+    clock: Clock
     inside: Spans
     outside: Spans
     invalid: Spans
@@ -62,25 +63,31 @@ def outline_of(labelled: LabelledSeries) -> Outline:
     frames = len(labelled.eligible_contexts) * labelled.context
     targets, invalid = labelled.targets[:frames], ~labelled.sensor_valid[:frames]
     return Outline(
-        labelled.series.id, frames, labelled.context, runs_of(targets == 1), runs_of(targets == 0), runs_of(invalid)
+        id=labelled.series.id,
+        frames=frames,
+        context=labelled.context,
+        clock=labelled.series.clock,
+        inside=runs_of(targets == 1),
+        outside=runs_of(targets == 0),
+        invalid=runs_of(invalid),
     )
 
 
 def rows_of(outline: Outline, rows_before: int, eligible_before: int) -> pa.Table:
     """The rows of one series. Both indexes count through the whole partition."""
-    n, context = outline.frames, outline.context
+    n, context, frame, stride = outline.frames, outline.context, outline.clock.frame, outline.clock.stride
     targets = painted(n, inside=outline.inside, outside=outline.outside)
     valid, known = painted(n, inside=outline.invalid, outside=()) != 1, targets != UNKNOWN
     faults = (~valid.reshape(-1, context).all(axis=1) + 2 * ~known.reshape(-1, context).all(axis=1)).astype(np.int32)
-    faults, starts = faults.repeat(context), np.arange(0, n * STRIDE, context * STRIDE).repeat(context)
+    faults, starts = faults.repeat(context), np.arange(0, n * stride, context * stride).repeat(context)
     eligible = faults == 0
     columns = [
         id_column(outline.id, n),
         np.arange(rows_before, rows_before + n),
         pa.array(eligible.cumsum() + (eligible_before - 1), mask=~eligible),
         starts,
-        starts + ((context - 1) * STRIDE + FRAME - 1),
-        np.arange(FRAME - 1, FRAME - 1 + n * STRIDE, STRIDE),
+        starts + ((context - 1) * stride + frame - 1),
+        np.arange(frame - 1, frame - 1 + n * stride, stride),
         targets,
         valid,
         known,

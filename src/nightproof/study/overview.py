@@ -16,7 +16,7 @@ from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
 from nightproof.sleep.nonwear import find_nonwear
-from nightproof.sleep.series import MINUTE, STRIDE, Clock
+from nightproof.sleep.series import Clock
 from nightproof.sleep.spans import Spans, as_spans, bridged, runs_of
 from nightproof.sleep.traces import Trace
 from nightproof.stats.jackknife import defined
@@ -29,7 +29,7 @@ MOST_DRAWN = 6
 """So many runs can be told apart by their colours."""
 _FROM_MOST_TELLING = ("test", "all", "validation", "train")
 _MAIN_TIMELINES, _LESSER_TIMELINES = 60, 4
-_EVENT_REACH = 5 * MINUTE
+_EVENT_MINUTES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,13 +138,13 @@ def _marked(run: StoredRun, clocks: Mapping[str, Clock]) -> dict[str, Spans]:
     return {id_: _strongest(events.get(id_, []), clock) for id_, clock in clocks.items()}
 
 
-def _asleep(run: StoredRun, ids: Mapping[str, object]) -> dict[str, Spans]:
+def _asleep(run: StoredRun, clocks: Mapping[str, Clock]) -> dict[str, Spans]:
     file, found = pq.ParquetFile(pa.BufferReader(run.content("predictions.parquet"))), {}
     for number in range(file.num_row_groups):  # Each holds one series.
         rows = file.read_row_group(number, use_threads=False)
-        if (id_ := rows["series_id"][0].as_py()) in ids:
+        if (id_ := rows["series_id"][0].as_py()) in clocks:
             steps = rows["step"].to_numpy()[rows["probability"].to_numpy() >= 0.5]
-            found[id_] = bridged(steps[:, None] + np.array([-STRIDE, STRIDE]) // 2, 0)
+            found[id_] = bridged(steps[:, None] + (np.array([0, clocks[id_].stride]) - clocks[id_].stride // 2), 0)
     return found
 
 
@@ -153,4 +153,5 @@ def _strongest(events: Sequence[Event], clock: Clock) -> Spans:
     ranked = sorted(events, key=lambda event: event.score)
     days = clock.day_of([event.step for event in ranked]).tolist()
     best = {(day, event.event): event.step for day, event in zip(days, ranked, strict=True)}
-    return as_spans([(step - _EVENT_REACH, step + _EVENT_REACH) for step in sorted(best.values())])
+    reach = clock.samples(_EVENT_MINUTES)
+    return as_spans([(step - reach, step + reach) for step in sorted(best.values())])

@@ -35,7 +35,9 @@ def day(seed, samples=24 * HOUR):
     inside = (steps >= ONSET) & (steps < WAKEUP)
     noise = np.random.default_rng(seed).normal(size=(2, samples)) * np.where(inside, 0.01, 1)
     anglez, enmo = np.float32([15 * noise[0], 0.05 * abs(noise[1])])
-    return LabelledSeries(Series(f"day{seed}", Clock(43_200), anglez, enmo), inside.astype(np.int8), 1)
+    return LabelledSeries(
+        Series(f"day{seed}", Clock(43_200), {"enmo": enmo, "anglez": anglez}), inside.astype(np.int8), 1
+    )
 
 
 def fitted(*days):

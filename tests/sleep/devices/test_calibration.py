@@ -34,8 +34,8 @@ def test_a_simulated_miscalibration_is_recovered():
 
 def test_calibrated_samples_have_the_true_angle_and_no_enmo():
     epochs = to_samples(device(postures(), noise=0))
-    np.testing.assert_allclose(epochs.anglez, np.repeat(np.degrees(np.arcsin(postures()[:, 2])), 2), atol=0.01)
-    assert epochs.enmo.max() < 1e-4
+    np.testing.assert_allclose(epochs.channels["anglez"], np.repeat(np.degrees(np.arcsin(postures()[:, 2])), 2), atol=0.01)
+    assert epochs.channels["enmo"].max() < 1e-4
 
 
 def test_clipped_zero_and_stray_windows_do_not_bend_the_fit():

@@ -42,8 +42,8 @@ def slow_epochs(times, xyz, rate):
 def assert_matches_definition(epochs, times, xyz, rate):
     start, (anglez, enmo) = slow_epochs(times, xyz, rate)
     assert epochs.start == start
-    np.testing.assert_allclose(epochs.anglez, anglez, atol=1e-3, rtol=0)
-    np.testing.assert_allclose(epochs.enmo, enmo, atol=1e-5, rtol=0)
+    np.testing.assert_allclose(epochs.channels["anglez"], anglez, atol=1e-3, rtol=0)
+    np.testing.assert_allclose(epochs.channels["enmo"], enmo, atol=1e-5, rtol=0)
 
 
 @pytest.mark.parametrize("block", [97, 2**16])
@@ -78,19 +78,24 @@ def test_real_files_match_the_definition_applied_to_actfasts_readings(shared, na
 )
 def test_a_constant_reading_gives_its_angle_and_its_excess_over_gravity(xyz, anglez, enmo):
     epochs = to_samples(readings(np.arange(100) / 10, [xyz] * 100, 10))
-    assert epochs.anglez.dtype == epochs.enmo.dtype == np.float32
-    assert (epochs.anglez.tolist(), epochs.enmo.tolist()) == (pytest.approx([anglez] * 2), pytest.approx([enmo] * 2))
+    assert epochs.channels["anglez"].dtype == epochs.channels["enmo"].dtype == np.float32
+    assert (epochs.channels["anglez"].tolist(), epochs.channels["enmo"].tolist()) == (
+        pytest.approx([anglez] * 2),
+        pytest.approx([enmo] * 2),
+    )
 
 
 def test_a_turn_stays_at_its_time_when_the_true_rate_is_not_the_nominal_one():
     seconds = np.arange(97 * 600) / 97
     epochs = to_samples(readings(seconds, np.where(seconds[:, None] < 500, (0, 0, 1), (0, 0, -1)), 100))
-    np.testing.assert_allclose(epochs.anglez, [90] * 100 + [-90] * 20, atol=4)
+    np.testing.assert_allclose(epochs.channels["anglez"], [90] * 100 + [-90] * 20, atol=4)
 
 
 def test_a_run_of_zero_readings_is_missing_and_not_still():
     epochs = to_samples(readings(np.arange(300) / 10, np.repeat([(0, 0, 1), (0, 0, 0), (0, 0, 1)], 100, axis=0), 10))
-    assert np.isnan(epochs.anglez).tolist() == np.isnan(epochs.enmo).tolist() == [0, 0, 1, 1, 0, 0]
+    assert (
+        np.isnan(epochs.channels["anglez"]).tolist() == np.isnan(epochs.channels["enmo"]).tolist() == [0, 0, 1, 1, 0, 0]
+    )
 
 
 def test_a_recording_of_nothing_but_zeros_is_refused():

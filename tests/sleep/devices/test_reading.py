@@ -119,7 +119,9 @@ SOUND = {
 def test_each_format_gives_its_readings_on_the_wall_clock_with_the_offset_apart(read, suffix, content, offset):
     epochs = read(suffix, content)
     assert (epochs.start, epochs.offset) == (START, offset)
-    np.testing.assert_allclose([epochs.anglez, epochs.enmo], [[-53.1301] * 4, [0.25] * 4], rtol=1e-5)
+    np.testing.assert_allclose(
+        [epochs.channels["anglez"], epochs.channels["enmo"]], [[-53.1301] * 4, [0.25] * 4], rtol=1e-5
+    )
     assert [note[:32] for note in epochs.notes] == ["The recording was not calibrated"]
 
 
@@ -136,7 +138,7 @@ def test_an_old_gt3x_runs_from_its_start_date_at_341_counts_per_g(read):
     info = "Serial Number: NEO1\nSample Rate: 30\nStart Date: 638451504000000000"
     epochs = read(".gt3x", archive({"info.txt": info, "activity.bin": bytes.fromhex(twelve_bits(0, 0, -682) * 304)}))
     assert epochs.start == START
-    np.testing.assert_allclose([epochs.anglez, epochs.enmo], [[-90, -90], [1, 1]], rtol=1e-5)
+    np.testing.assert_allclose([epochs.channels["anglez"], epochs.channels["enmo"]], [[-90, -90], [1, 1]], rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,7 @@ def test_an_old_gt3x_runs_from_its_start_date_at_341_counts_per_g(read):
     ids=SUFFIXES,
 )
 def test_a_gap_is_missing_and_shifts_nothing(read, suffix, content):
-    np.testing.assert_allclose(read(suffix, content).enmo, [0.25, NAN, NAN, 0.25])
+    np.testing.assert_allclose(read(suffix, content).channels["enmo"], [0.25, NAN, NAN, 0.25])
 
 
 IDLE = {
@@ -167,21 +169,21 @@ IDLE = {
 @pytest.mark.parametrize(("log", "enmo"), IDLE.values(), ids=IDLE)
 def test_idle_sleep_holds_the_last_angle(read, log, enmo):
     epochs = read(".gt3x", gt3x(activity(range(5)) + log))
-    np.testing.assert_allclose(epochs.enmo[1:], enmo, rtol=1e-5)
-    np.testing.assert_allclose(epochs.anglez[1:], np.where(np.isnan(enmo), NAN, -53.1301), rtol=1e-5)
+    np.testing.assert_allclose(epochs.channels["enmo"][1:], enmo, rtol=1e-5)
+    np.testing.assert_allclose(epochs.channels["anglez"][1:], np.where(np.isnan(enmo), NAN, -53.1301), rtol=1e-5)
     assert ("idle sleep" in epochs.notes[-1]) == (0 in enmo)
 
 
 def test_repeated_and_damaged_records_are_left_out_and_counted(read):
     flipped = activity([5], (0, 0, 2000))[:-2] + b"\0\0"
     epochs = read(".gt3x", gt3x(activity(range(5)) + activity([4], (0, 0, 2000)) + flipped + activity(range(6, 10))))
-    np.testing.assert_allclose(epochs.enmo, [0.25, 0.25])
+    np.testing.assert_allclose(epochs.channels["enmo"], [0.25, 0.25])
     assert epochs.notes[0] == "Left out 2 damaged or repeated records."
 
 
 def test_damaged_sectors_are_missing_and_counted(read):
     epochs = read(".cwa", cwa()[: 7 * 512] + bytes(5 * 512) + cwa()[12 * 512 :])
-    np.testing.assert_allclose(epochs.enmo, [0.25, NAN, 0.25, 0.25])
+    np.testing.assert_allclose(epochs.channels["enmo"], [0.25, NAN, 0.25, 0.25])
     assert epochs.notes[0] == "Damaged sectors were left out: 5 of 20."
 
 
@@ -286,8 +288,8 @@ def test_an_interrupt_is_not_taken_for_a_panic(read, monkeypatch):
 def test_threads_read_what_one_thread_reads(read):
     files = [(suffix, content) for suffix, content, _ in (SOUND["12-bit log"], SOUND["cwa"], SOUND["bin"])]
     with ThreadPoolExecutor(3) as pool:
-        together = list(pool.map(lambda file: read(*file).anglez.tolist(), files))
-    assert together == [read(*file).anglez.tolist() for file in files]
+        together = list(pool.map(lambda file: read(*file).channels["anglez"].tolist(), files))
+    assert together == [read(*file).channels["anglez"].tolist() for file in files]
 
 
 def test_importing_the_package_loads_neither_actfast_nor_scipy():
@@ -308,4 +310,4 @@ def test_real_gt3x_files_decode_as_actigraphs_reader_has_them(shared, name, firs
     raw = read_actigraph(shared / "devices" / name)
     assert (raw.times[0] // 10**9, len(raw.times), np.diff(raw.idle[:, :2]).sum()) == (first, seconds, idle_seconds)
     np.testing.assert_allclose(raw.xyz.mean(axis=1) * raw.unit, mean, atol=5e-4)
-    assert np.isfinite(read_device(shared / "devices" / name).anglez).all()
+    assert np.isfinite(read_device(shared / "devices" / name).channels["anglez"]).all()

@@ -127,8 +127,8 @@ def test_a_step_that_disagrees_with_its_timestamp_is_refused_with_its_row(tmp_pa
 @pytest.mark.parametrize(
     ("times", "message"),
     [
-        (moments("2020-01-01T00:00Z", 50, every=30), "a row every 30 s"),
-        (moments("2020-01-01T00:00Z", 50, every=60), "a row every 60 s"),
+        (moments("2020-01-01T00:00Z", 50, every=7), "a row every 7 s"),
+        (moments("2020-01-01T00:00Z", 50, every=300), "a row every 300 s"),
         (moments("2020-01-01T00:00Z", 50, every=1), "a row every 1 s"),
         (moments("2020-01-01T00:00Z", 500, every=0.1), "a row every 1 s"),
         ([*AUTUMN[:9], "2018-11-04 00:31:02-04:00"], "row 11: .* off the 5 s grid"),

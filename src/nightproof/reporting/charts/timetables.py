@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.sleep.series import DAY_SECONDS, MINUTE, SAMPLE_SECONDS, Clock
+from nightproof.sleep.series import DAY_SECONDS, Clock
 from nightproof.sleep.spans import Spans, covered
 from nightproof.sleep.traces import Trace
 from nightproof.stats.jackknife import Floats
@@ -46,7 +46,7 @@ class Timetable:
     @property
     def movement(self) -> Floats:
         """The mean change of angle per sample, in degrees, in bins of several cells."""
-        each = np.where(self.steps >= 0, self.trace.movement[self.steps // MINUTE], 0)
+        each = np.where(self.steps >= 0, self.trace.movement[self.steps // self.trace.clock.samples(1)], 0)
         return np.asarray(each.reshape(len(each), _MOVEMENT_BINS, CELLS // _MOVEMENT_BINS).mean(axis=2, dtype=float))
 
 
@@ -65,6 +65,6 @@ def _steps_at(wall: NDArray[np.int64], clock: Clock, samples: int) -> NDArray[np
     """An hour that the clocks skip has no step, and one that they repeat has those of its second pass."""
     steps = np.full(len(wall), -1)
     for begin, end, offset in clock.stretches(samples):
-        here = (wall - clock.start - offset) // SAMPLE_SECONDS
+        here = (wall - clock.start - offset) // clock.sample_seconds
         steps = np.where((begin <= here) & (here < end), here, steps)
     return steps

@@ -7,7 +7,6 @@ from nightproof.errors import counted
 from nightproof.reporting.pages.rendering import VERSION
 from nightproof.reporting.words import METHODS, leak, listed
 from nightproof.sleep.metrics.tallies import HEADLINES
-from nightproof.sleep.series import FRAME, SAMPLE_SECONDS, STRIDE
 from nightproof.study.folder import Folder
 from nightproof.study.runs import StoredRun
 
@@ -29,10 +28,11 @@ def methods(folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None) 
 
 def _data(folder: Folder) -> Iterator[str]:
     coverage, protocol = folder.coverage, folder.frozen.protocol
+    seconds, policy = coverage.sample_seconds, coverage.context_policy
     series = counted(
         len(coverage.subjects), "simulated recording" if folder.manifest.request.simulated else "recording"
     )
-    yield f"We analysed {series} of wrist accelerometry, in {SAMPLE_SECONDS} s samples, with Nightproof {VERSION}."
+    yield f"We analysed {series} of wrist accelerometry, in {seconds} s samples, with Nightproof {VERSION}."
     yield (
         "The target was membership of a night's annotated period, which is not clinical sleep; time that was neither "
         "in a complete night nor between two consecutive ones was unknown."
@@ -41,7 +41,8 @@ def _data(folder: Folder) -> Iterator[str]:
     )
     context = f", in contexts of {coverage.context:,}," if coverage.context > 1 else ""
     yield (
-        f"Frames of {FRAME * SAMPLE_SECONDS} s, {STRIDE * SAMPLE_SECONDS} s apart, took their last sample's label. "
+        f"Frames of {policy.window_samples * seconds} s, {policy.stride_samples * seconds} s apart, "
+        "took their last sample's label. "
         f"They were eligible{context} where labels and sensor data were complete."
     )
     sizes = listed([f"{name} ({counted(each.groups, 'group')})" for name, each in protocol.partitions.items()])

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, counted, some
-from nightproof.sleep.series import DAY_SECONDS, HOUR, Series
+from nightproof.sleep.series import DAY_SECONDS, SAMPLE_SECONDS, Series
 
 _SHIFTS = np.array([0, -24, 24, *range(-14, 0), *range(1, 15)])
 """The hours by which the nights are moved, on trial."""
 _TURN_DEGREES = 2
 _EVERY = 4
-"""Only one sample in so many is looked at."""
-_MOST_NIGHTS = 40
+"""Of 5 s samples, only one in so many is looked at."""
+_MOST_NIGHTS, _FEWEST_LOOKS = 40, 720
 _MONTHS_OF_CLOCK_CHANGES = (3, 4, 9, 10, 11)
 _THURSDAY_TO_SUNDAY = 3
 
@@ -35,14 +35,14 @@ class Contrasts(NamedTuple):
 def contrasts_of(series: Series, nights: NDArray[np.float64]) -> Contrasts:
     """Measure a bounded sample of the nights. An edge with under a quarter of an hour of data on a side has none."""
     nights = nights[:: max(1, -(-len(nights) // _MOST_NIGHTS))]
-    is_near = (nights > -25 * HOUR) & (nights < len(series) + 25 * HOUR)
+    hour, (is_moving, is_measured, every) = series.clock.hour, _movement(series)
+    is_near = (nights > -25 * hour) & (nights < len(series) + 25 * hour)
     steps, is_wakeup = nights[is_near].astype(np.int64), np.nonzero(is_near)[1] == 1
-    change = np.abs(series.anglez[1::_EVERY] - series.anglez[:-1:_EVERY])
-    turning, missing = np.flatnonzero(change > _TURN_DEGREES), np.flatnonzero(np.isnan(change))
-    bounds = ((steps[:, None, None] + HOUR * (_SHIFTS[:, None] + np.array([-1, 0, 1]))) // _EVERY).clip(0, len(change))
-    present = np.diff(bounds) - np.diff(np.searchsorted(missing, bounds))
-    shares = np.diff(np.searchsorted(turning, bounds)) / np.maximum(present, 1)
-    falls = np.where(present.min(axis=2) >= HOUR / 4 / _EVERY, shares[..., 0] - shares[..., 1], 0)
+    hours = steps[:, None, None] + hour * (_SHIFTS[:, None] + np.array([-1, 0, 1]))
+    bounds = (hours // every).clip(0, len(is_moving))
+    present = np.diff(bounds) - np.diff(np.searchsorted(np.flatnonzero(~is_measured), bounds))
+    shares = np.diff(np.searchsorted(np.flatnonzero(is_moving), bounds)) / np.maximum(present, 1)
+    falls = np.where(present.min(axis=2) >= hour / 4 / every, shares[..., 0] - shares[..., 1], 0)
     days = series.clock.local(np.append(steps, 0)) // DAY_SECONDS
     return Contrasts(
         np.where(is_wakeup[:, None], -falls, falls).astype(np.float32), is_wakeup, days[:-1], int(days[-1])
@@ -76,19 +76,27 @@ def check_for_large_shift(series: Sequence[Contrasts], where: object) -> None:
 
 def turning_by_label(series: Series, labels: NDArray[np.int8]) -> NDArray[np.intp]:
     """How many samples of wake, and of sleep, hold still and how many turn, shaped [2, 2]."""
-    change, labels = np.abs(series.anglez[1::_EVERY] - series.anglez[:-1:_EVERY]), labels[1::_EVERY]
-    cells = (2 * labels + (change > _TURN_DEGREES))[(labels >= 0) & ~np.isnan(change)]
+    is_moving, is_measured, every = _movement(series)
+    labels = labels[1::every]
+    cells = (2 * labels + is_moving)[(labels >= 0) & is_measured]
     return np.bincount(cells, minlength=4).reshape(2, 2)
 
 
 def check_not_swapped(turning: NDArray[np.intp], where: object) -> None:
     """Refuse recorded labels whose sleep has far more movement than their wake."""
     wake, sleep = turning[:, 1] / np.maximum(turning.sum(axis=1), 1)
-    if turning.sum(axis=1).min() > HOUR and sleep > 2 * wake + 0.02:
+    if turning.sum(axis=1).min() > _FEWEST_LOOKS and sleep > 2 * wake + 0.02:
         raise InputError(
             f"{where}: the wrist moves in {sleep:.0%} of its sleep and {wake:.0%} of its wake, so 1 seems to mean "
             "awake. Write W and S for them, or 1 for asleep. If they are right as they are, add --trust-clock."
         )
+
+
+def _movement(series: Series) -> tuple[NDArray[np.bool_], NDArray[np.bool_], int]:
+    """Whether the wrist moves, and whether that was measured, at every so many samples from the second on."""
+    every = _EVERY if series.clock.sample_seconds == SAMPLE_SECONDS else 1
+    change = np.abs(series.anglez[1::every] - series.anglez[:-1:every])
+    return change > _TURN_DEGREES, ~np.isnan(change), every
 
 
 def _faults(series: Mapping[str, Contrasts], alone: Mapping[str, int]) -> Iterator[str]:

@@ -18,7 +18,7 @@ from nightproof.sleep.annotations.moments import Moments
 from nightproof.sleep.annotations.policy import DerivedLabels, PlacedEvent, apply_policy
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import DAY_SECONDS, HOUR, Clock
+from nightproof.sleep.series import DAY_SECONDS, Clock
 
 _LONGEST_HOURS, _LONGEST_NAP_HOURS = 24, 3
 _MEANINGS = {
@@ -64,11 +64,13 @@ class Diary:
         """Number the nights by their noon-to-noon day, and apply the policy."""
         for part in self.parts:
             steps = part.steps(clock)
-            is_too_long = (np.diff(steps)[:, 0] > _LONGEST_HOURS * HOUR) & (steps[:, 0] >= 0) & (steps[:, 1] < samples)
+            is_too_long = (
+                (np.diff(steps)[:, 0] > _LONGEST_HOURS * clock.hour) & (steps[:, 0] >= 0) & (steps[:, 1] < samples)
+            )
             part.wakeups.refuse_any(is_too_long, f"is over {_LONGEST_HOURS} hours after its onset. Check both dates.")
         steps = self.edges(clock)
         distinct = steps[np.unique(steps, axis=0, return_index=True)[1]]
-        hours = np.diff(distinct)[:, 0] / HOUR
+        hours = np.diff(distinct)[:, 0] / clock.hour
         issues = sum((part.set_aside for part in self.parts), Counter[str]())
         issues["repeated_rows"] = len(steps) - len(distinct)
         is_nap = _are_naps(distinct, clock)
@@ -81,7 +83,9 @@ class Diary:
                 issues["outside_the_recording" if located else "missing_step_or_timestamp"] += 1
                 continue
             # A wakeup alone belongs to the night before, even when it comes in the afternoon.
-            night = int(clock.day_of(int(wakeup) - 6 * HOUR if np.isnan(onset) else int(onset)) - clock.day_of(0)) + 1
+            night = (
+                int(clock.day_of(int(wakeup) - 6 * clock.hour if np.isnan(onset) else int(onset)) - clock.day_of(0)) + 1
+            )
             for event, step in (("onset", onset), ("wakeup", wakeup)):
                 marks.append(PlacedEvent(night, event, None if np.isnan(step) else int(step), not np.isnan(step)))
         derived = apply_policy(marks)
@@ -90,7 +94,7 @@ class Diary:
 
 def _are_naps(periods: NDArray[np.float64], clock: Clock) -> NDArray[np.bool_]:
     """Which periods are short, by day, and on the same noon-to-noon day as a longer one."""
-    hours, onsets = np.diff(periods)[:, 0] / HOUR, np.nan_to_num(periods[:, 0]).astype(np.int64)
+    hours, onsets = np.diff(periods)[:, 0] / clock.hour, np.nan_to_num(periods[:, 0]).astype(np.int64)
     days, hour_of_day = clock.day_of(onsets), clock.local(onsets) % DAY_SECONDS / 3600
     is_short_by_day = (hours > 0) & (hours < _LONGEST_NAP_HOURS) & (hour_of_day >= 9) & (hour_of_day < 20)
     return np.asarray(is_short_by_day & np.isin(days, days[hours >= _LONGEST_NAP_HOURS]))
@@ -144,7 +148,7 @@ def _steps(rows: Rows, role: str) -> Moments:
     steps = rows.numbers(role)
     hours = role == "wakeup" and not (steps > 48).any()
     rows.refuse_any(
-        (steps % 1 > 0) | (hours & (steps > 0)), role, "looks like hours. Give whole 5 s steps, or dates and times."
+        (steps % 1 > 0) | (hours & (steps > 0)), role, "looks like hours. Give whole steps, or dates and times."
     )
     return Moments.of_steps(rows, role, steps)
 

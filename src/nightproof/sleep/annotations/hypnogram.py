@@ -16,7 +16,7 @@ from nightproof.sleep.annotations.moments import Moments, timestamps
 from nightproof.sleep.annotations.policy import DerivedLabels, Reference
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import DAY_SECONDS, HOUR, SAMPLE_SECONDS, Clock
+from nightproof.sleep.series import DAY_SECONDS, Clock
 from nightproof.sleep.spans import as_spans, bridged, painted, runs_of
 
 HYPNOGRAM_ROLES = {
@@ -32,7 +32,7 @@ _STAGES = {
 }
 _LABELS = {name: label for label, names in _STAGES.items() for name in names.split()} | {"": -1}
 _LONGEST_EPOCH_SECONDS = 60
-_LONGEST_WAKE_IN_A_NIGHT = 4 * HOUR
+_LONGEST_WAKE_HOURS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class StageRows:
         starts, labels = starts[order], self.labels[order]
         if (clash := (np.diff(starts) == 0) & (np.diff(labels) != 0)).any():
             self.starts.refuse(order[clash.argmax() + 1], "has two different stages. Remove one row.")
-        ends = np.minimum(starts + self.seconds[order] / SAMPLE_SECONDS, np.append(starts[1:], np.inf))
+        ends = np.minimum(starts + self.seconds[order] / clock.sample_seconds, np.append(starts[1:], np.inf))
         return np.column_stack([starts, ends]), labels
 
 
@@ -67,7 +67,7 @@ class Hypnogram:
     def edges(self, clock: Clock) -> NDArray[np.float64]:
         spans, labels = self._spans(clock)
         asleep = as_spans(spans[labels == 1])
-        return bridged(asleep[np.argsort(asleep[:, 0])], _LONGEST_WAKE_IN_A_NIGHT).astype(float)
+        return bridged(asleep[np.argsort(asleep[:, 0])], _LONGEST_WAKE_HOURS * clock.hour).astype(float)
 
     def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
         """Label each sample whose instant lies in an epoch."""

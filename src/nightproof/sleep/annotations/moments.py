@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError
 from nightproof.files.tables import Rows
 from nightproof.files.tables.times import NO_OFFSET, TimeReader, Times
-from nightproof.sleep.series import DAY_SECONDS, SAMPLE_SECONDS, Clock
+from nightproof.sleep.series import DAY_SECONDS, Clock
 
 TIME_COLUMNS = ("timestamp", "datetime", "time", "local_time", "clock_time", "start_time", "start", "ts")
 STEP_COLUMNS = ("step",)
@@ -54,14 +54,18 @@ class Moments:
         bare, found = ~zoned & ~np.isnan(self.wall), np.zeros(len(self.wall), int)
         for begin, end, offset in clock.stretches(1 << 40):
             elapsed = self.wall - offset - clock.start
-            fits = bare & ((elapsed >= SAMPLE_SECONDS * begin) | (begin == 0)) & (elapsed < SAMPLE_SECONDS * end)
+            fits = (
+                bare
+                & ((elapsed >= clock.sample_seconds * begin) | (begin == 0))
+                & (elapsed < clock.sample_seconds * end)
+            )
             seconds[fits], found = elapsed[fits], found + fits
         if (unplaced := bare & (found != 1)).any():
             at = int(unplaced.argmax())
             offsets = " or ".join(dict.fromkeys(clock.isoformat(begin)[-6:] for begin, _ in clock.offsets))
             fault = f"occurs twice on the recording's clock. Add its offset ({offsets})."
             self.refuse(at, fault if found[at] else "was skipped when the recording's clock changed. Correct it.")
-        return seconds / SAMPLE_SECONDS
+        return seconds / clock.sample_seconds
 
     @property
     def lack_offsets(self) -> bool:
@@ -71,7 +75,7 @@ class Moments:
     def are_at(self, steps: NDArray[np.int64], clock: Clock) -> NDArray[np.bool_]:
         """Whether each moment is the instant of its step, in whatever offset it is written."""
         offset = np.where(self._zoned(clock), self.offset, clock.offset_at(steps))
-        return np.asarray(self.wall - offset == clock.start + SAMPLE_SECONDS * steps)
+        return np.asarray(self.wall - offset == clock.start + clock.sample_seconds * steps)
 
     def refuse(self, at: int, fault: str) -> NoReturn:
         """Refuse one moment."""

@@ -39,7 +39,7 @@ class BuiltIn(ABC):
         """The answer and periods with no class 1 in non-wear, nor in a night that the device was mostly off for."""
         probability, periods = self._search(series, wear)
         periods, steps = wear.on_worn_days(periods), series.frame_steps
-        is_in_unworn_night = np.isin(wear.day_of(steps), wear.unworn_days()) & ~covered(periods, steps)
+        is_in_unworn_night = np.isin(wear.day_of(steps), wear.unworn_days) & ~covered(periods, steps)
         return probability * ~(wear.nonwear[steps] | is_in_unworn_night), periods
 
     @abstractmethod
@@ -49,7 +49,7 @@ class BuiltIn(ABC):
     def _search(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
         """The answer, and each day's period outside non-wear."""
         probability = self._probability(series)
-        stretches = stretches_of((probability >= 0.5) & ~wear.nonwear[series.frame_steps])
+        stretches = stretches_of((probability >= 0.5) & ~wear.nonwear[series.frame_steps], series.clock)
         return probability, longest_of_each_day(stretches, wear.day_of(stretches[:, 0]))
 
     def _events(self, series: Series, probability: Probability, periods: Spans) -> list[Event]:

@@ -10,7 +10,7 @@ from nightproof.errors import InputError
 from nightproof.sleep.detectors.base import BuiltIn, Probability
 from nightproof.sleep.detectors.protocol import Training
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.series import DAY_SECONDS, FRAME, STRIDE, Series
+from nightproof.sleep.series import DAY_SECONDS, Series
 
 _BIN_SECONDS = 600
 _BINS = DAY_SECONDS // _BIN_SECONDS
@@ -47,7 +47,7 @@ class TimeOfDay(BuiltIn):
 
 
 def _bins(series: Series) -> NDArray[np.intp]:
-    return series.seconds_of_day[FRAME - 1 :: STRIDE].astype(np.intp) // _BIN_SECONDS
+    return series.seconds_of_day[series.frame_steps].astype(np.intp) // _BIN_SECONDS
 
 
 def _frames_by_bin(labelled: LabelledSeries) -> NDArray[np.intp]:

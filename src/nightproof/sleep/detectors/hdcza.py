@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.detectors.base import BuiltIn, Probability
+from nightproof.sleep.detectors.periods import longest_of_each_day
 from nightproof.sleep.series import HOUR, MINUTE, Series
 from nightproof.sleep.spans import Spans, as_spans, bridged, covered, lengths, runs_of
 from nightproof.sleep.stillness import bouts
-from nightproof.sleep.wear import NOON, Wear
+from nightproof.sleep.wear import Wear
 
 _WINDOW = 5 * MINUTE
 
@@ -26,7 +27,11 @@ class Hdcza(BuiltIn):
         return self.alone(series)[0]
 
     def _search(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
-        return self._answer(series, sleep_periods(series, wear))
+        """Still blocks are joined across noon, so that no sleep is cut there."""
+        change = np.where(wear.nonwear, np.nan, angle_change(series))
+        still = np.concatenate([_is_still(change[start:end]) for start, end in series.clock.days(len(series)).tolist()])
+        blocks = _blocks_of(still)
+        return self._answer(series, longest_of_each_day(blocks, wear.day_of(blocks[:, 0])))
 
     def _answer(self, series: Series, periods: Spans) -> tuple[Probability, Spans]:
         if self.nightly:
@@ -37,22 +42,16 @@ class Hdcza(BuiltIn):
         return covered(still[begun > ended], series.frame_steps), periods
 
 
-def sleep_periods(series: Series, wear: Wear | None = None) -> Spans:
-    """The period of each noon-to-noon window. One that runs up to noon is sought again from 18:00 to 18:00.
-
-    With `wear`, non-wear is never still, and the windows are the wearer's own days.
-    """
-    change, clock, hour = angle_change(series), series.clock, wear.begins_at if wear else NOON
-    if wear:
-        change[wear.nonwear] = np.nan
-    later_days = clock.days(len(series), hour + 6).tolist()
-    later_windows = {int(clock.day_of(start, hour + 6)): (start, end) for start, end in later_days}
+def sleep_periods(series: Series) -> Spans:
+    """The period of each noon-to-noon window. One that runs up to noon is sought again from 18:00 to 18:00."""
+    change, clock = angle_change(series), series.clock
+    evenings = {int(clock.day_of(start, 18)): (start, end) for start, end in clock.days(len(series), 18).tolist()}
     periods = []
-    for start, end in clock.days(len(series), hour).tolist():
-        period = period_within(change, start, end)
-        if period and period[1] > end - HOUR and (window := later_windows.get(int(clock.day_of(start, hour)))):
-            later = period_within(change, *window)
-            period = later if later and later[1] > end else period
+    for start, noon in clock.days(len(series)).tolist():
+        period = period_within(change, start, noon)
+        if period and period[1] > noon - HOUR and (evening := evenings.get(int(clock.day_of(start)))):
+            later = period_within(change, *evening)
+            period = later if later and later[1] > noon else period
         periods += [period] if period else []
     return bridged(as_spans(sorted(periods)), -1)
 
@@ -70,15 +69,24 @@ def angle_change(series: Series) -> NDArray[np.float64]:
 
 def period_within(change: NDArray[np.float64], start: int, end: int) -> tuple[int, int] | None:
     """The longest run of still blocks over 30 minutes, with gaps under 60 minutes, in one window."""
-    window = change[start:end].copy()
-    if np.isnan(window).all():
-        return None
-    window[: _WINDOW // 2 - 1] *= 0  # GGIR has no full window at the edges, and counts them as still.
-    window[-(_WINDOW // 2) :] *= 0
-    threshold = np.clip(15 * np.quantile(window[~np.isnan(window)], 0.1), 0.13, 0.50)
-    still = runs_of(window < threshold)
-    blocks = bridged(still[lengths(still) > 30 * MINUTE], HOUR - 1)
+    blocks = _blocks_of(_is_still(change[start:end], with_edges=True))
     if not len(blocks):
         return None
     onset, wakeup = blocks[lengths(blocks).argmax()].tolist()
     return start + onset, start + wakeup
+
+
+def _is_still(change: NDArray[np.float64], *, with_edges: bool = False) -> NDArray[np.bool_]:
+    """By one window's own threshold. GGIR has no full median at a window's edges, and counts those as still."""
+    at_edges = change.copy()
+    at_edges[: _WINDOW // 2 - 1] *= 0
+    at_edges[-(_WINDOW // 2) :] *= 0
+    if not len(known := at_edges[~np.isnan(at_edges)]):
+        return np.zeros(len(change), bool)
+    threshold = np.clip(15 * np.quantile(known, 0.1), 0.13, 0.50)
+    return np.asarray((at_edges if with_edges else change) < threshold)
+
+
+def _blocks_of(is_still: NDArray[np.bool_]) -> Spans:
+    still = runs_of(is_still)
+    return bridged(still[lengths(still) > 30 * MINUTE], HOUR - 1)

@@ -5,7 +5,7 @@ from typing import ClassVar
 from nightproof.sleep.detectors.base import BuiltIn, Probability
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import covered
-from nightproof.sleep.stillness import BOUT_SAMPLES, POSTURE_DEGREES, bouts
+from nightproof.sleep.stillness import BOUT_MINUTES, POSTURE_DEGREES, bouts
 
 
 class Inactivity(BuiltIn):
@@ -14,7 +14,7 @@ class Inactivity(BuiltIn):
     definition: ClassVar[dict[str, object]] = {
         "kind": "nightproof.inactivity/v2",
         "degrees": POSTURE_DEGREES,
-        "samples": BOUT_SAMPLES,
+        "minutes": BOUT_MINUTES,
     }
 
     def _probability(self, series: Series) -> Probability:

@@ -1,6 +1,5 @@
 """Turn raw readings into anglez and ENMO, averaged over each 5 s of the device's clock."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -10,31 +9,13 @@ from nightproof.errors import InputError, counted
 from nightproof.sleep.devices.calibration import Calibration, calibrate
 from nightproof.sleep.devices.off_wrist import nonwear_seconds
 from nightproof.sleep.devices.raw import AGAIN, Raw, window_sums
+from nightproof.sleep.devices.samples import DeviceSamples
 from nightproof.sleep.series import SAMPLE_SECONDS
-from nightproof.sleep.spans import Spans
 
 # GGIR thins the readings to about 10 Hz before it takes their rolling median.
 _MEDIAN_SECONDS, _MEDIAN_RATE = 5, 10
 
 Readings = NDArray[np.float32]
-
-
-@dataclass(frozen=True, eq=False)
-class DeviceSamples:
-    """A device's recording in 5 s samples, with NaN where it recorded nothing.
-
-    `start` is the wall clock at the first sample, in seconds since 1970. `offset` is the UTC offset in seconds, if the
-    file states one. `anglez` is in degrees and `enmo` in g. `notes` are sentences for the user.
-    `set_up` is the wall clock when the device was set up, if the file says. `nonwear` is in samples.
-    """
-
-    start: int
-    offset: int | None
-    anglez: Readings
-    enmo: Readings
-    notes: tuple[str, ...]
-    nonwear: Spans
-    set_up: int | None = None
 
 
 def to_samples(raw: Raw) -> DeviceSamples:
@@ -55,7 +36,15 @@ def to_samples(raw: Raw) -> DeviceSamples:
     counts[missing] = np.nan
     means = np.divide(sums, counts, out=sums).astype(np.float32)
     nonwear = ((nonwear_seconds(raw, calibration) - grid[0]) // SAMPLE_SECONDS).clip(0, len(counts))
-    return DeviceSamples(int(grid[0]), raw.offset, means[0], means[1], notes, nonwear, raw.set_up)
+    return DeviceSamples(
+        start=int(grid[0]),
+        channels={"enmo": means[1], "anglez": means[0]},
+        read="raw acceleration",
+        offset=raw.offset,
+        set_up=raw.set_up,
+        nonwear=nonwear,
+        notes=notes,
+    )
 
 
 def _enmo(xyz: Readings) -> Readings:

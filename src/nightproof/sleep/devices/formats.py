@@ -4,10 +4,11 @@ from pathlib import Path
 
 from nightproof.errors import InputError
 from nightproof.sleep.devices.actigraph import read_actigraph
-from nightproof.sleep.devices.averaging import DeviceSamples, to_samples
+from nightproof.sleep.devices.averaging import to_samples
 from nightproof.sleep.devices.axivity import read_axivity
 from nightproof.sleep.devices.geneactiv import read_geneactiv
 from nightproof.sleep.devices.raw import AGAIN, Raw
+from nightproof.sleep.devices.samples import DeviceSamples
 
 _KINDS = {
     ".gt3x": ("an ActiGraph", b"PK\x03\x04", read_actigraph),
@@ -15,6 +16,11 @@ _KINDS = {
     ".bin": ("a GENEActiv", b"Device Identity", read_geneactiv),
 }
 SUFFIXES = tuple(_KINDS)
+
+
+def is_device_file(path: Path) -> bool:
+    """Whether a file is a device's own, and no plain table."""
+    return path.suffix.lower() in SUFFIXES
 
 
 def read_device(path: Path) -> DeviceSamples:

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from nightproof.files.evidence import Record
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.estimates import Estimate, estimate
-from nightproof.sleep.series import DAY_SECONDS, MINUTE, STRIDE
+from nightproof.sleep.series import DAY_SECONDS
 from nightproof.sleep.spans import Spans, lengths
 from nightproof.stats.jackknife import Floats, Sums, mean_of
 
-_FRAME_MINUTES = STRIDE / MINUTE
-_MARGIN = 30 * MINUTE
+_MARGIN_MINUTES = 30
 
 
 class AgreementTally(msgspec.Struct, frozen=True):
@@ -66,24 +65,30 @@ def tally_nights(
     clock, judged = labelled.series.clock, reference
     if answered is not None:
         silent = labelled.series.frame_steps[~answered]
-        judged = reference[np.diff(np.searchsorted(silent, reference + np.array([-_MARGIN, _MARGIN])))[:, 0] == 0]
+        judged = reference[
+            np.diff(np.searchsorted(silent, reference + clock.samples(_MARGIN_MINUTES) * np.array([-1, 1])))[:, 0] == 0
+        ]
     overlap = np.minimum(judged[:, None, 1], observed[:, 1]) - np.maximum(judged[:, None, 0], observed[:, 0])
     found = (overlap > 0).any(axis=1)
     nights, periods = judged[found], observed[overlap[found].argmax(axis=1)] if found.any() else observed[:0]
     noon = clock.day_of(nights[:, :1]) * DAY_SECONDS + DAY_SECONDS // 2
     times = (clock.local(nights) - noon) / 60
-    seen = times + (periods - nights) / MINUTE
+    seen = times + clock.minutes(periods - nights)
     pairs = {
         "onset": _paired(times[:, 0], seen[:, 0]),
         "wakeup": _paired(times[:, 1], seen[:, 1]),
-        "period_length": _paired(lengths(nights) / MINUTE, lengths(periods) / MINUTE),
+        "period_length": _paired(clock.minutes(lengths(nights)), clock.minutes(lengths(periods))),
     }
     return AgreementTally(pairs, len(reference), int((~found).sum()), len(reference) - len(judged))
 
 
 def tally_sleep(labelled: LabelledSeries, probability: Floats) -> AgreementTally:
     """Summarise the eligible frames of one series, as the reference has them and as observed."""
-    both = [_sleep_measures(asleep[labelled.eligible]) for asleep in (labelled.targets == 1, probability >= 0.5)]
+    clock = labelled.series.clock
+    both = [
+        _sleep_measures(asleep[labelled.eligible], clock.minutes(clock.stride))
+        for asleep in (labelled.targets == 1, probability >= 0.5)
+    ]
     names = ("total_sleep_time", "wake_after_sleep_onset", "sleep_efficiency")
     return AgreementTally(
         {name: _paired(*values) for name, values in zip(names, np.array(both).T[..., None], strict=True)}
@@ -100,13 +105,13 @@ def agreement(groups: Sequence[Sequence[AgreementTally]]) -> Agreement:
     return Agreement(nights=nights, nights_missed=missed, nights_unanswered=unanswered, **measures)
 
 
-def _sleep_measures(asleep: NDArray[np.bool_]) -> tuple[float, float, float]:
+def _sleep_measures(asleep: NDArray[np.bool_], minutes: float) -> tuple[float, float, float]:
     """Minutes asleep, minutes awake between the first and last sleep, and the percentage of frames asleep."""
     if not len(asleep):
         return np.nan, np.nan, np.nan
     at = np.flatnonzero(asleep)
     awake = at[-1] - at[0] + 1 - len(at) if len(at) else np.nan
-    return len(at) * _FRAME_MINUTES, awake * _FRAME_MINUTES, 100 * len(at) / len(asleep)
+    return len(at) * minutes, awake * minutes, 100 * len(at) / len(asleep)
 
 
 def _paired(reference: Floats, observed: Floats) -> list[tuple[float, float]]:

@@ -13,6 +13,7 @@ from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.detectors.answers import EVENTS
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate
+from nightproof.sleep.series import SAMPLE_SECONDS
 from nightproof.stats.jackknife import Floats
 
 TOLERANCES = (12, 36, 60, 90, 120, 150, 180, 240, 300, 360)
@@ -31,7 +32,7 @@ EventTally = tuple[Matches, Matches]
 
 
 class EventMetrics(Record, frozen=True):
-    """`ap` is the mean over tolerances, then over the classes in the truth. Tolerances are in steps."""
+    """`ap` is the mean over tolerances, then over the classes in the truth. Tolerances are in steps of 5 s."""
 
     ap: Estimate
     by_class: dict[str, Estimate]
@@ -42,22 +43,23 @@ class EventMetrics(Record, frozen=True):
     series_without_predictions: int
 
 
-def tally_events(reference: Reference, events: Sequence[Event]) -> EventTally:
+def tally_events(reference: Reference, events: Sequence[Event], sample_seconds: int = SAMPLE_SECONDS) -> EventTally:
     """Match one series' predictions. They are discarded if it has no true event."""
     ranked = (
         sorted(events, key=lambda event: (-event.score, event.step)) if reference.onsets or reference.wakeups else []
     )
+    tolerances = [steps * SAMPLE_SECONDS / sample_seconds for steps in TOLERANCES]
     onsets, wakeups = ([event for event in ranked if event.event == name] for name in EVENTS)
-    return _matches(reference.onsets, onsets), _matches(reference.wakeups, wakeups)
+    return _matches(reference.onsets, onsets, tolerances), _matches(reference.wakeups, wakeups, tolerances)
 
 
-def _matches(truth: Sequence[int], ranked: Sequence[Event]) -> Matches:
+def _matches(truth: Sequence[int], ranked: Sequence[Event], tolerances: Sequence[float]) -> Matches:
     """A prediction takes the nearest free true event with |error| < tolerance; the earlier on a tie."""
     taken, hits = [0] * len(truth), []
     for step, _, _ in ranked:
-        hit, near = 0, range(bisect_left(truth, step - TOLERANCES[-1]), bisect_right(truth, step + TOLERANCES[-1]))
+        hit, near = 0, range(bisect_left(truth, step - tolerances[-1]), bisect_right(truth, step + tolerances[-1]))
         for error, position in sorted((abs(truth[position] - step), position) for position in near):
-            wide_enough = (1 << len(TOLERANCES)) - (1 << bisect_right(TOLERANCES, error))
+            wide_enough = (1 << len(tolerances)) - (1 << bisect_right(tolerances, error))
             won = wide_enough & ~hit & ~taken[position]
             hit, taken[position] = hit | won, taken[position] | won
         hits.append(hit)

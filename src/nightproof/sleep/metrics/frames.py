@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from nightproof.files.evidence import Record
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate
-from nightproof.sleep.series import MINUTE
 from nightproof.stats.jackknife import Floats, Sums, mean_of
 from nightproof.stats.metric import Metric
 
@@ -101,7 +100,7 @@ def tally_frames(labelled: LabelledSeries, probability: Floats, transitions: NDA
     edges = np.concatenate([[-np.inf], transitions, [np.inf]])
     following = np.searchsorted(edges, steps)
     distance = np.minimum(edges[following] - steps, steps - edges[following - 1])
-    band = np.searchsorted(MINUTE * np.array(DISTANCES[1:]), distance, side="right")
+    band = np.searchsorted(DISTANCES[1:], labelled.series.clock.minutes(distance), side="right")
     near, wrong = (np.bincount(bands, minlength=len(DISTANCES)).tolist() for bands in (band, band[truth != predicted]))
     soft = int(((chance > 0) & (chance < 1)).sum())
     return FrameTally(((tn, fp), (fn, tp)), round(float(loss), 9), soft, tuple(near), tuple(wrong))

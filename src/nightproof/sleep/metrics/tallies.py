@@ -111,7 +111,7 @@ def tally_of(
     """Score one series. Recorded labels have no `reference`. Answers are given `everywhere`, or where eligible."""
     frames, events, agreed = None, None, None
     if reference is not None and answer.events is not None:
-        events = tally_events(reference, answer.events)
+        events = tally_events(reference, answer.events, labelled.series.clock.sample_seconds)
     if answer.probability is not None and answer.periods is not None:
         if reference is None:
             labels = labelled.labels

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.detectors.base import BuiltIn
-from nightproof.sleep.nights.guiding import Guide
-from nightproof.sleep.nights.table import Night, nights_of
+from nightproof.sleep.detectors.periods import spans_of_frames
+from nightproof.sleep.nights.guiding import Guide, guided_periods, with_unguided
+from nightproof.sleep.nights.table import Night, Sleeper
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import covered
 from nightproof.sleep.stillness import bouts
@@ -28,8 +29,16 @@ def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | No
     # A night's period also holds its wake, which a detector of such periods does not tell from its sleep.
     looks_asleep = covered(bouts(series), steps) if detector.nightly else detector.alone(series)[0] >= 0.5
     looks_asleep &= series.present[steps] & ~wear.nonwear[steps]
-    asleep, unworn, bedtimes = looks_asleep & (probability >= 0.5), wear.unworn_days(), dict[int, int]()
-    if guide is not None:
-        periods, unworn, bedtimes, guided = guide.apply(series, wear, looks_asleep, periods)
-        asleep = np.where(covered(guided, steps), looks_asleep, asleep)
-    return Found(nights_of(series, wear, periods, asleep, unworn=unworn, bedtimes=bedtimes), asleep)
+    asleep, diary = looks_asleep & (probability >= 0.5), guide.by_day(wear) if guide else {}
+    guided = guided_periods(diary.values(), spans_of_frames(looks_asleep, series.clock))
+    periods = with_unguided(guided, periods[~np.isin(wear.day_of(periods[:, 0]), list(diary))])
+    asleep = np.where(covered(guided, steps), looks_asleep, asleep)
+    sleeper = Sleeper(
+        series=series,
+        wear=wear,
+        looks_asleep=looks_asleep,
+        asleep=asleep,
+        diary=diary,
+        diary_has_bedtimes=bool(guide and guide.is_time_in_bed),
+    )
+    return Found(sleeper.nights(periods), asleep)

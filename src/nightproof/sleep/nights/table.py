@@ -1,6 +1,6 @@
 """The row for each day of a recording: its period, whether that is a valid night, and its measures."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,15 +10,10 @@ from numpy.typing import NDArray
 
 from nightproof.files.evidence import Record
 from nightproof.sleep.detectors.periods import longest_of_each_day
-from nightproof.sleep.series import HOUR, MINUTE, STRIDE, Series
-from nightproof.sleep.spans import Spans, lengths, runs_of
-from nightproof.sleep.stillness import POSTURE_DEGREES
-from nightproof.sleep.wear import USUAL_MINUTES, Wear
-
-NOT_WORN, GAP, EDGE, NO_PERIOD = "not worn", "gap in the data", "reaches the edge of the recording", "no period found"
-_SHORTEST_GAP = 15 * MINUTE
-_ALWAYS_TOUCHING, _NEVER_TOUCHING, _TURNS_OF_WAKING = 5 * MINUTE, 6 * HOUR, 15
-_LONGEST_NAP = 3 * HOUR
+from nightproof.sleep.nights.validity import FRAGMENT, NOT_WORN, Judge, Span
+from nightproof.sleep.series import Series
+from nightproof.sleep.spans import Spans, runs_of
+from nightproof.sleep.wear import Wear
 
 
 class Night(Record, frozen=True, kw_only=True):
@@ -43,121 +38,95 @@ class Night(Record, frozen=True, kw_only=True):
     awakenings: int | None = None
     sleep_efficiency: float | None = None
     sleep_onset_latency: float | None = None
+    sleep_outside_period: float | None = None
+    night_of: str
 
 
-def nights_of(
-    series: Series,
-    wear: Wear,
-    periods: Spans,
-    asleep: NDArray[np.bool_],
-    *,
-    unworn: Collection[int],
-    bedtimes: Mapping[int, int],
-) -> list[Night]:
-    """A row for every day. `asleep` is by frame; `unworn` and `bedtimes` are by the days' numbers since 1970."""
-    days, judge = series.clock.days(len(series)), _Judge(series, wear, asleep)
-    numbers = series.clock.day_of(days[:, 0]).tolist()
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sleeper:
+    """One series, with the frames in which it `looks_asleep` and those in which the detector has it `asleep`.
 
-    def day_of(periods: Spans) -> NDArray[np.int64]:
-        return wear.day_of(periods[:, 0]).clip(numbers[0], numbers[-1])
+    `diary` has the hours of each day that a diary gives, by the day's number since 1970.
+    """
 
-    periods = longest_of_each_day(periods, day_of(periods))
-    period_of = dict(zip(day_of(periods).tolist(), periods.tolist(), strict=True))
-    nights = []
-    for day, (start, end) in zip(numbers, days.tolist(), strict=True):
-        nonwear = _minutes(int(wear.nonwear[start:end].sum()))
-        night = Night(series_id=series.id, night=day - numbers[0] + 1, nonwear_minutes=nonwear)
-        if day in unworn:
-            nights.append(msgspec.structs.replace(night, problem=NOT_WORN))
-        elif day not in period_of or judge.is_a_nap_beside_an_unseen_night(day, *period_of[day]):
-            nights.append(msgspec.structs.replace(night, problem=GAP if judge.has_mostly_gap(day) else NO_PERIOD))
-        else:
-            nights.append(judge.with_period(night, *period_of[day], bedtime=bedtimes.get(day)))
-    return nights
-
-
-@dataclass(frozen=True, eq=False)
-class _Judge:
     series: Series
     wear: Wear
+    looks_asleep: NDArray[np.bool_]
     asleep: NDArray[np.bool_]
+    diary: Mapping[int, Span]
+    diary_has_bedtimes: bool
 
-    def has_mostly_gap(self, day: int) -> bool:
-        """Whether samples are missing for over half of the usual hours of sleep."""
-        return 2 * self._usual_missing.get(day, 0) > USUAL_MINUTES
+    def nights(self, periods: Spans) -> list[Night]:
+        """A row for every day."""
+        days = self.series.clock.days(len(self.series))
+        numbers = self.series.clock.day_of(days[:, 0]).tolist()
 
-    def is_a_nap_beside_an_unseen_night(self, day: int, onset: int, wakeup: int) -> bool:
-        """Whether a period is the day's longest only because the recording lacks its usual hours of sleep."""
-        is_elsewhere = not self.wear.is_usual[onset // MINUTE : wakeup // MINUTE].any()
-        is_unseen = 2 * self._usual_seen.get(day, 0) < USUAL_MINUTES
-        return wakeup - onset < _LONGEST_NAP and is_elsewhere and is_unseen
+        def day_of(periods: Spans) -> NDArray[np.int64]:
+            return self.wear.day_of(periods[:, 0]).clip(numbers[0], numbers[-1])
 
-    def with_period(self, night: Night, onset: int, wakeup: int, *, bedtime: int | None) -> Night:
-        """Give a night its times, and either its problem or its measures."""
-        clock, first, last = self.series.clock, onset, wakeup
-        gaps = self._gaps_touching(onset, wakeup)
-        if gaps:
-            first, last = min(onset, gaps[0][0]), max(wakeup, gaps[-1][1])
+        periods = longest_of_each_day(periods, day_of(periods))
+        period_of = dict(zip(day_of(periods).tolist(), map(tuple, periods.tolist()), strict=True))
+        nights = []
+        for day, (start, end) in zip(numbers, days.tolist(), strict=True):
+            night = Night(
+                series_id=self.series.id,
+                night=day - numbers[0] + 1,
+                night_of=str(np.datetime64(day, "D")),
+                nonwear_minutes=self._minutes(self.wear.nonwear[start:end].sum()),
+            )
+            nights.append(self._judged(night, day, period_of.get(day)))
+        return nights
+
+    def _judged(self, night: Night, day: int, period: Span | None) -> Night:
+        hours = self.diary.get(day) or self.wear.usual_hours(day)
+        if self.wear.is_mostly_off(*hours):
+            return msgspec.structs.replace(night, problem=NOT_WORN)
+        if period is None or self._judge.is_a_nap(period, hours):
+            return msgspec.structs.replace(night, problem=self._judge.why_no_period(hours))
+        (onset, wakeup), clock = period, self.series.clock
+        reach = [step for span in (period, *self._judge.gaps_at(period, hours)) for step in span]
         night = msgspec.structs.replace(
             night,
             onset=clock.isoformat(onset),
             wakeup=clock.isoformat(wakeup),
             onset_step=onset,
             wakeup_step=wakeup,
-            missing_minutes=_minutes(int(self._missing[first:last].sum())),
+            missing_minutes=self._minutes(self._judge.missing[min(reach) : max(reach)].sum()),
         )
-        if gaps:
-            return msgspec.structs.replace(night, problem=GAP)
-        if self._touches(0, onset) or self._touches(wakeup, len(self.series)):
-            return msgspec.structs.replace(night, problem=EDGE)
-        return self._measured(night, onset, wakeup, bedtime)
+        if problem := self._judge.problem(period, hours):
+            return msgspec.structs.replace(night, problem=problem)
+        has_bedtime = self.diary_has_bedtimes and day in self.diary and hours[0] >= 0
+        return self._measured(night, period, hours, latency=max(onset - hours[0], 0) if has_bedtime else None)
 
-    def _measured(self, night: Night, onset: int, wakeup: int, bedtime: int | None) -> Night:
-        frames = slice(*np.searchsorted(self.series.frame_steps, [onset, wakeup]))
-        is_unknown = self._missing[onset:wakeup] | self.wear.nonwear[onset:wakeup]
+    def _measured(self, night: Night, period: Span, hours: Span, *, latency: int | None) -> Night:
+        (onset, wakeup), stride, frames = period, self.series.clock.stride, self._frames(*period)
+        is_unknown = self._judge.missing[onset:wakeup] | self.wear.nonwear[onset:wakeup]
         known, asleep = wakeup - onset - int(is_unknown.sum()), self.asleep[frames]
-        sleep = min(STRIDE * int(asleep.sum()), known)
+        sleep = min(stride * int(asleep.sum()), known)
+        before, after = self._frames(hours[0], min(onset, hours[1])), self._frames(max(wakeup, hours[0]), hours[1])
+        outside = stride * int(self.looks_asleep[before].sum() + self.looks_asleep[after].sum())
+        if outside > sleep:
+            return msgspec.structs.replace(night, problem=FRAGMENT)
         # Time that is missing or not worn parts no two stretches of sleep.
         stretches = runs_of(asleep[~is_unknown[self.series.frame_steps[frames] - onset]])
         return msgspec.structs.replace(
             night,
             valid=True,
-            minutes=_minutes(wakeup - onset),
-            total_sleep_time=_minutes(sleep),
-            wake_after_sleep_onset=_minutes(known - sleep),
+            minutes=self._minutes(wakeup - onset),
+            total_sleep_time=self._minutes(sleep),
+            wake_after_sleep_onset=self._minutes(known - sleep),
             awakenings=max(len(stretches) - 1, 0),
             sleep_efficiency=round(100 * sleep / max(known, 1), 2),
-            sleep_onset_latency=None if bedtime is None else _minutes(onset - bedtime),
+            sleep_onset_latency=None if latency is None else self._minutes(latency),
+            sleep_outside_period=self._minutes(outside),
         )
 
-    def _gaps_touching(self, onset: int, wakeup: int) -> list[list[int]]:
-        near = self._gaps[(self._gaps[:, 1] > onset - _NEVER_TOUCHING) & (self._gaps[:, 0] < wakeup + _NEVER_TOUCHING)]
-        return [gap for gap in near.tolist() if self._touches(gap[1], onset) and self._touches(wakeup, gap[0])]
+    def _frames(self, start: int, end: int) -> slice:
+        return slice(*np.searchsorted(self.series.frame_steps, [start, end]))
 
-    def _touches(self, end: int, start: int) -> bool:
-        """Whether nothing shows that the wearer was awake between the end of one stretch and the start of another."""
-        if not _ALWAYS_TOUCHING < start - end < _NEVER_TOUCHING:
-            return start - end <= _ALWAYS_TOUCHING
-        turns = self.series.turns[end:start][~self._missing[end:start][: len(self.series) - 1 - end]]
-        return (turns > POSTURE_DEGREES).sum() < _TURNS_OF_WAKING and not self.wear.nonwear[end:start].any()
+    def _minutes(self, samples: int) -> float:
+        return round(self.series.clock.minutes(int(samples)), 2)
 
     @cached_property
-    def _missing(self) -> NDArray[np.bool_]:
-        return ~self.series.present & ~self.wear.nonwear
-
-    @cached_property
-    def _gaps(self) -> Spans:
-        gaps = runs_of(self._missing)
-        return gaps[lengths(gaps) >= _SHORTEST_GAP]
-
-    @cached_property
-    def _usual_missing(self) -> dict[int, int]:
-        return self.wear.usual_minutes(self._missing)
-
-    @cached_property
-    def _usual_seen(self) -> dict[int, int]:
-        return self.wear.usual_minutes(self.series.present)
-
-
-def _minutes(samples: int) -> float:
-    return round(samples / MINUTE, 2)
+    def _judge(self) -> Judge:
+        return Judge(self.series, self.wear.nonwear)

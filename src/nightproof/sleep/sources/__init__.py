@@ -9,7 +9,8 @@ from nightproof.errors import InputError
 from nightproof.sleep.ids import check_names
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.assembling import ScannedSeries
-from nightproof.sleep.sources.scanning import Pieces, Scan, open_recording
+from nightproof.sleep.sources.columns import open_recording
+from nightproof.sleep.sources.scanning import Pieces, Scan
 from nightproof.workers import Workers
 
 
@@ -28,7 +29,7 @@ def scan(
         for part in (open_recording(file, labels).parts() if file in divisible else [None])
     ]
     scans = [
-        Scan(file, files[file], part, scratch / f"{number}.rows", reading, labels)
+        Scan(source=file, id=files[file], part=part, scratch=scratch / f"{number}.rows", reading=reading, labels=labels)
         for number, (file, part) in enumerate(parts)
     ]
     series: dict[str, list[Pieces]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""The second pass over users' recordings: put one series' rows on its 5 s clock."""
+"""The second pass over users' recordings: put one series' rows on its clock."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +11,9 @@ from nightproof.files.tables.times import NO_OFFSET
 from nightproof.files.zones import offsets_at_instants, zone_named
 from nightproof.sleep.device_clocks import is_in_zone, offsets_of_a_clock, was_set_in
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
+from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_LENGTHS, SAMPLE_SECONDS, Clock, Series
 from nightproof.sleep.sources.plausibility import check_units
-from nightproof.sleep.sources.scanning import COLUMNS, NO_STEP, Pieces
+from nightproof.sleep.sources.scanning import NO_STEP, STRETCH, Pieces
 from nightproof.sleep.spans import bridged
 from nightproof.sleep.store import Recording
 
@@ -31,31 +31,34 @@ class ScannedSeries:
 
     def assemble(self) -> Recording:
         """Order the rows, leave gaps as NaN, drop repeated rows, and refuse any that contradict the rest."""
-        stretches, enmo, anglez, labels = self._gather()
+        stretches, labels, channels = self._gather()
+        seconds = self._sample_seconds(stretches)
+        if (stretches["seconds"][stretches["count"] > 1] != seconds).any():
+            stretches = _row_by_row(stretches)
+        stretches["seconds"] = seconds
         stretches, zoned = self._in_utc(stretches)
         utc = stretches["wall"] - stretches["offset"]
         order = np.argsort(utc, kind="stable")
-        self._check_spacing(utc[order], stretches["count"][order])
         start = self._start(utc, stretches, order[0])
-        firsts, counts = (utc - start) // SAMPLE_SECONDS, stretches["count"]
-        if (samples := int((firsts + counts).max())) > MAX_SAMPLES:
+        firsts, counts = (utc - start) // seconds, stretches["count"]
+        if (samples := int((firsts + counts).max())) * max(seconds, SAMPLE_SECONDS) > MAX_SAMPLES * SAMPLE_SECONDS:
             raise InputError(
                 f"{self._where} runs from {_shown(stretches[order[0]])} to {_shown(stretches[order[-1]])}; "
-                "the limit is two years. Correct the timestamps, or split the series."
+                f"the limit is two years, or {MAX_SAMPLES:,} samples. Correct the timestamps, or split the series."
             )
-        clock = Clock(start, self._offsets(firsts[order], stretches["offset"][order]), zoned)
+        clock = Clock(start, self._offsets(firsts[order], stretches["offset"][order]), zoned, seconds)
         repeated = 0
         if (firsts != counts.cumsum() - counts).any():
             steps = _counting(firsts, counts)
             repeated = len(steps) - int(np.count_nonzero(np.bincount(steps)))
-            enmo, anglez = (self._placed(values, steps, samples, np.nan, clock) for values in (enmo, anglez))
+            channels = {name: self._placed(values, steps, samples, np.nan, clock) for name, values in channels.items()}
             labels = self._placed(labels, steps, samples, -1, clock) if len(labels) else labels
+        for values in channels.values():  # NaN has many bit patterns, and the store must have one.
+            values[np.isnan(values)] = np.nan
         marked = np.column_stack([firsts, firsts + counts])[order][stretches["nonwear"][order] > 0]
-        series = Series(self.id, clock, anglez, enmo, tuple(map(tuple, bridged(marked, 0).tolist())))
-        if not series.present.all():  # NaN has many bit patterns, and the store must have one.
-            enmo[np.isnan(enmo)], anglez[np.isnan(anglez)] = np.nan, np.nan
+        series = Series(self.id, clock, channels, tuple(map(tuple, bridged(marked, 0).tolist())))
         check_units(series, self.reading, self._where)
-        notes = tuple(dict.fromkeys(note for pieces in self.pieces for note in pieces.notes))
+        notes = tuple(dict.fromkeys(note for pieces in self.pieces for note in pieces.description.notes))
         if (zone := self.reading.timezone) and not is_in_zone(clock, zone_named(zone)):
             notes += (f"Its own UTC offset is not that of {zone}, and was kept.",)
         return Recording(
@@ -69,20 +72,24 @@ class ScannedSeries:
             f"{first}{f' and {some([other.name for other in others], 2)}' if others else ''}: series {quoted(self.id)}"
         )
 
-    def _gather(self) -> list[NDArray[Any]]:
+    def _gather(self) -> tuple[Stretches, NDArray[np.int8], dict[str, NDArray[np.float32]]]:
+        names = self.pieces[0].description.channels
+        if any(pieces.description.channels != names for pieces in self.pieces):
+            raise InputError(f"{self._where} has other channels in one file than in another. Keep one kind.")
         sizes = sum(pieces.places[:, :, 1].sum(axis=0) for pieces in self.pieces)
-        columns = [np.empty(size, dtype) for size, dtype in zip(np.asarray(sizes), COLUMNS, strict=True)]
+        types = [STRETCH, np.dtype("i1"), *(np.dtype("f4") for _ in names)]
+        columns = [np.empty(size, dtype) for size, dtype in zip(np.asarray(sizes), types, strict=True)]
         unfilled = [column.view(np.uint8).data for column in columns]
         for pieces in self.pieces:
             with pieces.scratch.open("rb", buffering=0) as file:
                 for place in pieces.places.tolist():
                     for column, (first, items) in enumerate(place):
-                        size = items * COLUMNS[column].itemsize
+                        size = items * types[column].itemsize
                         file.seek(first)
                         if file.readinto(unfilled[column][:size]) != size:
                             raise OSError(f"{pieces.scratch} was cut short")
                         unfilled[column] = unfilled[column][size:]
-        return columns
+        return columns[0], columns[1], dict(zip(names, columns[2:], strict=True))
 
     def _in_utc(self, stretches: Stretches) -> tuple[Stretches, bool]:
         """Give every stretch an offset, and say whether those are real. A zone replaces one that never changes."""
@@ -95,13 +102,9 @@ class ScannedSeries:
         stretches["offset"][bare] = 0
         if self.reading.timezone is None or np.ptp(stretches["offset"]):
             return stretches, not bare.any()
-        zone, single = zone_named(self.reading.timezone), np.repeat(stretches, stretches["count"])
-        within = _counting(np.zeros(len(stretches), np.int64), stretches["count"])
-        single["wall"] += SAMPLE_SECONDS * within
-        single["step"] += within * (single["step"] != NO_STEP)
-        single["count"] = 1
+        zone, single, seconds = zone_named(self.reading.timezone), _row_by_row(stretches), int(stretches["seconds"][0])
         utc = single["wall"] - (
-            offsets_of_a_clock(single["wall"], zone, self._where) if bare.any() else single["offset"]
+            offsets_of_a_clock(single["wall"], seconds, zone, self._where) if bare.any() else single["offset"]
         )
         offsets = offsets_at_instants(utc, zone)
         own = int(stretches["offset"][0])
@@ -110,28 +113,39 @@ class ScannedSeries:
         single["wall"], single["offset"] = utc + offsets, offsets
         return single, True
 
-    def _check_spacing(self, utc: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
-        gaps = np.abs(np.diff(utc) - SAMPLE_SECONDS * (counts[:-1] - 1))
-        other = gaps[(gaps != SAMPLE_SECONDS) & (gaps != 0)]
-        if len(other) > (counts - 1).sum() + (gaps == SAMPLE_SECONDS).sum() and np.median(other) < 86_400:
-            spacings, times = np.unique(other, return_counts=True)
+    def _sample_seconds(self, stretches: Stretches) -> int:
+        """The commonest spacing of the rows; of equally common ones, the shortest."""
+        ordered = stretches[np.argsort(stretches["wall"], kind="stable")]
+        between = np.diff(ordered["wall"]) - (ordered["seconds"] * (ordered["count"] - 1))[:-1]
+        spacings, times = np.append(ordered["seconds"], between), np.append(ordered["count"] - 1, np.ones(len(between)))
+        is_telling = (spacings > 0) & (spacings < DAY_SECONDS) & (times > 0)
+        if not is_telling.any():
+            return int(stretches["seconds"][0]) if stretches["seconds"][0] in SAMPLE_LENGTHS else SAMPLE_SECONDS
+        seconds = int(np.bincount(spacings[is_telling], times[is_telling]).argmax())
+        has_angles = "anglez" in self.pieces[0].description.channels
+        if seconds not in SAMPLE_LENGTHS or (has_angles and seconds < SAMPLE_SECONDS):
             raise InputError(
-                f"{self._where} has a row every {spacings[times.argmax()]} s, and detectors need 5 s samples. "
-                "Export 5 s epochs, or give the raw device file."
+                f"{self._where} has a row every {seconds} s. Export epochs of 5, 15, 30, 60 or 120 s, "
+                "or give the raw device file."
             )
+        return seconds
 
     def _start(self, utc: NDArray[np.int64], stretches: Stretches, earliest: int) -> int:
         """The instant of step 0, on which every row must agree."""
-        stepped = stretches["step"] != NO_STEP
-        origins = utc - SAMPLE_SECONDS * stretches["step"] * stepped
+        stepped, seconds = stretches["step"] != NO_STEP, int(stretches["seconds"][0])
+        origins = utc - seconds * stretches["step"] * stepped
         candidates, inverse = np.unique(origins[stepped], return_inverse=True)
         start = (
             candidates[np.bincount(inverse, stretches["count"][stepped]).argmax()] if stepped.any() else utc[earliest]
         )
-        faulty = np.where(stepped, origins != start, (utc < start) | ((utc - start) % SAMPLE_SECONDS != 0))
+        faulty = np.where(stepped, origins != start, (utc < start) | ((utc - start) % seconds != 0))
         if faulty.any():
             first = stretches[faulty.argmax()]
-            fault = f"is not the time of step {first['step']}" if first["step"] != NO_STEP else "is off the 5 s grid"
+            fault = (
+                f"is not the time of step {first['step']}"
+                if first["step"] != NO_STEP
+                else f"is off the {seconds} s grid"
+            )
             began = np.datetime64(int(start + first["offset"]), "s")
             raise InputError(f"{self._where}, row {first['row']}: {_shown(first)} {fault}; step 0 is at {began}.")
         return int(start)
@@ -153,6 +167,16 @@ class ScannedSeries:
             time = clock.isoformat(int(steps[differing].min()))
             raise InputError(f"{self._where} has two different rows for {time}. Remove one.{hint}")
         return placed
+
+
+def _row_by_row(stretches: Stretches) -> Stretches:
+    """A stretch for each row."""
+    single = np.repeat(stretches, stretches["count"])
+    within = _counting(np.zeros(len(stretches), np.int64), stretches["count"])
+    single["wall"] += single["seconds"] * within
+    single["step"] += np.where(single["step"] == NO_STEP, 0, within)
+    single["count"] = 1
+    return single
 
 
 def _counting(firsts: NDArray[np.int64], counts: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -17,7 +17,7 @@ from nightproof.files.packing import suffix_of
 from nightproof.sleep import devices
 from nightproof.sleep.ids import ID_COLUMNS, check_names, id_of_stored
 from nightproof.sleep.naming import full_id, ids_of, stem_of
-from nightproof.sleep.sources.scanning import open_recording
+from nightproof.sleep.sources.columns import open_recording
 
 _KAGGLE_SERIES, _KAGGLE_EVENTS = "train_series.parquet", "train_events.csv"
 _KAGGLE_TEST = "test_series.parquet"

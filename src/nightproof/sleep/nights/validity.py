@@ -1,0 +1,98 @@
+"""Whether a day's period is a valid night, and if not, why."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.sleep.series import Series
+from nightproof.sleep.spans import Spans, as_spans, lengths, runs_of
+from nightproof.sleep.stillness import POSTURE_DEGREES
+
+NOT_WORN = "not worn"
+PARTLY_WORN = "not worn for part of the night"
+GAP = "gap in the data"
+EDGE = "reaches the edge of the recording"
+NO_PERIOD = "no period found"
+NOT_RECORDED = "no period found, as the night was not recorded"
+FRAGMENT = "most of the sleep lies outside the period"
+
+_SHORTEST_GAP_MINUTES = 15
+_TOUCHING_MINUTES, _MINUTES_OF_WAKING, _NEVER_TOUCHING_HOURS = 5, 1.25, 6
+_HIDING_MINUTES, _NEAR_MINUTES = 100, 60
+_LONGEST_NAP_HOURS = 3
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Judges the periods of one series, each beside the `hours` in which its sleep was expected."""
+
+    series: Series
+    nonwear: NDArray[np.bool_]
+
+    @cached_property
+    def missing(self) -> NDArray[np.bool_]:
+        """The samples without data, other than those in which the device was known to be off."""
+        return ~self.series.present & ~self.nonwear
+
+    def is_a_nap(self, period: Span, hours: Span) -> bool:
+        """Whether a period is short, and wholly outside the hours of sleep."""
+        is_short = period[1] - period[0] < _LONGEST_NAP_HOURS * self.series.clock.hour
+        return is_short and (period[1] <= hours[0] or period[0] >= hours[1])
+
+    def why_no_period(self, hours: Span) -> str:
+        """The problem of a day without a period."""
+        start, end = np.clip(hours, 0, len(self.series)).tolist()
+        if 2 * (end - start) < hours[1] - hours[0]:
+            return NOT_RECORDED
+        return GAP if 2 * self.missing[start:end].sum() > end - start else NO_PERIOD
+
+    def gaps_at(self, period: Span, hours: Span) -> list[Span]:
+        """The gaps that lie in a period, touch it, or may hide more of its night."""
+        return [gap for gap in _listed(self._gaps) if self._touch(gap, period) or self._may_hide(gap, period, hours)]
+
+    def problem(self, period: Span, hours: Span) -> str | None:
+        """Why a period's ends are not known to be those of its night, if they are not."""
+        if self.gaps_at(period, hours):
+            return GAP
+        far = 48 * self.series.clock.hour
+        edges = ((-far, 0), (len(self.series), len(self.series) + far))
+        if any(self._touch(edge, period) or self._may_hide(edge, period, hours) for edge in edges):
+            return EDGE
+        return PARTLY_WORN if any(self._may_hide(off, period, hours) for off in _listed(self._off)) else None
+
+    def _may_hide(self, unseen: Span, period: Span, hours: Span) -> bool:
+        """Whether a stretch beside a period takes up enough of the hours of sleep to hold more of that night."""
+        clock, distance = self.series.clock, max(unseen[0] - period[1], period[0] - unseen[1])
+        taken = min(unseen[1], hours[1]) - max(unseen[0], hours[0])
+        is_within = period[0] < unseen[0] and unseen[1] < period[1]
+        return not is_within and clock.minutes(taken) >= _HIDING_MINUTES and clock.minutes(distance) <= _NEAR_MINUTES
+
+    def _touch(self, one: Span, other: Span) -> bool:
+        """Whether nothing shows that the wearer was awake between two stretches."""
+        clock, between = self.series.clock, slice(min(one[1], other[1]), max(one[0], other[0]))
+        if clock.minutes(between.stop - between.start) <= _TOUCHING_MINUTES:
+            return True
+        if between.stop - between.start > _NEVER_TOUCHING_HOURS * clock.hour or self.nonwear[between].any():
+            return False
+        return bool(clock.minutes(self._moving[between].sum()) < _MINUTES_OF_WAKING)
+
+    @cached_property
+    def _moving(self) -> NDArray[np.bool_]:
+        return (self.series.turns > POSTURE_DEGREES) & self.series.present[1:] & self.series.present[:-1]
+
+    @cached_property
+    def _gaps(self) -> Spans:
+        gaps = runs_of(self.missing)
+        return gaps[self.series.clock.minutes(lengths(gaps)) >= _SHORTEST_GAP_MINUTES]
+
+    @cached_property
+    def _off(self) -> Spans:
+        return runs_of(self.nonwear)
+
+
+def _listed(spans: Spans) -> list[Span]:
+    return [(start, end) for start, end in as_spans(spans).tolist()]
