@@ -73,9 +73,9 @@ def study(frozen_once, tmp_path):
 
 @pytest.fixture(scope="session")
 def evaluated(tmp_path_factory):
-    """The result of `run` on 42 simulated people, enough for a verdict. Read only."""
+    """The result of `run` on 48 simulated people, enough to rank on test. Read only."""
     folder = tmp_path_factory.mktemp("evaluated")
-    write_cohort(folder, people=42, nights=3, seed=2)
+    write_cohort(folder, people=48, nights=3, seed=2)
     return nightproof.run(folder, folder / "study")
 
 

@@ -88,7 +88,7 @@ def test_each_step_says_what_it_wrote_and_what_to_run_next(cli, cohort, tmp_path
         written, following = line.split(". Next: nightproof ")
         wrote.append(written)
         line = cli(*following.split()).stdout.splitlines()[-1]
-    assert wrote[:3] == ["Wrote study", "Wrote study/runs/validation/hdcza", "Wrote study/report.html"]
+    assert wrote[:3] == ["Wrote study", "Wrote study/runs/folds/hdcza", "Wrote study/report.html"]
     assert line.startswith("Class 1 is time inside")
 
 

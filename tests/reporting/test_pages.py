@@ -29,7 +29,7 @@ def test_a_report_has_its_sections_in_order_and_says_that_it_holds_identifiers(e
     text = text_of(evaluated.path)
     marks = ["Holds identifiers", "Holm's adjustment for 6 pairs", "not simultaneous intervals", "Person by person"]
     marks += ["The whole cohort", "rejected:", "Confusion matrices", "Error by distance", "Event AP by tolerance"]
-    marks += ["Bland-Altman", "Hatched time", "does and doesn't mean", "We analysed 42 recordings", "SHA-256"]
+    marks += ["Bland-Altman", "Hatched time", "does and doesn't mean", "We analysed 48 recordings", "SHA-256"]
     positions = list(map(text.index, marks))
     assert positions == sorted(positions)
 

@@ -13,6 +13,7 @@ from nightproof.comparison.units import Units
 from nightproof.errors import InputError, check_choice
 from nightproof.files.hashing import sha256
 from nightproof.protocol.lists import IdList
+from nightproof.protocol.looks import Ledger
 from nightproof.protocol.splitting import PARTITIONS
 from nightproof.tasks.lineup import Rules, line_up
 from nightproof.tasks.manifest import TaskList, read_manifest
@@ -115,10 +116,14 @@ def _frozen_tasks(folder: Path, partition: str, manifest: list[str] | None) -> T
     frozen = read_frozen(folder)
     if manifest is not None and set(manifest) != frozen.groups.keys():
         raise InputError(f"the manifest does not list the tasks that {folder} was frozen with. Leave out --manifest.")
+    if not frozen.ids(partition):
+        raise InputError(f"{folder} has no tasks in its {partition} partition. Choose another --partition.")
+    digest = sha256(frozen.files["protocol.json"])
     return TaskList(
+        ledger=Ledger.read(folder, digest) if partition == "test" else None,
         every=frozen.ids("all"),
         compared=frozen.ids(partition),
         groups=frozen.groups if frozen.protocol.supplied_groups_sha256 else None,
-        hashes={"frozen": sha256(frozen.files["protocol.json"])},
+        hashes={"frozen": digest},
         notes=(f"Only the frozen {partition} partition is compared.",),
     )

@@ -41,9 +41,10 @@ def score(
         detector: The name of a built-in detector, or any object with a `detect(series)` method.
         predictions: Or a table of probabilities, periods or events that another tool made.
         name: The name of the run. The default is the detector's; predictions need one.
-        partition: Whom to score: `"train"`, `"validation"`, `"test"` or `"all"`.
-        trained_on: What your model learned from: `"train"`, `"none"`, or a file or list of ids. Without it the run has
-            its numbers, but can win no comparison. A detector with a `fit` method is fitted here, and needs none.
+        partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`.
+        trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.
+            Without it the run has its numbers, but can win no comparison. A detector with a `fit` method is fitted
+            here, and needs none.
         columns: The column for each role that has an unusual name, such as `{"onset": "Fell asleep"}`.
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
         diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
@@ -76,6 +77,7 @@ def score(
 def report(
     study: PathLike,
     *,
+    metric: str | None = None,
     data: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -85,6 +87,7 @@ def report(
 
     Args:
         study: A study, or its folder.
+        metric: Rank by this metric in place of the frozen one. The report says so.
         data: Where the recordings are now, if they were read in place and they or the study have moved.
         workers: How many local threads to use. The default is one for each core, up to 8.
         scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
@@ -95,7 +98,7 @@ def report(
     >>> nightproof.report(study).path.name
     'report.html'
     """
-    return _opened(study, data, Workers(workers, scheduler, executor)).report()
+    return _opened(study, data, Workers(workers, scheduler, executor)).report(metric=metric)
 
 
 @verb

@@ -11,6 +11,7 @@ from nightproof.api.study import Report, Study
 from nightproof.sleep.reading import Reading
 from nightproof.study import freezing
 from nightproof.study.folder import DEFAULT_METRIC
+from nightproof.study.frozen import Design
 from nightproof.study.scoring import score_built_ins
 from nightproof.workers import Workers
 
@@ -29,6 +30,7 @@ def freeze(
     parquet: PathLike | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
+    folds: int | None = None,
     metric: str | None = None,
     frozen: PathLike | None = None,
     timezone: str | None = None,
@@ -56,6 +58,8 @@ def freeze(
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
+        folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
+            partition has under 8 people leads with 10 folds anyway.
         metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`.
         frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
@@ -98,7 +102,7 @@ def freeze(
         ),
         groups=people,
         earlier=earlier,
-        seed=0 if seed is None else seed,
+        design=Design(seed=0 if seed is None else seed, folds=folds),
         metric=metric or DEFAULT_METRIC,
     )
     return Study.of(freezing.freeze(order, located(output), Workers(workers, scheduler, executor)))
@@ -115,6 +119,7 @@ def run(
     parquet: PathLike | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
+    folds: int | None = None,
     metric: str | None = None,
     frozen: PathLike | None = None,
     timezone: str | None = None,
@@ -129,7 +134,7 @@ def run(
     scheduler: str | None = None,
     executor: "Executor | None" = None,
 ) -> Report:
-    """`freeze` a study, `score` the built-in detectors on its test partition, and `report`.
+    """`freeze` a study, `score` the built-in detectors on test and on any folds that it leads with, and `report`.
 
     Args:
         source: A table of recordings, or a folder of tables, device files or stored series.
@@ -140,6 +145,8 @@ def run(
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
+        folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
+            partition has under 8 people leads with 10 folds anyway.
         metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`.
         frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
@@ -168,6 +175,7 @@ def run(
         parquet=parquet,
         groups=groups,
         seed=seed,
+        folds=folds,
         metric=metric,
         frozen=frozen,
         timezone=timezone,

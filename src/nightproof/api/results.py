@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from nightproof.reporting.nights import nights_blocks
 from nightproof.reporting.words import leak
 from nightproof.sleep.metrics.tallies import Metrics
 from nightproof.study import bundles, detecting, summary, verifying
+from nightproof.study.looking import look_at, seen_in
 from nightproof.study.runs import StoredRun
 
 
@@ -72,8 +74,15 @@ class Run(Shown):
         """Its metrics, pooled from the counts in its `metrics.json`."""
         return self.stored.metrics
 
+    @cached_property
+    def look(self) -> int | None:
+        """The look at the frozen test at which its answers were first seen; None if it is free."""
+        ledger = look_at(self.stored.study, [self.stored.record])
+        standing = ledger.standing(seen_in(self.stored.record).answers_sha256) if ledger else None
+        return standing.look if standing else None
+
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, **self.metrics.to_dict()}
+        return {"name": self.name, "look": self.look, **self.metrics.to_dict()}
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -82,6 +91,6 @@ class Run(Shown):
         return f"<Run {self.name} on {self.stored.record.partition}>"
 
     def _blocks(self) -> Iterable[Block]:
-        return studies.metrics_blocks(
-            self.name, self.metrics, leak(self.stored.groups_seen, self.stored.groups), self.stored.cautions
-        )
+        look = [f"This is look {self.look} at the frozen test."] if self.look else []
+        leaked = leak(self.stored.groups_seen, self.stored.groups)
+        return studies.metrics_blocks(self.name, self.metrics, leaked, [*look, *self.stored.cautions])

@@ -1,6 +1,6 @@
 """The steps of `freeze`, one by one: `ingest`, `audit` and `split`; and `simulate`, for something to try them on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,13 @@ from nightproof.api.shown import shown
 from nightproof.errors import InputError, check_whole
 from nightproof.files.publishing import publishing
 from nightproof.protocol.lists import IdList
+from nightproof.protocol.splitting import USUAL_SHARES, checked_shares
 from nightproof.sleep import simulation
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import CohortSource, find_source
 from nightproof.study import steps
 from nightproof.study.auditing import Labelling, names_a_file
+from nightproof.study.frozen import Design
 from nightproof.tasks.manifest import read_manifest
 from nightproof.workers import Workers
 
@@ -160,6 +162,8 @@ def split(
     coverage: PathLike | None = None,
     manifest: IdList | None = None,
     seed: int = 0,
+    shares: str | Sequence[int] | None = None,
+    folds: int | None = None,
     groups: Groups | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -173,6 +177,9 @@ def split(
         coverage: Their audit, from `audit` or from sleepkit.
         manifest: Or the ids of any tasks: a list, or a file.
         seed: The seed of the split.
+        shares: For tasks, the percentages of train, validation and test. The default is `(70, 15, 15)`.
+        folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
+            partition has under 8 people leads with 10 folds anyway.
         groups: The group of each id, which is kept whole: a mapping, or a file.
         workers: How many local threads to use. The default is one for each core, up to 8.
         scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
@@ -183,11 +190,14 @@ def split(
     15
     """
     pool, supplied = Workers(workers, scheduler, executor), located_groups(groups)
+    if (shares is not None and manifest is None) or (folds is not None and manifest is not None):
+        raise InputError("--shares is for a --manifest of tasks, and --folds for recordings.")
+    design = Design(seed=seed, shares=USUAL_SHARES if shares is None else checked_shares(shares), folds=folds)
     if manifest is not None and data is None and coverage is None:
-        summary = steps.split_tasks(read_manifest(manifest), located(output), seed=seed, groups=supplied)
+        summary = steps.split_tasks(read_manifest(manifest), located(output), design=design, groups=supplied)
     elif manifest is None and data is not None and coverage is not None:
         summary = steps.split_cohort(
-            located(data), located(coverage), located(output), seed=seed, groups=supplied, workers=pool
+            located(data), located(coverage), located(output), design=design, groups=supplied, workers=pool
         )
     else:
         raise InputError("give either --data with its --coverage, or a --manifest of tasks.")

@@ -11,7 +11,10 @@ from nightproof.api.shown import Shown, shown
 from nightproof.api.verdicts import Ranking, plotted
 from nightproof.errors import InputError, check_choice
 from nightproof.files.publishing import publish
+from nightproof.protocol.looks import Look
+from nightproof.protocol.splitting import Fold
 from nightproof.reporting.blocks import Block
+from nightproof.reporting.looks import looks_table
 from nightproof.reporting.pages import study_page
 from nightproof.reporting.rankings import ranking_blocks
 from nightproof.reporting.studies import summary_blocks
@@ -23,7 +26,7 @@ from nightproof.study.dataset import Dataset
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.overview import overview_of
 from nightproof.study.runs import stored_runs
-from nightproof.study.scoring import score_detector, score_predictions
+from nightproof.study.scoring import Predictions, score_detector, score_predictions
 from nightproof.study.summary import summarise
 from nightproof.workers import Workers
 
@@ -88,7 +91,7 @@ class Study(Shown):
         """The labelled recordings of a partition, each loaded when it is asked for.
 
         Args:
-            partition: `"train"`, `"validation"`, `"test"` or `"all"`.
+            partition: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`.
 
         >>> import nightproof
         >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
@@ -97,6 +100,16 @@ class Study(Shown):
         (54000, (8999, 5))
         """
         return self._folder.dataset(partition)
+
+    def folds(self) -> list[Fold]:
+        """The folds, each as a pair: the ids to fit a model on, and the ids that it then scores.
+
+        >>> import nightproof
+        >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study", folds=4)
+        >>> [(len(fit_on), len(score)) for fit_on, score in study.folds()]
+        [(9, 3), (9, 3), (9, 3), (9, 3)]
+        """
+        return self._folder.frozen.folds()
 
     @verb
     def normaliser(self) -> Normaliser:
@@ -129,10 +142,10 @@ class Study(Shown):
             detector: The name of a built-in detector, or any object with a `detect(series)` method.
             predictions: Or a table of probabilities, periods or events that another tool made.
             name: The name of the run. The default is the detector's; predictions need one.
-            partition: Whom to score: `"train"`, `"validation"`, `"test"` or `"all"`.
-            trained_on: What your model learned from: `"train"`, `"none"`, or a file or list of ids. Without it the run
-                has its numbers, but can win no comparison. A detector with a `fit` method is fitted here, and needs
-                none.
+            partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`.
+            trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.
+                Without it the run has its numbers, but can win no comparison. A detector with a `fit` method is fitted
+                here, and needs none.
             columns: The column for each role that has an unusual name, such as `{"onset": "Fell asleep"}`.
             date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
             diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
@@ -156,17 +169,15 @@ class Study(Shown):
             diary_date=diary_date,
             trust_clock=trust_clock,
         )
-        stored = score_predictions(
-            self._folder, located(predictions), reading, partition=partition, name=name, trained_on=trained_on
-        )
-        return Run(stored)
+        table = Predictions(name, located(predictions), reading)
+        return Run(score_predictions(self._folder, [table], partition=partition, trained_on=trained_on)[0])
 
     @verb
     def runs(self, partition: str) -> dict[str, Run]:
         """The runs on a partition, by name.
 
         Args:
-            partition: `"train"`, `"validation"`, `"test"` or `"all"`.
+            partition: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`.
 
         >>> import nightproof
         >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
@@ -178,11 +189,16 @@ class Study(Shown):
         return {run.record.name: Run(run) for run in stored_runs(self._folder).get(partition, ())}
 
     @verb
-    def report(self) -> "Report":
-        """Rank the runs on each partition, and write `report.html`."""
-        overview = overview_of(self._folder)
+    def report(self, *, metric: str | None = None) -> "Report":
+        """Rank the runs on each partition, and write `report.html`.
+
+        Args:
+            metric: Rank by this metric in place of the frozen one. The report says so.
+        """
+        overview = overview_of(self._folder, metric)
         publish(self.path / "report.html", study_page(overview), replace=True)
-        return Report(self, {name: shown(ranking, Ranking) for name, ranking in overview.rankings.items()})
+        rankings = {name: shown(ranking, Ranking) for name, ranking in overview.rankings.items()}
+        return Report(self, rankings, tuple(record for record in overview.ledger.records if record.look))
 
     def to_dict(self) -> dict[str, Any]:
         return self.summary.to_dict()
@@ -199,10 +215,11 @@ class Study(Shown):
 
 @dataclass(frozen=True)
 class Report(Shown):
-    """A study whose `report.html` has been written, and the ranking of the runs on each partition."""
+    """A study whose `report.html` has been written, with the `rankings` by partition, and the `looks` so far."""
 
     study: Study
     rankings: dict[str, Ranking]
+    looks: tuple[Look, ...]
 
     @property
     def path(self) -> Path:
@@ -211,7 +228,7 @@ class Report(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         rankings = {partition: ranking.to_dict() for partition, ranking in self.rankings.items()}
-        return {"study": self.study.to_dict(), "rankings": rankings}
+        return {"study": self.study.to_dict(), "rankings": rankings, "looks": [look.to_dict() for look in self.looks]}
 
     def _repr_html_(self) -> str:
         return super()._repr_html_() + "".join(map(plotted, self.rankings.values(), self.rankings))
@@ -220,6 +237,8 @@ class Report(Shown):
         yield from summary_blocks(self.study.summary)
         for partition, ranking in self.rankings.items():
             yield from ranking_blocks(ranking, partition)
+        if table := looks_table(self.looks):
+            yield table
 
 
 def _deviations(labelled: LabelledSeries) -> Deviations:

@@ -77,7 +77,7 @@ def compared(read: Lineup | Units, settings: Settings, *, aa: bool) -> Compariso
     if isinstance(read, Units):
         found = engine.compare(read, settings, 0, len(read.conditions) - 1)
     else:
-        lineup = replace(read, sides=read.sides * 2) if aa else read
+        lineup = replace(read, sides=read.sides * 2, standings=read.standings * 2) if aa else read
         found = lineup.judged(lambda tasks: engine.compare(tasks, settings), _findings, _in_brief)
         found = _with_positions(found, lineup.positions())
     return shown(found, Comparison, aa=aa, notes=(*found.notes, _SMOKE_CHECK) if aa else found.notes)

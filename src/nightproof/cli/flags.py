@@ -61,6 +61,9 @@ markdown = switch("--markdown", help="Print Markdown, for a pull request.")
 html = path("--html", help="Also write a page with plots.")
 groups = path("--groups", help="Each id's group (a person, a repository): a JSON object, or a table of id, group.")
 seed = click.option("--seed", type=int, help="The seed of the split.  [default: 0]")
+folds = click.option(
+    "--folds", type=int, metavar="K", help="Lead with K folds, which score everyone by a model that never saw them."
+)
 data = path("--data", metavar="FOLDER", help="Where the recordings are, if they were read in place and have moved.")
 parquet = path("--parquet", help="The source of sleepkit's HDF5 files.  [default: train_series.parquet beside them]")
 
@@ -131,6 +134,7 @@ freezing = together(
     labels,
     groups,
     seed,
+    folds,
     click.option("--metric", metavar="NAME", help="What runs are ranked by, such as kappa.  [default: macro_f1]"),
     path("--frozen", metavar="FOLDER", help="Adopt a split that sleepkit or Nightproof froze, after checking it."),
     recordings,

@@ -24,7 +24,7 @@ def demo(terminal: Terminal, **keywords: Any) -> None:
 )
 @flags.freezing
 def run(terminal: Terminal, **keywords: Any) -> None:
-    """Freeze a study, score the built-in detectors on test, and report.
+    """Freeze a study, score the built-in detectors on test and any folds, and report.
 
     SOURCE is a table, a folder of tables or device files, or a folder of HDF5 files.
     """
@@ -40,7 +40,8 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
     """
     study = nightproof.freeze(**keywords)
     terminal.show(study)
-    terminal.wrote(study.path, then=["score", study.path, "--detector", _rule_to_beat(study)])
+    folds = ["--partition", "folds"] if study.summary.lead == "folds" else []
+    terminal.wrote(study.path, then=["score", study.path, "--detector", _rule_to_beat(study), *folds])
 
 
 @flags.command(
@@ -51,8 +52,12 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
 @flags.choice("--detector", "clock", "inactivity", "hdcza", "trees", help="A built-in detector.")
 @flags.path("--predictions", help="A table of probabilities, periods or events.")
 @click.option("--name", help="The run's name.  [default: the detector's]")
-@flags.choice("--partition", "train", "validation", "test", "all", help="What to score.  [default: validation]")
-@flags.path("--trained-on", metavar="train|none|FILE", help="What the model learned from. Without it, no verdict.")
+@flags.choice(
+    "--partition", "train", "validation", "test", "folds", "all", help="What to score.  [default: validation]"
+)
+@flags.path(
+    "--trained-on", metavar="train|none|out-of-fold|FILE", help="What the model learned from. Without it, no verdict."
+)
 @flags.columns
 @flags.date_format
 @flags.diary_date
@@ -66,8 +71,9 @@ def score(terminal: Terminal, **keywords: Any) -> None:
     terminal.wrote(scored.path, then=["report", keywords["study"]])
 
 
-@flags.command("report study")
+@flags.command("report study", "report study --metric kappa")
 @click.argument("study", type=flags.PATH)
+@click.option("--metric", metavar="NAME", help="Rank by this in place of the frozen metric.")
 @flags.data
 @flags.workers
 def report(terminal: Terminal, **keywords: Any) -> None:
@@ -155,6 +161,8 @@ def audit(terminal: Terminal, **keywords: Any) -> None:
 @flags.path("--manifest", help="Or the ids of any tasks.")
 @flags.output("FROZEN", "The frozen split's folder.")
 @flags.seed
+@click.option("--shares", metavar="T,V,T", help="Percentages for train, validation and test.  [default: 70,15,15]")
+@flags.folds
 @flags.groups
 @flags.workers
 def split(terminal: Terminal, **keywords: Any) -> None:
@@ -186,11 +194,11 @@ def _show_report(terminal: Terminal, report: "nightproof.Report") -> None:
 
 def _after(report: "nightproof.Report") -> list[object]:
     """The command that is most likely to be wanted after a report."""
-    partition = next((name for name in ("all", "test", "train") if name in report.rankings), "validation")
+    partition = next(iter(report.rankings), "validation")
     ranking, study = report.rankings.get(partition), report.study.path
     runs = study / "runs" / partition
-    if ranking and ranking.n_tasks < 6 and partition != "all":
-        return ["score", study, "--detector", _rule_to_beat(report.study), "--partition", "all"]
+    if ranking and ranking.n_tasks < 6 and partition not in ("folds", "all"):
+        return ["score", study, "--detector", _rule_to_beat(report.study), "--partition", "folds"]
     if ranking and len(ranking.conditions) > 1:
         best, second = ranking.conditions[:2]
         return ["compare", "--a", runs / second.name, "--b", runs / best.name]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.comparison.gates import decide, worst_case_interval
+from nightproof.comparison.levels import WORN_OUT, in_a_pair, look_of
 from nightproof.comparison.results import Bin, Bootstrap, Change, Comparison, Interval, McNemar, Verdict
 from nightproof.comparison.settings import Settings
 from nightproof.comparison.units import Units
@@ -19,8 +20,10 @@ _MAX_BINS = 41
 def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Comparison:
     """Compare two of the conditions."""
     test, alpha = units.test(a, b), settings.alpha
-    limits = Interval(*test.interval(alpha))
-    verdict = verdict_of(units, a, b, test.p_value < alpha)
+    allowance = in_a_pair(units.conditions[a], units.conditions[b], b_leads=units.b_leads(a, b))
+    level, at_whole_alpha = alpha * allowance.share, Interval(*test.interval(alpha))
+    verdict = verdict_of(units, a, b, significant=allowance.may_claim and test.p_value < level)
+    is_b_shown_worse = verdict_of(units, a, b, significant=test.p_value < alpha) == "a_better"
     each = paired.differences(units.each(a), units.each(b))
     gains = units.directions(a, b) * (-1 if units.scale.lower_is_better else 1)
     resampled, notes = _bootstrap(units, settings, a, b)
@@ -31,13 +34,15 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     return Comparison(
         verdict=verdict,
         delta=units.delta(a, b),
-        interval=limits,
+        interval=at_whole_alpha if level == alpha else Interval(*test.interval(level)),
         worst_case_interval=worst_case,
         relative_change=units.delta(a, b) / rate_a if units.scale.unit is not None and rate_a > 0 else None,
         p_value=test.p_value,
         method=test.method,
         alpha=alpha,
-        reason=_reason(units, test, alpha),
+        level=level,
+        look=look_of(units.conditions[a], units.conditions[b]),
+        reason=_reason(units, test, level) if allowance.may_claim else WORN_OUT,
         units=units.kind,
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
@@ -45,8 +50,8 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         rate_b=units.pooled(b).value,
         standard_error=spread.standard_error if spread else None,
         degrees_of_freedom=spread.degrees if spread else None,
-        detectable=_detectable(units, test, alpha) if verdict == "inconclusive" else None,
-        decision=decide(units, verdict, limits, worst_case, settings),
+        detectable=_detectable(units, test, level) if verdict == "inconclusive" and allowance.may_claim else None,
+        decision=decide(units, verdict, at_whole_alpha, worst_case, settings, is_shown_worse=is_b_shown_worse),
         unscored=units.unscored,
         mcnemar=_table(units.each(a), units.each(b), alpha) if units.binary else None,
         bootstrap=resampled,
@@ -67,13 +72,13 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     )
 
 
-def verdict_of(units: Units, a: int, b: int, significant: bool) -> Verdict:
+def verdict_of(units: Units, a: int, b: int, *, significant: bool) -> Verdict:
     """Name the winner, if there is one and both sides were held out."""
     if "descriptive" in (units.conditions[a].exposure, units.conditions[b].exposure):
         return "descriptive"
     if not significant:
         return "inconclusive"
-    return "b_better" if (units.delta(a, b) > 0) != units.scale.lower_is_better else "a_better"
+    return "b_better" if units.b_leads(a, b) else "a_better"
 
 
 def _reason(units: Units, test: paired.Test, alpha: float) -> str | None:

@@ -21,9 +21,18 @@ def worst_case_interval(units: Units, a: int, b: int, test: paired.Test, alpha: 
 
 
 def decide(
-    units: Units, verdict: Verdict, limits: Interval, worst_case: Interval | None, settings: Settings
+    units: Units,
+    verdict: Verdict,
+    limits: Interval,
+    worst_case: Interval | None,
+    settings: Settings,
+    *,
+    is_shown_worse: bool,
 ) -> Decision:
-    """Answer `--margin` and the gate. Showing that B is no worse takes the worst case; showing harm does not."""
+    """Answer `--margin` and the gate. Showing that B is no worse takes the worst case; showing harm does not.
+
+    Only the `verdict` is limited by looks at a frozen test. All else has the whole alpha.
+    """
     margin = settings.margin
     if margin is None and settings.require is None and settings.fail_if is None:
         return Decision()
@@ -44,7 +53,7 @@ def decide(
     elif settings.require == "no-worse":
         passed = no_worse
     elif settings.fail_if == "worse":
-        passed = not (verdict == "a_better" and shown_loss > (margin or 0))
+        passed = not (is_shown_worse and shown_loss > (margin or 0))
     return Decision(
         margin=margin,
         no_worse=no_worse,

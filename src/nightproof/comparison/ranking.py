@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from nightproof.comparison.engine import verdict_of
+from nightproof.comparison.levels import WORN_OUT, in_a_ranking, look_of
 from nightproof.comparison.results import Interval, Pair, Place, Ranking
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError, quoted
@@ -13,6 +14,7 @@ from nightproof.stats.jackknife import defined
 from nightproof.stats.paired import sign_floor, units_needed
 
 MAX_CONDITIONS = 100
+_WORN_OUT = f"{WORN_OUT.capitalize()}."
 
 
 def rank(units: Units, alpha: float) -> Ranking:
@@ -26,7 +28,10 @@ def rank(units: Units, alpha: float) -> Ranking:
     tests = [units.test(a, b) for a, b in sides]
     # A descriptive pair can make no claim, and so takes nothing from those that can.
     can_claim = np.array([verdict_of(units, a, b, significant=False) != "descriptive" for a, b in sides], bool)
+    allowances = [in_a_ranking(units.conditions[b], units.conditions[a], units.conditions) for a, b in sides]
+    shares = np.array([allowance.share for allowance in allowances], float)
     adjusted, levels = np.array([test.p_value for test in tests], float), np.full(len(tests), alpha)
+    adjusted = np.where([allowance.may_claim for allowance in allowances], np.minimum(adjusted / shares, 1), 1)
     adjusted[can_claim], levels[can_claim] = holm(adjusted[can_claim], alpha)
     pairs = tuple(
         Pair(
@@ -37,10 +42,10 @@ def rank(units: Units, alpha: float) -> Ranking:
             level=level,
             p_value=test.p_value,
             p_adjusted=p,
-            verdict=verdict_of(units, a, b, p < alpha),
+            verdict=verdict_of(units, a, b, significant=p < alpha),
             method=test.method,
         )
-        for (a, b), test, p, level in zip(sides, tests, adjusted.tolist(), levels.tolist(), strict=True)
+        for (a, b), test, p, level in zip(sides, tests, adjusted.tolist(), (levels * shares).tolist(), strict=True)
     )
     tied = {frozenset((pair.a, pair.b)) for pair in pairs if pair.verdict == "inconclusive"}
 
@@ -66,13 +71,14 @@ def rank(units: Units, alpha: float) -> Ranking:
         alpha=alpha,
         adjusted_for=int(can_claim.sum()),
         units=units.kind,
+        look=look_of(*units.conditions),
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
         scale=units.scale,
         simulated=units.simulated,
         meaning=units.meaning,
         hashes=units.hashes,
-        reason=_reason(units, int(can_claim.sum()), alpha),
+        reason=_reason(units, int(can_claim.sum()), alpha) if all(each.may_claim for each in allowances) else _WORN_OUT,
         notes=units.notes,
         cautions=units.cautions,
         unscored=units.unscored,

@@ -20,7 +20,8 @@ class Condition(Record, frozen=True):
     """One side of a comparison, and the files that it came from. Only a run has an `exposure`.
 
     `metric`, `filter` and `id_column` say what was read, where the files held a choice. A run learned from
-    `groups_seen` of the `groups` in its partition, where that is known.
+    `groups_seen` of the `groups` in its partition, where that is known. On a frozen test, a candidate was first seen
+    at some `look`, as one of `seen_with` candidates.
     """
 
     name: str
@@ -32,6 +33,8 @@ class Condition(Record, frozen=True):
     id_column: str | None = None
     groups_seen: int | None = None
     groups: int | None = None
+    look: int | None = None
+    seen_with: int = 1
 
 
 class Scale(Record, frozen=True):
@@ -131,6 +134,7 @@ class Comparison(Record, frozen=True, kw_only=True):
     comparison would have shown four times in five. `meaning` says what the target of two runs is, and
     `cautions` are those of the `notes` that belong beside the answer. `worst_case_interval` holds for any scores
     on the scale; an open scale and a pooled metric have none. `relative_change` is `delta` as a share of A's amount.
+    The verdict and `interval` are at `level`: `alpha`, or what is left of it at this `look` at a frozen test.
     """
 
     verdict: Verdict
@@ -141,6 +145,8 @@ class Comparison(Record, frozen=True, kw_only=True):
     p_value: float
     method: Method
     alpha: float
+    level: float
+    look: int | None
     reason: str | None
     units: UnitKind
     n_tasks: int
@@ -220,6 +226,7 @@ class Ranking(Record, frozen=True, kw_only=True):
     alpha: float
     adjustment: str = "holm"
     adjusted_for: int
+    look: int | None
     reason: str | None
     units: UnitKind
     n_tasks: int

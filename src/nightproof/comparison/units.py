@@ -93,6 +93,10 @@ class Units(ABC):
         """The pooled difference, B minus A."""
         return float(paired.differences(np.array(self.pooled(a).value), np.array(self.pooled(b).value)))
 
+    def b_leads(self, a: int, b: int) -> bool:
+        """Whether the estimate has B better than A."""
+        return (self.delta(a, b) > 0) != self.scale.lower_is_better
+
     def own_interval(self, condition: int, alpha: float) -> Bounds:
         """The interval of one condition's score: Clopper and Pearson's for 0/1 scores, else the jackknife's."""
         if not self.binary:
@@ -176,11 +180,15 @@ class Tasks(Units):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class People(Units):
-    """A metric for each condition that is pooled over the people in `ids`. One resample costs `draws`."""
+    """A metric for each condition that is pooled over the people in `ids`. One resample costs `draws`.
+
+    `out_of_fold` are the conditions whose models were fitted on the other people.
+    """
 
     kind: ClassVar[UnitKind] = "people"
     metrics: Sequence[Pooled]
     draws: int
+    out_of_fold: frozenset[int] = frozenset()
 
     @property
     def group_names(self) -> Sequence[str]:
@@ -204,6 +212,9 @@ class People(Units):
         first, second = self.metrics[a], self.metrics[b]
         undefined = np.isnan(first.left_out + second.left_out)
         left_out = np.where(undefined, np.nan, paired.differences(first.left_out, second.left_out))
+        # Two learners' folds share their training data, which the jackknife does not see. This widens its error.
+        if {a, b} <= self.out_of_fold:
+            left_out = left_out * math.sqrt(2)
         return paired.for_groups(
             paired.contributions(first, second), self.delta(a, b), left_out, first.sizes, self.span
         )

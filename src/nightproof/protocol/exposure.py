@@ -12,6 +12,7 @@ from nightproof.protocol.lists import read_ids
 from nightproof.protocol.spelling import loosely, refuse_misspelt
 from nightproof.protocol.splitting import Split
 
+OUT_OF_FOLD = "out-of-fold"
 TrainedOn = str | os.PathLike[str] | Collection[str] | None
 
 
@@ -35,12 +36,17 @@ class Learned(NamedTuple):
         )
 
 
-def learned_from(split: Split, declared: TrainedOn, *, fitted: bool) -> Learned:
-    """Combine what the user declared with whether the detector is `fitted` here, on the training partition."""
+def learned_from(split: Split, declared: TrainedOn, *, fitted_for: str | None) -> Learned:
+    """Combine what the user declared with what the detector learns here, if it is `fitted_for` some partition."""
     train = frozenset(split.groups[id_] for id_ in split.ids("train"))
+    fitted = Learned(OUT_OF_FOLD, None, frozenset()) if fitted_for == "folds" else Learned("train", None, train)
     word = declared if isinstance(declared, str) else None
-    if word == "train" or (fitted and (declared is None or word == "none")):
+    if word == "train":
         return Learned("train", None, train)
+    if fitted_for and (declared is None or word in ("none", OUT_OF_FOLD)):
+        return fitted
+    if word == OUT_OF_FOLD:
+        return Learned(OUT_OF_FOLD, None, frozenset())
     if declared is None:
         return Learned("unknown", None, None)
     if word == "none":
@@ -51,7 +57,9 @@ def learned_from(split: Split, declared: TrainedOn, *, fitted: bool) -> Learned:
     _check_list(listed, groups | split.groups.keys(), where)
     seen = {split.groups[id_] for id_ in split.groups.keys() & listed} | groups.intersection(listed)
     digest, outsiders = sha256(plain_json(sorted(set(listed)))), set(listed) - groups - split.groups.keys()
-    return Learned("listed", digest, frozenset(seen | train if fitted else seen), len(outsiders))
+    return Learned(
+        "listed", digest, frozenset(seen | train if fitted_for and fitted_for != "folds" else seen), len(outsiders)
+    )
 
 
 def _check_list(listed: list[Any], known: Collection[str], where: object) -> None:

@@ -1,17 +1,18 @@
-"""Ids in, assignment out: the 70/15/15 split that depends on nothing but the groups and the seed."""
+"""Ids in, assignment out: the split and the folds, which depend on nothing but the groups and the seed."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from nightproof.errors import InputError, check_whole, quoted, some
 
 PARTITIONS = ("train", "validation", "test")
-MIN_GROUPS = 7
-ASSIGNMENT = (
-    'Groups are sorted by the SHA-256 of "sleepkit.split/v1" NUL seed NUL group. '
-    "Of g groups, the first g*70//100 train, the next g*15//100 validate, and the rest test."
-)
+EVERYONE = ("folds", "all")
+"""The partitions that hold every id."""
+Shares = tuple[int, int, int]
+USUAL_SHARES: Shares = (70, 15, 15)
+USUAL_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -22,35 +23,62 @@ class Split:
     groups: dict[str, str]
 
     def ids(self, partition: str) -> list[str]:
-        """The ids of one partition, or of `all` of them."""
-        return sorted(self.groups) if partition == "all" else self.split[partition]
+        """The ids of one partition."""
+        return sorted(self.groups) if partition in EVERYONE else self.split[partition]
 
 
-def assign(groups: Mapping[str, str], seed: int) -> dict[str, list[str]]:
+class Fold(NamedTuple):
+    """The ids to fit a model on, and those that it then scores."""
+
+    fit_on: list[str]
+    score: list[str]
+
+
+def assign(groups: Mapping[str, str], seed: int, shares: Shares = USUAL_SHARES) -> dict[str, list[str]]:
     """Give each partition its sorted ids, keeping every group whole.
 
     >>> assign({name: name for name in "abcdefg"}, seed=0)["validation"]
     ['b']
     """
-    check_whole("--seed", seed, 0)
-    distinct = set(groups.values())
-    if len(distinct) < MIN_GROUPS:
+    ranked, ids = _ranked(groups, seed), sorted(groups)
+    if len(ranked) < (fewest := max(-(-100 // share) for share in shares if share)):
+        raise InputError(f"a split needs at least {fewest} groups to fill its partitions; there are {len(ranked)}.")
+    train, validation = (len(ranked) * share // 100 for share in shares[:2])
+    parts = (set(ranked[:train]), set(ranked[train : train + validation]), set(ranked[train + validation :]))
+    return {name: [id_ for id_ in ids if groups[id_] in part] for name, part in zip(PARTITIONS, parts, strict=True)}
+
+
+def assignment_in_words(shares: Shares) -> str:
+    """The rule of a split, for its protocol."""
+    return (
+        'Groups are sorted by the SHA-256 of "sleepkit.split/v1" NUL seed NUL group. '
+        f"Of g groups, the first g*{shares[0]}//100 train, the next g*{shares[1]}//100 validate, and the rest test."
+    )
+
+
+def folds_of(groups: Mapping[str, str], seed: int, count: int) -> list[Fold]:
+    """Deal the groups, in the split's order, into so many folds, or into one each where they are fewer."""
+    ranked, ids = _ranked(groups, seed), sorted(groups)
+    return [
+        Fold([id_ for id_ in ids if groups[id_] not in own], [id_ for id_ in ids if groups[id_] in own])
+        for own in (set(ranked[first::count]) for first in range(min(count, len(ranked))))
+    ]
+
+
+def checked_shares(given: str | Sequence[int]) -> Shares:
+    """The percentages of train, validation and test.
+
+    >>> checked_shares("50,0,50")
+    (50, 0, 50)
+    """
+    parts = [part.strip() for part in given.split(",")] if isinstance(given, str) else list(map(str, given))
+    shares = [int(part) for part in parts if part.isascii() and part.isdigit() and len(part) < 4]
+    if len(parts) != 3 or len(shares) != 3 or sum(shares) != 100 or not shares[2]:
         raise InputError(
-            f"a split needs at least {MIN_GROUPS} groups to fill its partitions; there are {len(distinct)}."
+            "--shares must be three whole percentages for train, validation and test, such as 50,0,50. "
+            f"They add up to 100, and the last is not 0; got {quoted(given)}."
         )
-    ranked = sorted(distinct, key=lambda group: (_rank(seed, group), group))
-    train, validation = training_groups(len(ranked)), len(ranked) * 15 // 100
-    parts = (ranked[:train], ranked[train : train + validation], ranked[train + validation :])
-    ids = sorted(groups)
-    return {
-        name: [id_ for id_ in ids if groups[id_] in part]
-        for name, part in zip(PARTITIONS, map(set, parts), strict=True)
-    }
-
-
-def training_groups(groups: int) -> int:
-    """How many of so many groups are in the training partition."""
-    return groups * 70 // 100
+    return shares[0], shares[1], shares[2]
 
 
 def checked_groups(groups: object, ids: Collection[str], where: object, *, exact: bool = True) -> dict[str, str]:
@@ -68,6 +96,11 @@ def checked_groups(groups: object, ids: Collection[str], where: object, *, exact
                 f"{where}: the group of {quoted(id_)} must be text, not blank and without NUL; got {group!r}."
             )
     return {id_: groups[id_] for id_ in ids}
+
+
+def _ranked(groups: Mapping[str, str], seed: int) -> list[str]:
+    check_whole("--seed", seed, 0)
+    return sorted(set(groups.values()), key=lambda group: (_rank(seed, group), group))
 
 
 def _rank(seed: int, group: str) -> str:

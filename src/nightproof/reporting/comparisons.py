@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from nightproof.comparison.levels import WORN_OUT
 from nightproof.comparison.results import Change, Comparison, Ranking
 from nightproof.errors import counted
 from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.gates import gate, is_past_margin, margin_findings
 from nightproof.reporting.inputs import exposures, what_was_read
+from nightproof.reporting.looks import look_of_comparison
 from nightproof.reporting.words import (
     METHODS,
     SIMULATED,
@@ -53,9 +55,9 @@ def answer(result: Comparison) -> str:
         opening = "Descriptive only" if result.verdict == "descriptive" else "Can't tell which is better"
         opening = "A/A smoke check" if result.aa else opening
         claim = f"{opening}: {b} minus {a} is {numbers.difference(result.delta, '+')}{metric}"
-    interval = f"{confidence(result.alpha)} interval {numbers.between(low, high)}"
+    interval = f"{confidence(result.level)} interval {numbers.between(low, high)}"
     return (
-        f"{claim} ({interval}; p {p_text(result.p_value, result.alpha)}, {METHODS[result.method]}, {evidence(result)})."
+        f"{claim} ({interval}; p {p_text(result.p_value, result.level)}, {METHODS[result.method]}, {evidence(result)})."
     )
 
 
@@ -84,6 +86,7 @@ def qualifications(result: Comparison) -> Iterator[str | None]:
     """All else that a reader must know before acting on the answer."""
     yield _relative_change(result)
     yield limitation(result)
+    yield look_of_comparison(result)
     yield _assumption(result)
     yield from margin_findings(result)
     yield from result.cautions
@@ -96,6 +99,8 @@ def limitation(result: Comparison) -> str | None:
         return " ".join(["No winner is named.", *exposures([result.a, result.b])])
     if result.verdict != "inconclusive" or result.aa or is_past_margin(result):
         return None
+    if result.reason == WORN_OUT:
+        return f"{WORN_OUT.capitalize()}."
     units = independent_units(result)
     reach = f"These {units} are too few to show any difference reliably."
     if result.detectable is not None:

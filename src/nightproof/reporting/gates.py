@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nightproof.comparison.levels import WORN_OUT
 from nightproof.comparison.results import Comparison
 from nightproof.reporting.words import independent_units, numbers_of, sides
 
@@ -53,6 +54,8 @@ def is_past_margin(result: Comparison) -> bool:
 def _whether_better(result: Comparison) -> str:
     (a, b), numbers = sides(result), numbers_of(result)
     low, high = result.interval.low, result.interval.high
+    if result.reason == WORN_OUT:
+        return f"{b} has to be shown better than {a}, and this test has been looked at too often to show that"
     if result.verdict == "inconclusive":
         loss = numbers.difference(high if result.scale.lower_is_better else -low)
         return f"{b} has to be shown better than {a}, and may be up to {loss} worse"

@@ -6,6 +6,7 @@ from nightproof.comparison.results import Pair, Place, Ranking
 from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.comparisons import evidence
 from nightproof.reporting.inputs import exposures, what_was_read
+from nightproof.reporting.looks import look_of_ranking
 from nightproof.reporting.words import SIMULATED, Numbers, confidence, listed, p_text
 
 _MOST_NAMED = 4
@@ -48,7 +49,9 @@ def ranking_blocks(result: Ranking, partition: str | None = None) -> Iterator[Bl
     direction = "Lower is better." if partition and result.scale.lower_is_better else None
     yield paragraph(
         adjustment(result),
+        look_of_ranking(result),
         *exposures(result.read),
+        *(result.cautions if partition else ()),
         direction,
         *(note for note in result.notes if note not in result.cautions),
         *notes,

@@ -83,9 +83,14 @@ def verification_blocks(result: Verification) -> Iterator[Block]:
     """Whether everything is as it was written."""
     if result.ok:
         recomputed = " Its counts, split, indexes and metrics recompute." if result.kind == "study" else ""
-        yield paragraph(
-            f"This {result.kind} is unchanged ({counted(result.checked, 'file')}).{recomputed}", *result.notes
-        )
+        looks = None
+        if result.looks is not None:
+            looks = (
+                f"Its test has had {counted(result.looks, 'look')}. To show that no record is missing from the end, "
+                f"publish the hash of the last: {result.last_record_sha256}"
+            )
+        unchanged = f"This {result.kind} is unchanged ({counted(result.checked, 'file')})."
+        yield paragraph(unchanged + recomputed, looks, *result.notes)
     else:
         yield paragraph(f"This {result.kind} fails verification:", *(f"  {problem}" for problem in result.problems))
 
@@ -93,10 +98,15 @@ def verification_blocks(result: Verification) -> Iterator[Block]:
 def model_card(public: BundleRecord) -> str:
     """The page that a bundle opens with."""
     origin = public.origin
-    learned = {"train": "the training partition", "none": "nothing in this cohort", "listed": "a list of ids"}
+    learned = {
+        "train": "the training partition",
+        "none": "nothing in this cohort",
+        "listed": "a list of ids",
+        "out-of-fold": "the other folds of a cross-validation by person",
+    }
     declared = ", as declared and not verified" if origin.declared else ""
     said = f"It learned from {learned.get(origin.trained_on, 'data that is unknown')}{declared}."
-    runnable = str(origin.detector.get("kind")).startswith("nightproof.")
+    runnable = str(origin.detector.get("kind")).startswith("nightproof.") and origin.trained_on != "out-of-fold"
     use = (
         "Apply it with: nightproof detect SOURCE --bundle BUNDLE.zip --output nights.csv"
         if runnable
@@ -140,6 +150,8 @@ def _partitions(summary: Summary) -> TextTable:
         header += ["eligible contexts", *(("inside", "outside") if summary.target.nightly else ("sleep", "wake"))]
     rows = []
     for name, partition in summary.partitions.items():
+        if not partition.subjects:
+            continue
         counts = partition.counts
         frames = (
             (counts.retained_contexts, counts.retained_sleep_targets, counts.retained_wake_targets) if counts else ()

@@ -144,7 +144,8 @@ def p_text(p: float, alpha: float) -> str:
 
 def confidence(alpha: float) -> str:
     """A confidence level, such as 95%."""
-    return f"{100 - 100 * alpha:.12g}%"
+    missed = float(f"{100 * alpha:.3g}")
+    return f"{100 - missed:.12g}%"
 
 
 def listed(names: list[str] | tuple[str, ...], most: int = 3) -> str:

@@ -1,6 +1,6 @@
 """A partition as a read-only, lazily loaded sequence of labelled series."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -116,6 +116,11 @@ class Dataset(Sequence[Example]):
     def eligible_frames(self) -> int:
         """The number of frames that are scored, in all the series."""
         return sum(entry.subject.counts.eligible_frames for entry in self.entries)
+
+    def of_ids(self, ids: Collection[str]) -> "Dataset":
+        """Only some of its series."""
+        wanted = set(ids)
+        return Dataset([entry for entry in self.entries if entry.id in wanted], self.target, self.workers)
 
     def map(self, work: Callable[[Example], T], title: str = "Reading series") -> Iterator[T]:
         """Apply a function to every series on the study's workers, and yield the results in order."""

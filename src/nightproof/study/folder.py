@@ -10,7 +10,7 @@ from nightproof.errors import InputError, check_choice
 from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
 from nightproof.files.publishing import publish, publishing
-from nightproof.protocol.splitting import PARTITIONS
+from nightproof.protocol.splitting import EVERYONE, PARTITIONS
 from nightproof.sleep.reading import Reading
 from nightproof.study.coverage import Coverage
 from nightproof.study.dataset import Dataset
@@ -19,7 +19,7 @@ from nightproof.study.index import IndexFile, write_index
 from nightproof.workers import Workers
 
 DEFAULT_METRIC = "macro_f1"
-SCORABLE = (*PARTITIONS, "all")
+SCORABLE = (*PARTITIONS, *EVERYONE)
 
 
 class Request(Record, frozen=True):
@@ -36,6 +36,7 @@ class Request(Record, frozen=True):
     metric: str
     reading: Reading
     simulated: bool
+    folds: int | None = None
 
 
 class Manifest(Evidence, frozen=True):

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from nightproof.errors import InputError, check_choice, check_whole
+from nightproof.errors import InputError, check_choice
 from nightproof.files.evidence import plain_json
 from nightproof.files.folders import content_sha256, files_of
 from nightproof.files.hashing import ChangedError, check_hash, sha256, sha256_of
@@ -28,7 +28,7 @@ from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder, Manifest, Request, read_study_file
-from nightproof.study.frozen import Frozen, adopt, freeze_split, read_frozen
+from nightproof.study.frozen import Design, Frozen, adopt, freeze_split, read_frozen
 from nightproof.study.index import IndexFile, write_index
 from nightproof.workers import Workers
 
@@ -67,15 +67,14 @@ class Order:
     reading: Reading
     groups: GroupsSource
     earlier: EarlierSplit | None
-    seed: int
+    design: Design
     metric: str
 
     def __post_init__(self) -> None:
-        check_whole("--seed", self.seed, 0)
         check_choice("--metric", self.metric, HEADLINES)
         if self.metric == "event_ap" and not self.labelling.target.nightly:
             raise InputError("--metric event_ap needs annotated events, and recorded labels have none.")
-        if self.earlier and (self.groups is not None or self.seed != self.earlier.seed):
+        if self.earlier and (self.groups is not None or self.design.seed != self.earlier.seed):
             raise InputError("--frozen brings its own seed and groups. Leave out --seed and --groups.")
 
     @property
@@ -95,7 +94,8 @@ class Order:
             target=self.labelling.target.kind,
             labels=self.labelling.column,
             context=self.labelling.context_on(Clock(0)),  # As asked for; the coverage has what that came to.
-            seed=self.seed,
+            seed=self.design.seed,
+            folds=self.design.folds,
             metric=self.metric,
             reading=self.reading,
             simulated=self.source.is_simulated,
@@ -181,9 +181,9 @@ def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Froz
     """Write the audit, a copy of the annotations and the split. Give the split, every hash, and the copy's name."""
     audited = _written(draft / "coverage.json", coverage.encode())
     if order.earlier:
-        frozen = adopt(order.earlier.frozen, order.earlier.path, coverage, audited)
+        frozen = adopt(order.earlier.frozen, order.earlier.path, order.design, coverage, audited)
     else:
-        frozen = freeze_split(read_grouping(order.groups, coverage.subjects), order.seed, coverage, audited)
+        frozen = freeze_split(read_grouping(order.groups, coverage.subjects), order.design, coverage, audited)
     check_one_person_is_one_group(coverage, Grouping(frozen.groups, frozen.protocol.supplied_groups_sha256))
     frozen.write(draft / "frozen")
     files = {"coverage.json": audited} | {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}

@@ -4,18 +4,44 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from nightproof.errors import InputError, some
-from nightproof.files.evidence import Evidence, Record, plain_json, schema_of
+from nightproof.errors import InputError, check_whole, some
+from nightproof.files.evidence import Evidence, Record, Upgrade, adding, plain_json, schema_of
 from nightproof.files.hashing import ChangedError, read_checked, sha256
 from nightproof.files.strict_json import parse_json
 from nightproof.protocol.grouping import Grouping
-from nightproof.protocol.splitting import ASSIGNMENT, Split, assign, checked_groups
+from nightproof.protocol.splitting import (
+    USUAL_FOLDS,
+    USUAL_SHARES,
+    Fold,
+    Shares,
+    Split,
+    assign,
+    assignment_in_words,
+    checked_groups,
+    folds_of,
+)
 from nightproof.sleep.counts import Counts, total
 from nightproof.sleep.targets import POLICIES, ContextPolicy, Policy, Target, context_policy
-from nightproof.study.coverage import Audit, check_rules
+from nightproof.study.coverage import Audit, Coverage, check_rules
 
 _SLEEPKIT_SCHEMA = "sleepkit.frozen_split/v1"
+FEWEST_TO_RANK = 8
+"""With fewer people, no pair of four detectors can have a verdict."""
 _FILES = {"split.json", "groups.json", "sources.json"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """How to split. `folds` is their number, if the user asked to lead with them."""
+
+    seed: int
+    shares: Shares = USUAL_SHARES
+    folds: int | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("--seed", self.seed, 0)
+        if self.folds is not None:
+            check_whole("--folds", self.folds, 2, 1_000)
 
 
 class Partition(Record, frozen=True):
@@ -28,10 +54,17 @@ class Partition(Record, frozen=True):
 
 
 class Protocol(Evidence, frozen=True, kw_only=True):
-    """`protocol.json`. A split of tasks has no coverage, target or policies."""
+    """`protocol.json`. A split of tasks has no coverage, target or policies.
 
-    schema: ClassVar[str] = "nightproof.frozen_split/v1"
+    `lead` is the partition whose results are the study's answer, which is fixed before anything is scored.
+    """
+
+    schema: ClassVar[str] = "nightproof.frozen_split/v2"
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(),)  # Version 1 had the defaults, as sleepkit's has.
     seed: int
+    shares: Shares = USUAL_SHARES
+    folds: int = USUAL_FOLDS
+    lead: str = "test"
     assignment: str
     grouping: str
     files: dict[str, str]
@@ -57,23 +90,35 @@ class Frozen(Split):
         for name, content in self.files.items():
             (folder / name).write_bytes(content)
 
+    def folds(self) -> list[Fold]:
+        """The folds of a cross-validation by group."""
+        return folds_of(self.groups, self.protocol.seed, self.protocol.folds)
+
 
 def freeze_split(
     grouping: Grouping,
-    seed: int,
+    design: Design,
     audit: Audit | None = None,
     coverage_sha256: str | None = None,
     adopted: str | None = None,
 ) -> Frozen:
     """Split audited series, or any ids."""
-    groups, split = grouping.groups, assign(grouping.groups, seed)
+    has_nothing_to_fit = isinstance(audit, Coverage) and not audit.channels
+    shares = (0, 0, 100) if has_nothing_to_fit else design.shares
+    groups, split = grouping.groups, assign(grouping.groups, design.seed, shares)
+    lead = "test"
+    if audit and (design.folds or len(set(map(groups.get, split["test"]))) < FEWEST_TO_RANK):
+        lead = "folds"
     files = {"groups.json": plain_json(groups), "split.json": plain_json(split)}
     if audit:
         files["sources.json"] = plain_json({id_: subject.source_h5_sha256 for id_, subject in audit.subjects.items()})
     own_groups = "series_id_only" if audit else "task_id_only"
     protocol = Protocol(
-        seed=seed,
-        assignment=ASSIGNMENT,
+        seed=design.seed,
+        shares=shares,
+        folds=min(design.folds or USUAL_FOLDS, len(set(groups.values()))),
+        lead="all" if has_nothing_to_fit else lead,
+        assignment=assignment_in_words(shares),
         grouping="supplied_not_verified" if grouping.supplied_sha256 else own_groups,
         files={name: sha256(content) for name, content in sorted(files.items())},
         supplied_groups_sha256=grouping.supplied_sha256,
@@ -107,7 +152,7 @@ def read_frozen(folder: Path) -> Frozen:
     files = {name: read_checked(folder / name, digest) for name, digest in protocol.files.items()}
     groups = parse_json(files["groups.json"], folder / "groups.json")
     groups = checked_groups(groups, list(groups) if isinstance(groups, dict) else (), folder / "groups.json")
-    split = assign(groups, protocol.seed)
+    split = assign(groups, protocol.seed, protocol.shares)
     if parse_json(files["split.json"], folder / "split.json") != split:
         raise ChangedError(folder / "split.json", f"is not the split that seed {protocol.seed} in protocol.json gives")
     sizes = {name: (partition.subjects, partition.groups) for name, partition in protocol.partitions.items()}
@@ -116,7 +161,7 @@ def read_frozen(folder: Path) -> Frozen:
     return Frozen(split, groups, protocol, files | {"protocol.json": content})
 
 
-def adopt(earlier: Frozen, folder: Path, audit: Audit, coverage_sha256: str) -> Frozen:
+def adopt(earlier: Frozen, folder: Path, design: Design, audit: Audit, coverage_sha256: str) -> Frozen:
     """Freeze an earlier split again, provided that this audit gives the same sources, target and counts."""
     if earlier.protocol.target is None or earlier.protocol.target.kind != audit.target.kind:
         raise InputError(
@@ -133,9 +178,7 @@ def adopt(earlier: Frozen, folder: Path, audit: Audit, coverage_sha256: str) -> 
             f"{folder} was frozen on other HDF5 files: {some(differing)} differ. Give the folder that it was frozen on."
         )
     grouping = Grouping(checked_groups(earlier.groups, ours, folder), earlier.protocol.supplied_groups_sha256)
-    frozen = freeze_split(
-        grouping, earlier.protocol.seed, audit, coverage_sha256, sha256(earlier.files["protocol.json"])
-    )
+    frozen = freeze_split(grouping, design, audit, coverage_sha256, sha256(earlier.files["protocol.json"]))
     if frozen.protocol.partitions != earlier.protocol.partitions:
         raise InputError(f"{folder} has other counts than this audit. Give the annotations and --context that it used.")
     return frozen

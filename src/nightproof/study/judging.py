@@ -8,14 +8,17 @@ from nightproof.comparison.results import Condition, Ranking, Scale
 from nightproof.comparison.units import People
 from nightproof.errors import InputError, check_choice, counted, some
 from nightproof.files.hashing import sha256_of
+from nightproof.protocol.looks import Ledger
 from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
-from nightproof.study.folder import DEFAULT_METRIC, Folder, Manifest
+from nightproof.study.folder import DEFAULT_METRIC, Manifest
+from nightproof.study.looking import WATCHED, look_at, seen_in
 from nightproof.study.runs import StoredRun
 
 
 def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = ()) -> People:
     """Line up runs that were scored on one index. The default metric is the one chosen when their study was frozen."""
-    metric = "event_ap" if metric == "ap" else metric or _frozen_metric(runs[0])
+    frozen = _frozen_metric(runs[0])
+    metric = "event_ap" if metric == "ap" else metric or frozen or DEFAULT_METRIC
     check_choice("--metric", metric, HEADLINES)
     first = runs[0].record
     for run in runs:
@@ -40,23 +43,22 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
     headline = HEADLINES[metric]
     low, high = headline.bounds
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
+    if frozen not in (None, metric):
+        notes += (f"This is not the metric that was frozen, which is {HEADLINES[str(frozen)].label}.",)
+    ledger = look_at(runs[0].study, [run.record for run in runs])
+    cautions = [caution for run in runs for caution in run.cautions]
+    if ledger is None and first.partition in WATCHED:
+        cautions.append("These runs lie outside their study, so its looks are not allowed for.")
+    cautions += ledger.cautions if ledger else ()
     return People(
-        conditions=[
-            Condition(
-                run.record.name,
-                "run",
-                (sha256_of(run.path / "run.json"),),
-                run.record.exposure,
-                groups_seen=run.groups_seen,
-                groups=run.groups,
-            )
-            for run in runs
-        ],
+        conditions=[_condition(run, ledger) for run in runs],
         scale=Scale(low, None if math.isinf(high) else high, headline.lower_is_better, metric, label=headline.label),
         span=headline.span,
         ids=grouped[0].names,
         hashes={"index": first.index_sha256},
-        notes=(*(caution for run in runs for caution in run.cautions), *notes),
+        notes=(*cautions, *notes),
+        cautions=tuple(cautions),
+        out_of_fold=frozenset(at for at, run in enumerate(runs) if run.is_cross_validated),
         simulated=runs[0].tallies.simulated,
         meaning=first.target.interpretation,
         metrics=pooled,
@@ -64,19 +66,32 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
     )
 
 
-def ranking_of(folder: Folder, runs: Sequence[StoredRun]) -> Ranking | None:
-    """Rank the runs on a partition by the study's metric. It is None if no run has that metric."""
-    metric = folder.manifest.request.metric
+def ranking_of(runs: Sequence[StoredRun], metric: str) -> Ranking | None:
+    """Rank the runs on a partition. It is None if no run has that metric."""
     ranked = [run for run in runs if _has(run, metric)]
     others = [run.record.name for run in runs if run not in ranked]
     notes = (f"Not ranked, for lack of {metric}: {some(others)}.",) if others else ()
     return rank(units_of(ranked, metric, notes), 0.05) if ranked else None
 
 
+def _condition(run: StoredRun, ledger: Ledger | None) -> Condition:
+    standing = ledger.standing(seen_in(run.record).answers_sha256) if ledger else None
+    return Condition(
+        name=run.record.name,
+        format="run",
+        sha256=(sha256_of(run.path / "run.json"),),
+        exposure=run.record.exposure,
+        groups_seen=run.groups_seen,
+        groups=run.groups,
+        look=standing.look if standing else None,
+        seen_with=standing.candidates if standing else 1,
+    )
+
+
 def _has(run: StoredRun, metric: str) -> bool:
     return Grouped(run.tallies.series).pooled(metric) is not None
 
 
-def _frozen_metric(run: StoredRun) -> str:
+def _frozen_metric(run: StoredRun) -> str | None:
     manifest = run.study / "study.json"
-    return Manifest.read(manifest).request.metric if manifest.is_file() else DEFAULT_METRIC
+    return Manifest.read(manifest).request.metric if manifest.is_file() else None

@@ -12,6 +12,9 @@ import pyarrow.parquet as pq
 from nightproof.comparison.engine import compare
 from nightproof.comparison.results import Comparison, Ranking
 from nightproof.comparison.settings import Settings
+from nightproof.errors import check_choice
+from nightproof.protocol.looks import Ledger
+from nightproof.protocol.splitting import EVERYONE
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
@@ -27,7 +30,7 @@ from nightproof.study.runs import StoredRun, stored_runs
 
 MOST_DRAWN = 6
 """So many runs can be told apart by their colours."""
-_FROM_MOST_TELLING = ("test", "all", "validation", "train")
+_FROM_MOST_TELLING = ("test", "folds", "all", "validation", "train")
 _MAIN_TIMELINES, _LESSER_TIMELINES = 60, 4
 _EVENT_MINUTES = 5
 
@@ -67,27 +70,30 @@ class Overview:
     """A study, and its partitions that have runs, led by the one whose results count for most."""
 
     folder: Folder
+    metric: str
+    ledger: Ledger
     rankings: dict[str, Ranking]
     partitions: list[Scored]
 
 
-def overview_of(folder: Folder) -> Overview:
-    """Rank a study's runs, and read all that its report draws."""
-    runs = stored_runs(folder)
-    rankings = {name: ranking for name in runs if (ranking := ranking_of(folder, runs[name]))}
-    names = sorted(runs, key=_FROM_MOST_TELLING.index)
-    if "all" in rankings and rankings["all"].pairs and "test" in rankings and rankings["test"].reason:
-        names.sort(key=lambda name: name != "all")  # A small study, whose test partition can have no verdict.
-    partitions = [_scored(folder, runs[name], rankings.get(name), is_main=name == names[0]) for name in names]
-    return Overview(folder, rankings, partitions)
+def overview_of(folder: Folder, metric: str | None) -> Overview:
+    """Rank a study's runs by a metric, or by the frozen one, and read all that its report draws."""
+    runs, metric = stored_runs(folder), metric or folder.manifest.request.metric
+    check_choice("--metric", metric, HEADLINES)
+    names = sorted(runs, key=(folder.frozen.protocol.lead, *_FROM_MOST_TELLING).index)
+    rankings = {name: ranking for name in names if (ranking := ranking_of(runs[name], metric))}
+    if names[:1] == ["test"] and "test" in rankings and rankings["test"].reason:  # It can have no verdict.
+        names.sort(key=lambda name: name not in EVERYONE or name not in rankings or not rankings[name].pairs)
+    partitions = [_scored(folder, runs[name], rankings.get(name), metric, is_main=name == names[0]) for name in names]
+    ledger = Ledger.read(folder.path, folder.manifest.files["frozen/protocol.json"])
+    return Overview(folder, metric, ledger, {name: rankings[name] for name in names if name in rankings}, partitions)
 
 
-def _scored(folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None, *, is_main: bool) -> Scored:
+def _scored(
+    folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None, own_metric: str, *, is_main: bool
+) -> Scored:
     place = {each.name: number for number, each in enumerate(ranking.contenders_first)} if ranking else {}
-    runs, own_metric = (
-        sorted(runs, key=lambda run: place.get(run.record.name, len(place))),
-        folder.manifest.request.metric,
-    )
+    runs = sorted(runs, key=lambda run: place.get(run.record.name, len(place)))
     metrics = [name for name in HEADLINES if any(run.metrics.headline(name) for run in runs)]
     metrics.sort(key=lambda name: name != own_metric)
     sorted_by = next((name for name in metrics if runs[0].metrics.headline(name)), "accuracy")

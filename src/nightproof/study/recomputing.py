@@ -25,10 +25,10 @@ from nightproof.study.auditing import Labelling, counts_for, derived_labels, lab
 from nightproof.study.coverage import Coverage, SeriesAudit
 from nightproof.study.dataset import StoredSeries
 from nightproof.study.folder import SCORABLE, Folder
-from nightproof.study.frozen import freeze_split
+from nightproof.study.frozen import Design, freeze_split
 from nightproof.study.index import outline_of, rows_of
+from nightproof.study.run_writing import tallies_of
 from nightproof.study.runs import StoredRun
-from nightproof.study.scoring import tallies_of
 
 _FREEZE_AGAIN = "The study stands as it was frozen; see whether you should freeze it again."
 
@@ -207,9 +207,8 @@ def _with_probabilities(answer: Answer, stored: _RowGroup | None, series: Labell
 def _split_problems(folder: Folder) -> Iterator[str]:
     stored = folder.frozen.protocol
     grouping = Grouping(folder.frozen.groups, stored.supplied_groups_sha256)
-    again = freeze_split(
-        grouping, folder.manifest.request.seed, folder.coverage, folder.manifest.files["coverage.json"]
-    ).protocol
+    design = Design(seed=folder.manifest.request.seed, folds=folder.manifest.request.folds)
+    again = freeze_split(grouping, design, folder.coverage, folder.manifest.files["coverage.json"]).protocol
     if any(getattr(again, name) != getattr(stored, name) for name in ("files", "partitions", "coverage_sha256")):
         yield f"{folder.path / 'frozen' / 'protocol.json'} is not what coverage.json and the seed give."
 
@@ -220,7 +219,7 @@ def _run_problems(folder: Folder, run: StoredRun, tallies: dict[str, dict[Path, 
     exposure = (
         record.exposure
         if trained_on == "listed"
-        else learned_from(folder.frozen, trained_on, fitted=False).exposure(folder.frozen, partition)
+        else learned_from(folder.frozen, trained_on, fitted_for=None).exposure(folder.frozen, partition)
     )
     again = tallies_of(
         folder, partition, exposure, {id_: tallies[id_][run.path] for id_ in folder.frozen.ids(partition)}

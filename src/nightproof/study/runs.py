@@ -14,7 +14,8 @@ import pyarrow.parquet as pq
 from nightproof.errors import InputError, counted
 from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
-from nightproof.protocol.splitting import training_groups
+from nightproof.protocol.exposure import OUT_OF_FOLD
+from nightproof.protocol.splitting import USUAL_SHARES
 from nightproof.sleep.detectors.builtin import name_of
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.metrics.tallies import Metrics, Tallies
@@ -36,8 +37,8 @@ MODEL = "model.txt"
 class Origin(Record, frozen=True):
     """What gave the answers: a built-in detector's definition, a Python class, or the hash of a table.
 
-    `trained_on` is `train`, `none`, `listed` (ids with hash `trained_on_sha256`) or `unknown`. Where the user
-    `declared` it, it is recorded and not verified.
+    `trained_on` is `train`, `none`, `out-of-fold`, `listed` (ids with hash `trained_on_sha256`) or `unknown`.
+    Where the user `declared` it, it is recorded and not verified.
     """
 
     detector: dict[str, Any]
@@ -123,8 +124,14 @@ class StoredRun:
     def groups_seen(self) -> int | None:
         """How many of those it learned from, if that is known. For `train`, it follows from the split's shares."""
         if self.record.groups_seen is None and self.record.origin.trained_on == "train":
-            return {"train": self.groups, "all": training_groups(self.groups)}.get(self.record.partition, 0)
+            trained = self.groups * USUAL_SHARES[0] // 100
+            return {"train": self.groups, "all": trained, "folds": trained}.get(self.record.partition, 0)
         return self.record.groups_seen
+
+    @property
+    def is_cross_validated(self) -> bool:
+        """Whether its models were fitted on the other people whom it scores."""
+        return self.record.origin.trained_on == OUT_OF_FOLD
 
     @property
     def cautions(self) -> list[str]:

@@ -14,7 +14,7 @@ from nightproof.study.cohort import SeriesLoader, series_loaders, what_was_read
 from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import decode_audit
 from nightproof.study.freezing import check_sources, refuse_within_store
-from nightproof.study.frozen import freeze_split
+from nightproof.study.frozen import Design, freeze_split
 from nightproof.study.summary import Summary, noted, summarise
 from nightproof.workers import Workers
 
@@ -59,7 +59,7 @@ def audit_cohort(
 
 
 def split_cohort(
-    cohort: Path, coverage: Path, output: Path, *, seed: int, groups: GroupsSource, workers: Workers
+    cohort: Path, coverage: Path, output: Path, *, design: Design, groups: GroupsSource, workers: Workers
 ) -> Summary:
     """Freeze a split of audited series. They and the audit are hashed before the work, and again before publishing."""
     with publishing(output) as draft:
@@ -69,7 +69,7 @@ def split_cohort(
         check_sources(cohort, audited, audited.subjects, workers)
         grouping = read_grouping(groups, audited.subjects)
         check_one_person_is_one_group(audited, grouping)
-        frozen = freeze_split(grouping, seed, audited, sha256(content))
+        frozen = freeze_split(grouping, design, audited, sha256(content))
         frozen.write(draft)
         _check_members(stored_series(cohort), audited.subjects, cohort)
         check_sources(cohort, audited, audited.subjects, workers)
@@ -77,10 +77,10 @@ def split_cohort(
     return summarise(audited, frozen)
 
 
-def split_tasks(ids: Collection[str], output: Path, *, seed: int, groups: GroupsSource) -> Summary:
+def split_tasks(ids: Collection[str], output: Path, *, design: Design, groups: GroupsSource) -> Summary:
     """Freeze a split of any list of tasks."""
     with publishing(output) as draft:
-        frozen = freeze_split(read_grouping(groups, ids), seed)
+        frozen = freeze_split(read_grouping(groups, ids), design)
         frozen.write(draft)
     return summarise(None, frozen)
 

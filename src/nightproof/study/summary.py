@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from nightproof.errors import counted, some
 from nightproof.files.evidence import Record
+from nightproof.protocol.splitting import USUAL_FOLDS
 from nightproof.sleep.counts import Counts
 from nightproof.sleep.targets import Target
 from nightproof.stats.paired import units_needed
@@ -14,6 +15,7 @@ from nightproof.study.folder import Manifest
 from nightproof.study.frozen import Frozen, Partition
 from nightproof.study.index import IndexFile
 
+_ENOUGH_TO_TEST = 30
 _GROUPS_FOR_A_VERDICT = units_needed(0.05)
 
 
@@ -31,6 +33,8 @@ class Summary(Record, frozen=True, kw_only=True):
     seed: int | None = None
     partitions: dict[str, Partition] = {}  # noqa: RUF012
     split_sha256: str | None = None
+    lead: str | None = None
+    """The partition whose results are the study's answer."""
     metric: str | None = None
     index: dict[str, IndexFile] = {}  # noqa: RUF012
     read: tuple[str, ...] = ()
@@ -58,6 +62,7 @@ def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | N
         seed=frozen.protocol.seed if frozen else None,
         partitions=frozen.protocol.partitions if frozen else {},
         split_sha256=frozen.protocol.files["split.json"] if frozen else None,
+        lead=frozen.protocol.lead if frozen and audit else None,
         metric=manifest.request.metric if manifest else None,
         index=manifest.index if manifest else {},
         read=(
@@ -85,12 +90,22 @@ def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
 def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
     if audit and (copies := copies_in(audit, frozen.groups)):  # Only the first release froze such a split.
         yield f"These series are copies of one another in different groups, so none is held out: {some(copies)}."
+    lead, tested = frozen.protocol.lead, frozen.protocol.partitions["test"].groups
+    if lead == "folds":
+        yield (
+            f"This study leads with {frozen.protocol.folds} folds, in which everyone is scored by a model that never "
+            "saw them. They take in the validation people, so any tuning there flatters a model in them."
+        )
+    elif audit and lead == "test" and tested < _ENOUGH_TO_TEST:
+        yield f"The test partition has only {tested} people. To score everyone, freeze with --folds {USUAL_FOLDS}."
     for name, partition in frozen.protocol.partitions.items():
+        if not partition.subjects:
+            continue
         if partition.both_candidate_classes_retained is False:
             yield f"The {name} partition lacks a class among its eligible frames."
         scored = {
             frozen.groups[id_] for id_ in frozen.ids(name) if not audit or audit.subjects[id_].counts.eligible_frames
         }
-        if name != "train" and len(scored) < _GROUPS_FOR_A_VERDICT:
+        if name != "train" and lead != "folds" and len(scored) < _GROUPS_FOR_A_VERDICT:
             groups = counted(len(scored), "group")
             yield f"The {name} partition has {groups} to score; any verdict needs {_GROUPS_FOR_A_VERDICT}."

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from nightproof.errors import InputError, check_choice, counted, printable, quoted
+from nightproof.files.hashing import sha256
 from nightproof.protocol.grouping import GroupsSource, read_grouping
+from nightproof.protocol.looks import Seen, Standing
 from nightproof.protocol.splitting import checked_groups
 from nightproof.tasks import pairing
 from nightproof.tasks.manifest import TaskList
@@ -55,7 +57,14 @@ def line_up(
     sides = pairing.lined_up([_with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
     groups, hashes = _groups(sides, choices, listed, rules)
     cautions = [*scoring.cautions, *(caution for side in sides for caution in side.cautions)]
+    standings: list[Standing | None] = [None for _ in sides]
+    if listed.ledger is not None:
+        seen = [Seen(side.name, _answers_sha256(side)) for side in sides]
+        ledger = listed.ledger.after("test", seen)
+        standings = [ledger.standing(each.answers_sha256) for each in seen]
+        cautions += ledger.cautions
     return Lineup(
+        standings=standings,
         sides=sides,
         groups=groups,
         scoring=scoring,
@@ -64,6 +73,12 @@ def line_up(
         cautions=tuple(dict.fromkeys([*cautions, *_other_totals(sides, scoring)])),
         notes=tuple(dict.fromkeys([*listed.notes, *(note for side in sides for note in side.notes)])),
     )
+
+
+def _answers_sha256(side: Outcomes) -> str:
+    """The same for the same scores, whatever file and order they came in."""
+    scores = sorted(zip(side.ids, side.means().round(12).tolist(), strict=True))
+    return sha256(repr(scores).encode())
 
 
 def _named(conditions: list[Outcomes], names: Sequence[str | None], sources: Sequence[Source]) -> list[Outcomes]:

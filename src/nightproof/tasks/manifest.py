@@ -6,6 +6,7 @@ from typing import Self
 
 from nightproof.files.hashing import sha256
 from nightproof.protocol.lists import IdList, read_ids, refuse_repeated
+from nightproof.protocol.looks import Ledger
 from nightproof.tasks.ids import check_ids
 
 
@@ -18,6 +19,8 @@ class TaskList:
     groups: dict[str, str] | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    ledger: Ledger | None = None
+    """Of the looks so far, where these are the tasks of a frozen test."""
 
     @classmethod
     def of(cls, ids: list[str]) -> Self:

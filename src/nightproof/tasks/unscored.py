@@ -12,6 +12,7 @@ import numpy as np
 from nightproof.comparison.results import Condition, Repeat, Unscored
 from nightproof.comparison.units import Tasks
 from nightproof.errors import InputError, counted, some
+from nightproof.protocol.looks import Standing
 from nightproof.stats.jackknife import Floats
 from nightproof.stats.paired import differences
 from nightproof.tasks.outcomes import Outcomes
@@ -25,6 +26,7 @@ class Lineup:
     """Several conditions on the same tasks, before anything is decided about the unscored."""
 
     sides: list[Outcomes]
+    standings: list[Standing | None]
     groups: list[str] | None
     scoring: Scoring
     unscored: str | None
@@ -62,7 +64,7 @@ class Lineup:
             cautions += (f"{self._lost}. {counts}",)
             unscored = Unscored(policy, *(self._rates(each) for each in ("fail", "drop")))
         return Tasks(
-            conditions=list(map(_condition, self.sides)),
+            conditions=list(map(_condition, self.sides, self.standings)),
             scale=self.scoring.scale,
             span=self.scoring.span,
             ids=ids,
@@ -112,7 +114,7 @@ class Lineup:
         return bool((differences(failed[:, None], failed) * differences(dropped[:, None], dropped) < 0).any())
 
 
-def _condition(outcomes: Outcomes) -> Condition:
+def _condition(outcomes: Outcomes, standing: Standing | None) -> Condition:
     return Condition(
         name=outcomes.name,
         format=outcomes.format,
@@ -120,4 +122,6 @@ def _condition(outcomes: Outcomes) -> Condition:
         metric=outcomes.metric.name,
         filter=outcomes.filter,
         id_column=outcomes.id_column,
+        look=standing.look if standing else None,
+        seen_with=standing.candidates if standing else 1,
     )

@@ -34,7 +34,9 @@ def test_a_simulated_miscalibration_is_recovered():
 
 def test_calibrated_samples_have_the_true_angle_and_no_enmo():
     epochs = to_samples(device(postures(), noise=0))
-    np.testing.assert_allclose(epochs.channels["anglez"], np.repeat(np.degrees(np.arcsin(postures()[:, 2])), 2), atol=0.01)
+    np.testing.assert_allclose(
+        epochs.channels["anglez"], np.repeat(np.degrees(np.arcsin(postures()[:, 2])), 2), atol=0.01
+    )
     assert epochs.channels["enmo"].max() < 1e-4
 
 

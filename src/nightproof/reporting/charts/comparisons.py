@@ -40,7 +40,7 @@ def interval_chart(result: Comparison) -> Strips:
     )
     reach = max(margin or 0, (high - low) / 3)  # Both sides of zero must show, to be seen to be missed.
     return Strips(
-        title=f"The difference, with its {confidence(result.alpha)} interval",
+        title=f"The difference, with its {confidence(result.level)} interval",
         x=difference_axis([low, high, -reach, reach], result.scale, "difference", (f"favours {a}", f"favours {b}")),
         rows=[row],
         behind=[mark("box", "margin", -margin, 0, margin, 1), ZERO] if margin else [ZERO],

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nightproof.comparison.results import Ranking
 from nightproof.errors import counted
+from nightproof.protocol.splitting import EVERYONE
 from nightproof.reporting.pages.rendering import VERSION
 from nightproof.reporting.words import METHODS, leak, listed
 from nightproof.sleep.metrics.tallies import HEADLINES
@@ -11,10 +12,10 @@ from nightproof.study.folder import Folder
 from nightproof.study.runs import StoredRun
 
 _DETECTORS = {
-    "nightproof.clock": "the training partition's class rate by time of day",
+    "nightproof.clock": "the class rate by time of day in training",
     "nightproof.inactivity": "sustained inactivity bouts, van Hees et al. 2015",
     "nightproof.hdcza": "HDCZA, van Hees et al. 2018",
-    "nightproof.trees": "gradient-boosted trees fitted on the training partition",
+    "nightproof.trees": "gradient-boosted trees",
 }
 _NAMED = 12
 
@@ -52,12 +53,17 @@ def _data(folder: Folder) -> Iterator[str]:
 
 def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
     first = runs[0].metrics
-    where = "the whole cohort" if first.partition == "all" else f"the {first.partition} partition"
+    where = "the whole cohort" if first.partition in EVERYONE else f"the {first.partition} partition"
     frames = sum(tally.eligible_frames for tally in first.series.values())
     yield (
         f"We scored {listed(list(map(_described, runs)), _NAMED)} on {where} "
         f"({counted(first.n_series, 'series', 'series')}, {counted(frames, 'eligible frame')})."
     )
+    if first.partition == "folds":
+        yield (
+            f"People were dealt into {folder.frozen.protocol.folds} folds, and each learner was fitted afresh on the "
+            "others. Between two learners, the standard error was multiplied by the square root of 2."
+        )
     if empty := len(first.series) - first.n_series:
         yield f"We left out {counted(empty, 'series', 'series')} with nothing to score."
     descriptive = [run for run in runs if run.record.exposure == "descriptive"]
@@ -80,6 +86,9 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
 
 
 def _testing(ranking: Ranking) -> Iterator[str]:
+    if ranking.look:
+        looks = counted(ranking.look, "look")
+        yield f"The test people had {looks}, and look k after the first had a level of alpha / (k(k − 1))."
     if ranking.pairs:
         tests = listed(sorted({METHODS[pair.method] for pair in ranking.pairs}))
         adjusted = f", with Holm's adjustment for {ranking.adjusted_for:,} pairs" if ranking.adjusted_for > 1 else ""

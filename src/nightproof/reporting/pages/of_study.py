@@ -12,6 +12,7 @@ from nightproof.reporting.charts import runs as run_charts
 from nightproof.reporting.charts.actograms import actogram_chart
 from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.timetables import Timetable
+from nightproof.reporting.looks import looks_table
 from nightproof.reporting.pages.methods import methods
 from nightproof.reporting.pages.rendering import render
 from nightproof.sleep.metrics.tallies import HEADLINES
@@ -42,6 +43,9 @@ def sealed_page(overview: Overview) -> bytes:
         partitions=overview.partitions,
         coverage=coverage_chart(coverage.counts, coverage.target, coverage.context),
         methods=methods(folder, main.runs if main else (), main.ranking if main else None),
+        metric=overview.metric,
+        looks=looks_table(overview.ledger.records),
+        last_record=overview.ledger.last_sha256 if overview.ledger.records else None,
         labels={name: metric.label for name, metric in HEADLINES.items()},
         actograms_of=partial(_actograms, folder),
         studies=studies,

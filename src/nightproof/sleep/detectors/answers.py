@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
+from nightproof.sleep.detectors.edges import scored_events
 from nightproof.sleep.detectors.periods import nightly_periods
 from nightproof.sleep.detectors.protocol import Detection, Event
 from nightproof.sleep.series import Series
@@ -23,14 +24,19 @@ class Answer:
     events: list[Event] | None
 
 
-def checked(given: object, series: Series, needed: NDArray[np.bool_]) -> Answer:
-    """Refuse an answer of the wrong shape, or without a probability from 0 to 1 for each frame that is `needed`."""
+def checked(given: object, series: Series, needed: NDArray[np.bool_], *, nightly: bool) -> Answer:
+    """Refuse an answer of the wrong shape, or without a probability from 0 to 1 for each frame that is `needed`.
+
+    An answer without periods gets them from its probabilities, and so does one without events if nights are scored.
+    """
     detection = given if isinstance(given, Detection) else Detection(given)  # type: ignore[arg-type]
     try:
         events = None if detection.events is None else sorted(map(_event, detection.events))
         if detection.probability is None and events is not None:
             return Answer(None, None, events)
         probability = _probability(detection.probability, needed)
+        if events is None and nightly:
+            events = scored_events(_filled(probability), series)
         if detection.periods is None:
             return Answer(probability, nightly_periods(probability >= 0.5, series.clock), events)
         periods = as_spans(sorted(as_spans(detection.periods).tolist()))
@@ -50,6 +56,12 @@ def _probability(given: object, needed: NDArray[np.bool_]) -> NDArray[np.float64
     if (faulty := needed & ~((probability >= 0) & (probability <= 1))).any():
         raise ValueError(f"frame {faulty.argmax()} has {probability[faulty.argmax()]}, not a probability from 0 to 1")
     return probability
+
+
+def _filled(probability: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Run smoothly through the frames without an answer, so that their edges do not pass for events."""
+    known = np.flatnonzero((probability >= 0) & (probability <= 1))
+    return np.interp(np.arange(len(probability)), known, probability[known]) if len(known) else np.zeros(0)
 
 
 def _event(given: Event) -> Event:

@@ -1,17 +1,19 @@
 """What the built-in detectors share: non-wear is taken out, in one step, before any periods and events are found."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.detectors.periods import events_at_ends, longest_of_each_day, nightly_periods, stretches_of
-from nightproof.sleep.detectors.protocol import Detection, Event
+from nightproof.sleep.detectors.protocol import Detection, Event, Training
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, covered
 from nightproof.sleep.wear import Wear
 
+Summary = TypeVar("Summary")
 Probability = NDArray[Any]
 """Of class 1, for each frame. A rule gives true and false."""
 
@@ -54,3 +56,28 @@ class BuiltIn(ABC):
 
     def _events(self, series: Series, probability: Probability, periods: Spans) -> list[Event]:
         return events_at_ends(periods)
+
+
+class Learner(BuiltIn, Generic[Summary]):
+    """A built-in detector that learns from a summary of each series, so that all the folds can share those."""
+
+    def fit(self, training: Training) -> None:
+        """Learn from the training partition."""
+        self.learn(self.summaries(training))
+
+    @abstractmethod
+    def summaries(self, training: Training) -> list[Summary]:
+        """What there is to learn from each series."""
+
+    @abstractmethod
+    def learn(self, summaries: Sequence[Summary]) -> None:
+        """Learn from some of those."""
+
+    @abstractmethod
+    def dumps(self) -> bytes:
+        """What it has learned, as text."""
+
+    @classmethod
+    @abstractmethod
+    def loads(cls, model: bytes, *, nightly: bool = True) -> Self:
+        """Restore a detector from what `dumps` gave. The bytes need not be trusted."""

@@ -1,7 +1,7 @@
 """The built-in detectors by name, fresh or from a stored model."""
 
 from nightproof.errors import InputError, check_choice
-from nightproof.sleep.detectors.base import BuiltIn
+from nightproof.sleep.detectors.base import BuiltIn, Learner
 from nightproof.sleep.detectors.clock import TimeOfDay
 from nightproof.sleep.detectors.hdcza import Hdcza
 from nightproof.sleep.detectors.inactivity import Inactivity
@@ -21,7 +21,7 @@ def built_in(name: str, target: Target) -> BuiltIn:
 
 def model_of(detector: Detector) -> bytes | None:
     """What a built-in detector has learned, as text."""
-    return detector.dumps() if isinstance(detector, TimeOfDay | Trees) else None
+    return detector.dumps() if isinstance(detector, Learner) else None
 
 
 def name_of(kind: object) -> str | None:
@@ -37,4 +37,6 @@ def restored(kind: object, model: bytes, target: Target) -> BuiltIn:
     if (name := name_of(kind)) is None:
         raise InputError("it holds no detector that this release can run. Only the built-in detectors can be applied.")
     detector = built_in(name, target)
-    return detector.loads(model, nightly=target.nightly) if isinstance(detector, TimeOfDay | Trees) else detector
+    if isinstance(detector, Learner) and not model:
+        raise InputError("it is of a run in the folds, which has no one model. Bundle that detector's run on test.")
+    return detector.loads(model, nightly=target.nightly) if isinstance(detector, Learner) else detector

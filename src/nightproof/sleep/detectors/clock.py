@@ -1,5 +1,6 @@
 """The floor that any model must beat: the training partition's class rate by local time of day."""
 
+from collections.abc import Sequence
 from typing import Annotated, ClassVar, Self
 
 import msgspec
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError
-from nightproof.sleep.detectors.base import BuiltIn, Probability
+from nightproof.sleep.detectors.base import Learner, Probability
 from nightproof.sleep.detectors.protocol import Training
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.series import DAY_SECONDS, Series
@@ -17,18 +18,21 @@ _BINS = DAY_SECONDS // _BIN_SECONDS
 _Rates = Annotated[list[Annotated[float, msgspec.Meta(ge=0, le=1)]], msgspec.Meta(min_length=_BINS, max_length=_BINS)]
 
 
-class TimeOfDay(BuiltIn):
+class TimeOfDay(Learner[NDArray[np.intp]]):
     """Reads no sensor."""
 
     definition: ClassVar[dict[str, object]] = {"kind": "nightproof.clock/v2", "bin_seconds": _BIN_SECONDS}
     rates: NDArray[np.float32]
 
-    def fit(self, training: Training) -> None:
-        if not training.eligible_frames:
+    def summaries(self, training: Training) -> list[NDArray[np.intp]]:
+        return list(training.map(_frames_by_bin, "Training clock"))
+
+    def learn(self, summaries: Sequence[NDArray[np.intp]]) -> None:
+        outside, inside = sum(summaries, np.zeros((2, _BINS)))
+        if not (frames := inside.sum() + outside.sum()):
             raise InputError("clock cannot be trained: the training partition has no eligible frame. Check the labels.")
-        outside, inside = sum(training.map(_frames_by_bin, "Training clock"), np.zeros((2, _BINS)))
         # One frame at the overall rate is added to each bin, which answers for times that training never saw.
-        self.rates = ((inside + inside.sum() / training.eligible_frames) / (inside + outside + 1)).astype(np.float32)
+        self.rates = ((inside + inside.sum() / frames) / (inside + outside + 1)).astype(np.float32)
 
     def _probability(self, series: Series) -> Probability:
         return self.rates[_bins(series)]

@@ -25,7 +25,8 @@ class Detection:
     """A detector's answer for one series.
 
     `probability` is that of class 1, for each of `series.frame_steps`. `periods` are half-open pairs of steps, one
-    per night; without them, each night's longest stretch of class 1 serves. Without `events`, there is no event AP.
+    per night; without them, each night's longest stretch of class 1 serves. Without `events`, they are found where the
+    probability steps up or down.
     """
 
     probability: ArrayLike | None

@@ -1,5 +1,6 @@
 """The `trees` detector: gradient-boosted trees on wrist movement, trained on the training partition."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar, Self
 
@@ -7,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, counted
-from nightproof.sleep.detectors import tree_events, tree_model
-from nightproof.sleep.detectors.base import BuiltIn, Probability
+from nightproof.sleep.detectors import tree_model
+from nightproof.sleep.detectors.base import Learner, Probability
+from nightproof.sleep.detectors.edges import scored_events
 from nightproof.sleep.detectors.protocol import Event, Training
 from nightproof.sleep.detectors.tree_features import NAMES, Features
 from nightproof.sleep.detectors.tree_text import check_model
@@ -20,9 +22,11 @@ ROW_BUDGET = 300_000
 PREDICT_EVERY = 2
 SMOOTH_FRAMES = 25
 _BATCH_ROWS = 16_384
+Sample = tuple[NDArray[np.float32], NDArray[np.int8]]
+"""The features and targets of some frames."""
 
 
-class Trees(BuiltIn):
+class Trees(Learner[Sample]):
     """LightGBM on movement before, after and around each frame. It holds only the model's text, so it pickles."""
 
     definition: ClassVar[dict[str, object]] = {
@@ -40,13 +44,15 @@ class Trees(BuiltIn):
 
     _model: bytes | None = None
 
-    def fit(self, training: Training) -> None:
-        """Learn from evenly spaced eligible frames: at most `ROW_BUDGET`, and one more for each series."""
-        if not training.eligible_frames:
+    def summaries(self, training: Training) -> list[Sample]:
+        """Evenly spaced eligible frames: at most `ROW_BUDGET` in all, and one more for each series."""
+        every = max(-(-training.eligible_frames // ROW_BUDGET), 1)
+        return list(training.map(partial(_sample, every=every), "Training trees"))
+
+    def learn(self, summaries: Sequence[Sample]) -> None:
+        rows, targets = map(np.concatenate, zip(*summaries, strict=True))
+        if not len(targets):
             raise InputError("trees cannot be trained: the training partition has no eligible frame. Add labels.")
-        every = -(-training.eligible_frames // ROW_BUDGET)
-        samples = training.map(partial(_sample, every=every), "Training trees")
-        rows, targets = map(np.concatenate, zip(*samples, strict=True))
         if targets.min() == targets.max():
             raise InputError(
                 f"trees cannot be trained: it took {counted(len(targets), 'frame')} from the training partition, and "
@@ -59,7 +65,7 @@ class Trees(BuiltIn):
         return _probability(self.dumps(), series)
 
     def _events(self, series: Series, probability: Probability, periods: Spans) -> list[Event]:
-        return tree_events.scored_events(probability, series.frame_steps)
+        return scored_events(probability, series)
 
     def dumps(self) -> bytes:
         """The model as LightGBM text. The same training data gives the same bytes."""
@@ -76,7 +82,7 @@ class Trees(BuiltIn):
         return trees
 
 
-def _sample(labelled: LabelledSeries, every: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+def _sample(labelled: LabelledSeries, every: int) -> Sample:
     frames = np.flatnonzero(labelled.eligible)[::every]
     return Features(labelled.series).at(frames), labelled.targets[frames]
 
