@@ -57,12 +57,27 @@ def test_after_five_looks_nothing_is_better_but_the_other_gates_never_wear_out(c
     assert compare(BETTER, dict.fromkeys(BETTER, 1), require="no-worse", margin=0.01)
     harm = compare(BETTER, BASELINE, fail_if="worse")
     assert (harm.look, harm.verdict, harm.passed) == (7, "a_better", False)
+    assert compare(dict.fromkeys(BETTER, 1), tweaked(6)).verdict == "inconclusive"  # Nor is it better as A.
 
 
 def test_candidates_first_seen_together_share_their_look(compare, tmp_path):
     ranking = nightproof.rank(BASELINE, tweaked(0), tweaked(1), BETTER, frozen=tmp_path / "frozen", partition="test")
     picked = compare(BASELINE, BETTER)
     assert (ranking.look, picked.look, picked.level, picked.verdict) == (1, 1, pytest.approx(0.05 / 3), "inconclusive")
+
+
+def test_a_pair_of_candidates_is_one_of_all_the_pairs_that_their_look_had(compare, tmp_path):
+    frozen = {"frozen": tmp_path / "frozen", "partition": "test"}
+    nightproof.rank(BASELINE, tweaked(0), tweaked(1), tweaked(2), BETTER, **frozen)
+    assert compare(tweaked(0), BETTER).level == pytest.approx(0.05 / 6)
+    assert nightproof.rank(tweaked(0), BETTER, **frozen).pairs[0].verdict == "inconclusive"
+
+
+def test_runs_whose_records_are_gone_are_not_counted_afresh(study):
+    runs = [study.score(Below(level), partition="test", trained_on="none") for level in (0.01, 0.02)]
+    shutil.rmtree(study.path / "looks")
+    with pytest.raises(InputError, match="has no record"):
+        nightproof.compare(*runs)
 
 
 def test_validation_is_free_and_shares_may_be_chosen(cli, tmp_path):

@@ -38,6 +38,17 @@ def test_a_detector_that_memorises_scores_at_chance_in_the_folds(study):
     assert nightproof.verify(study).ok
 
 
+def test_a_detector_that_was_fitted_before_cannot_carry_that_into_the_folds(study):
+    study.score(used := Memoriser())
+    with pytest.raises(InputError, match="Give the folds a new one"):
+        study.score(used, partition="folds")
+
+
+def test_run_leaves_out_the_learners_where_a_fold_would_train_on_one_class(tmp_path):
+    report = nightproof.run(nightproof.simulate(tmp_path / "raw", people=8, nights=2), tmp_path / "study", folds=2)
+    assert (sorted(report.study.runs("folds")), len(report.study.runs("test"))) == (["hdcza", "inactivity"], 4)
+
+
 def test_a_detector_that_cannot_be_copied_is_told_what_to_do(study):
     detector = Memoriser()
     detector.lock = threading.Lock()

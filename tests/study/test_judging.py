@@ -32,7 +32,7 @@ def test_two_runs_are_compared_with_the_person_as_the_unit(evaluated, runs):
     result = compare(runs["clock"], runs["hdcza"], metric="kappa")
     assert (result.delta, result.standard_error) == pytest.approx((delta(people != ""), error))
     assert result.p_value == pytest.approx(max(student, 2 ** (1 - len(set(people[a != b])))))
-    assert (result.n_groups, result.mcnemar) == (7, None)
+    assert (result.n_groups, result.mcnemar) == (8, None)
     assert result.fixed[0].id == max(
         (name for name in names if np.ptp(truth[people == name])), key=lambda name: delta(people == name)
     )
@@ -55,7 +55,9 @@ def test_any_headline_metric_compares_and_mirrors(runs, metric):
 
 def test_comparing_needs_no_recording_and_no_study(runs, tmp_path):
     copies = [shutil.copytree(runs[name].path, tmp_path / name) for name in ("clock", "trees")]
-    assert compare(*copies) == compare(runs["clock"], runs["trees"])
+    moved, at_home = compare(*copies), compare(runs["clock"], runs["trees"])
+    assert (moved.delta, moved.interval, moved.p_value) == (at_home.delta, at_home.interval, at_home.p_value)
+    assert len(moved.cautions) == len(at_home.cautions) + 1  # Their looks are not known.
 
 
 def test_the_metric_is_the_one_chosen_when_freezing(cohort, tmp_path):
@@ -97,7 +99,7 @@ def test_a_descriptive_run_is_not_even_equivalent_to_itself(study):
 
 
 def test_people_who_do_not_differ_leave_a_doubt_in_proportion_to_the_metrics_range(runs):
-    assert compare(runs["hdcza"], aa=True, metric="kappa").interval.high == pytest.approx(2 * (1 - 0.025 ** (1 / 7)))
+    assert compare(runs["hdcza"], aa=True, metric="kappa").interval.high == pytest.approx(2 * (1 - 0.025 ** (1 / 8)))
 
 
 def test_a_report_ranks_by_the_frozen_metric_at_five_percent(cohort, tmp_path):

@@ -196,8 +196,8 @@ def test_another_table_under_an_existing_name_is_refused(study, tmp_path):
 
 
 def test_a_table_that_changes_while_it_is_scored_is_refused(study, tmp_path, monkeypatch):
-    table, pool = periods_table(study, tmp_path / "p.csv", 100, 900), scoring.tallies_of
-    monkeypatch.setattr(scoring, "tallies_of", lambda *given: flip(table) or pool(*given))
+    table, read = periods_table(study, tmp_path / "p.csv", 100, 900), scoring.read_predictions
+    monkeypatch.setattr(scoring, "read_predictions", lambda *given: (read(*given), flip(table))[0])
     with pytest.raises(InputError, match=r"p\.csv has changed"):
         study.score(predictions=table, name="mine")
     assert not study.runs("validation")
@@ -234,10 +234,22 @@ def test_a_misspelt_training_id_is_refused_rather_than_taken_for_a_stranger(stud
         study.score(Quiet(), trained_on=[study.dataset("validation").ids[0].upper()])
 
 
-def test_events_for_only_some_series_are_refused(study):
+def test_a_table_that_answers_only_some_series_everywhere_has_no_event_ap(study, tmp_path):
+    rows = []
+    for number, each in enumerate(study.dataset("train")):
+        steps = each.series.frame_steps[each.eligible] if number else each.series.frame_steps
+        rows += [(each.series.id, step, int(each.labels[step] == 1)) for step in steps]
+    table = write(tmp_path / "p.csv", "id,step,probability", *rows)
+    run = study.score(predictions=table, name="mine", partition="train")
+    assert (run.metrics.frames.kappa.value, run.metrics.events) == (1, None)
+    assert "give a probability for every frame" in " ".join(str(run).split())
+    assert nightproof.verify(study).ok
+
+
+def test_probabilities_for_only_some_series_are_refused(study):
     first, detector = study.dataset("test").ids[0], Quiet()
-    detector.detect = lambda series: Detection(Quiet().detect(series), [] if series.id == first else None)
-    with pytest.raises(InputError, match="events for only some series"):
+    detector.detect = lambda series: Detection(None, []) if series.id == first else Quiet().detect(series)
+    with pytest.raises(InputError, match="for only some series"):
         study.score(detector, partition="test")
 
 

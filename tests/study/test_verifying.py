@@ -27,7 +27,7 @@ def path(full, tmp_path):
 def test_one_flipped_bit_in_any_kind_of_file_is_named_and_nothing_else_uses_that_file(path, cli):
     assert cli("verify", path).exit_code == 0
     names = [name for name in contents(path) if not re.match(r"cohort/(?!sim005)", name)]
-    assert len(names) == 19
+    assert len(names) == 20
     for name in names:
         flip(path / name)
         result = cli("verify", path)

@@ -117,7 +117,9 @@ def _frozen_tasks(folder: Path, partition: str, manifest: list[str] | None) -> T
     if manifest is not None and set(manifest) != frozen.groups.keys():
         raise InputError(f"the manifest does not list the tasks that {folder} was frozen with. Leave out --manifest.")
     if not frozen.ids(partition):
-        raise InputError(f"{folder} has no tasks in its {partition} partition. Choose another --partition.")
+        raise InputError(
+            f"{folder} has no tasks in its {partition} partition. Choose another, as with --partition test."
+        )
     digest = sha256(frozen.files["protocol.json"])
     return TaskList(
         ledger=Ledger.read(folder, digest) if partition == "test" else None,

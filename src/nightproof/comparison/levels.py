@@ -1,5 +1,6 @@
 """How much of alpha is left for the claim that a candidate is better, once a frozen test has been looked at."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,24 +24,35 @@ def look_of(*conditions: Condition) -> int | None:
 
 
 def in_a_pair(a: Condition, b: Condition, *, b_leads: bool) -> Allowance:
-    """For one comparison. That the baseline beats a later candidate is a finding of harm, and has the whole alpha."""
-    leader = b if b_leads else a
-    if leader.look is None or (not b_leads and leader.look < (b.look or 0)):
+    """For one comparison.
+
+    That a free baseline leads is a finding of harm, and has the whole alpha. An earlier candidate that leads as A has
+    what its own look allowed, so that changing sides gains nothing.
+    """
+    leader, other = (b, a) if b_leads else (a, b)
+    if leader.look is None:
         return Allowance()
-    latest = b if (b.look or 0) >= (a.look or 0) else a
-    is_the_whole_look = a.look == b.look and latest.seen_with == 2
-    return _allowance(latest, 1 if is_the_whole_look else latest.seen_with)
+    if not b_leads and leader.look < (other.look or 0):
+        return _allowance(leader.look, leader.seen_with)
+    return _allowance(look_of(a, b), _pairs_like(a, b, a.seen_with, b.seen_with))
 
 
 def in_a_ranking(leader: Condition, other: Condition, ranked: Sequence[Condition]) -> Allowance:
     """For one pair of a ranking. Holm's method shares a look only among the candidates that are ranked."""
     if leader.look is None:
         return Allowance()
-    latest = other if (other.look or 0) > leader.look else leader
-    present = sum(condition.look == latest.look for condition in ranked)
-    return _allowance(latest, max(latest.seen_with / present, 1))
+    present = [sum(condition.look == each.look for condition in ranked) for each in (leader, other)]
+    seen = _pairs_like(leader, other, leader.seen_with, other.seen_with)
+    return _allowance(look_of(leader, other), max(seen / _pairs_like(leader, other, *present), 1))
 
 
-def _allowance(candidate: Condition, sharing: float) -> Allowance:
-    look = candidate.look or 1
+def _pairs_like(a: Condition, b: Condition, with_a: int, with_b: int) -> int:
+    """How many pairs could have been picked instead, given how many candidates each one's look has."""
+    if a.look == b.look:
+        return max(math.comb(with_a, 2), 1)
+    return (with_a if a.look else 1) * (with_b if b.look else 1)
+
+
+def _allowance(look: int | None, sharing: float) -> Allowance:
+    look = look or 1
     return Allowance(1 / max(look * (look - 1), 1) / sharing, may_claim=look <= LAST_LOOK)

@@ -19,6 +19,8 @@ from nightproof.files.hashing import ChangedError, sha256
 from nightproof.files.publishing import publish
 
 FOLDER = "looks"
+_ATTEMPTS = 10
+"""Two commands that begin one record at the same instant may each clear away the other's draft."""
 
 
 class Seen(Record, frozen=True):
@@ -78,7 +80,7 @@ class Ledger:
 
     def after(self, partition: str, seen: Sequence[Seen]) -> "Ledger":
         """Record what a command is about to show, unless all of it is on record. Of two at once, one goes second."""
-        ledger = self
+        ledger, failures = self, 0
         while new := ledger._new_among(seen):
             has_candidate = any(not each.free and each.answers_sha256 not in ledger._first_seen for each in new)
             number, look = len(ledger.records) + 1, ledger.looks + 1 if has_candidate else None
@@ -87,7 +89,8 @@ class Ledger:
             try:
                 publish(_path_of(self.folder, number), record.encode())
             except (InputError, OSError) as error:
-                if not _path_of(self.folder, number).is_file():
+                failures += not _path_of(self.folder, number).is_file()
+                if failures == _ATTEMPTS:
                     return replace(extended, unwritten=str(error).removesuffix(" Nothing was changed."))
                 anchor = ledger.records[0].previous_sha256 if ledger.records else ledger.last_sha256
                 ledger = Ledger.read(self.folder.parent, anchor)

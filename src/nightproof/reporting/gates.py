@@ -68,6 +68,8 @@ def _whether_better(result: Comparison) -> str:
 def _how_much_worse(result: Comparison) -> str:
     b, loss, margin = sides(result)[1], result.decision.possible_loss or 0.0, result.decision.margin or 0.0
     numbers = numbers_of(result).telling_apart(loss, margin)
+    if loss <= 0 and result.look and result.verdict != "b_better":
+        return f"{b} is no worse, and you allow a loss of {numbers.bare(margin)}"
     if loss <= 0:
         return f"{b} is at least {numbers.difference(-loss)} better, and you allow a loss of {numbers.bare(margin)}"
     bound = "is at most" if result.decision.no_worse else "may be up to"
@@ -81,6 +83,8 @@ def _whether_shown_worse(result: Comparison) -> str:
     if not decision.passed:
         allowed = f", and you allow {numbers.bare(margin)}" if margin else ""
         return f"{b} is at least {numbers.difference(shown)} worse{allowed}"
+    if possible <= 0 and result.look and result.verdict != "b_better":
+        return f"{b} is no worse"
     if possible <= 0:
         return f"{b} is at least {numbers.difference(-possible)} better"
     beyond = f" by more than {numbers.difference(margin)}" if margin else ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from nightproof.comparison.levels import WORN_OUT
 from nightproof.comparison.results import Comparison, Ranking
 from nightproof.protocol.looks import Look
 from nightproof.reporting.blocks import TextTable
@@ -13,7 +14,7 @@ def look_of_comparison(result: Comparison) -> str | None:
     if result.look is None:
         return None
     look = f"This rests on look {result.look} at the frozen test"
-    if result.level == result.alpha:
+    if result.level == result.alpha or result.reason == WORN_OUT:
         return f"{look}."
     return f"{look}, so a candidate is called better only where p is below {result.level:.2g}."
 

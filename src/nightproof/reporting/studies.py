@@ -45,6 +45,8 @@ def metrics_blocks(
         ("metric", "value", "95% interval"),
         [(label, *cells(value)) for label, value in found.items() if value],
     )
+    if metrics.target.nightly and metrics.events is None:
+        yield "For an event AP, give a probability for every frame that has data, and not only for the eligible ones."
     if metrics.events and metrics.events.series_without_predictions:
         yield f"It has no event at all in {counted(metrics.events.series_without_predictions, 'series', 'series')}."
     if any(value and value.value is not None and value.low is None for value in found.values()):

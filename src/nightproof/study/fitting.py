@@ -1,8 +1,10 @@
 """Fit a detector for each series that it is to answer: on the training partition, or on the other folds."""
 
 import copy
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from nightproof.errors import InputError
 from nightproof.sleep.detectors.base import Learner
@@ -12,6 +14,8 @@ from nightproof.study.folder import Folder
 from nightproof.workers import Workers
 
 T = TypeVar("T")
+_FITTED: WeakValueDictionary[int, Detector] = WeakValueDictionary()
+"""The detectors that this process has fitted in place, by identity."""
 
 
 def fitted_for(folder: Folder, detector: Detector, partition: str) -> dict[str, Detector]:
@@ -21,7 +25,14 @@ def fitted_for(folder: Folder, detector: Detector, partition: str) -> dict[str, 
         return dict.fromkeys(ids, detector)
     if partition != "folds":
         detector.fit(folder.dataset("train"))
+        with suppress(TypeError):  # A class with __slots__ cannot be watched.
+            _FITTED[id(detector)] = detector
         return dict.fromkeys(ids, detector)
+    if id(detector) in _FITTED:
+        raise InputError(
+            "this detector was fitted on the training partition, and its copies might remember those people. "
+            "Give the folds a new one."
+        )
     folds, everyone = folder.frozen.folds(), folder.dataset("all")
     if isinstance(detector, Learner):
         summaries = dict(zip(ids, detector.summaries(everyone), strict=True))  # Once, for all the folds.

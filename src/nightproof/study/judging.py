@@ -11,7 +11,7 @@ from nightproof.files.hashing import sha256_of
 from nightproof.protocol.looks import Ledger
 from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
 from nightproof.study.folder import DEFAULT_METRIC, Manifest
-from nightproof.study.looking import WATCHED, look_at, seen_in
+from nightproof.study.looking import WATCHED, look_again, seen_in
 from nightproof.study.runs import StoredRun
 
 
@@ -45,7 +45,7 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
     if frozen not in (None, metric):
         notes += (f"This is not the metric that was frozen, which is {HEADLINES[str(frozen)].label}.",)
-    ledger = look_at(runs[0].study, [run.record for run in runs])
+    ledger = look_again(runs)
     cautions = [caution for run in runs for caution in run.cautions]
     if ledger is None and first.partition in WATCHED:
         cautions.append("These runs lie outside their study, so its looks are not allowed for.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from nightproof.errors import InputError
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import sha256
 from nightproof.protocol.looks import Ledger, Seen
@@ -18,6 +19,15 @@ def look_at(study: Path, records: Sequence[RunRecord]) -> Ledger | None:
     if records[0].partition not in WATCHED or not (study / "study.json").is_file():
         return None
     return Ledger.read(study, records[0].protocol_sha256).after(records[0].partition, list(map(seen_in, records)))
+
+
+def look_again(runs: Sequence[StoredRun]) -> Ledger | None:
+    """Record stored runs that an earlier release scored. Any other must be on record still, or looks would be lost."""
+    study, first = runs[0].study, runs[0].record
+    if first.partition in WATCHED and (study / "study.json").is_file():
+        for problem in _unrecorded(Ledger.read(study, first.protocol_sha256), runs):
+            raise InputError(problem)
+    return look_at(study, [run.record for run in runs])
 
 
 def seen_in(record: RunRecord) -> Seen:
@@ -40,7 +50,11 @@ def problems_of(study: Path, ledger: Ledger, runs: Sequence[StoredRun]) -> Itera
             yield f"{path} is on record, and was deleted or its scoring cut short. Restore it, or score it again."
         elif seen.run in present and present[seen.run].answers_sha256 != seen.answers_sha256:
             yield f"{path} has other answers than the run of that name which is on record."
-    paths = {seen.run for seen in recorded}
+    yield from _unrecorded(ledger, runs)
+
+
+def _unrecorded(ledger: Ledger, runs: Sequence[StoredRun]) -> Iterator[str]:
+    paths = {seen.run for record in ledger.records for seen in record.seen}
     for run in runs:
         is_recorded_when_scored = RunRecord.is_current((run.path / "run.json").read_bytes())
         if run.record.partition in WATCHED and is_recorded_when_scored and seen_in(run.record).run not in paths:

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -64,6 +65,11 @@ class _Scored(NamedTuple):
     answer: Answer
     is_everywhere: bool
 
+    def without_events(self) -> "_Scored":
+        """Events are scored in every series, or in none."""
+        tally, answer = msgspec.structs.replace(self.tally, events=None), replace(self.answer, events=None)
+        return _Scored(tally, answer, self.is_everywhere)
+
 
 def tallies_of(folder: Folder, partition: str, exposure: str, series: dict[str, Tally]) -> Tallies:
     """The tallies of a partition's series, with what they are of."""
@@ -87,6 +93,8 @@ def write_run(job: Job, draft: Path) -> RunRecord:
     work = [(entry, answering[entry.id], folder.frozen.groups[entry.id]) for entry in entries]
     results = list(folder.workers.map(partial(_score_series, draft.parent, table is None), work, f"Scoring {job.name}"))
     scored = _covered({entry.id: result for entry, result in zip(entries, results, strict=True)}, table)
+    if table and any(result.answer.events is None for result in scored.values()):
+        scored = {id_: result.without_events() for id_, result in scored.items()}
     tallies = tallies_of(folder, job.partition, job.exposure, {id_: result.tally for id_, result in scored.items()})
     metrics = tallies.pooled()
     if metrics.frames is None and metrics.events is None:

@@ -39,12 +39,19 @@ class Predictions(NamedTuple):
 
 def score_built_ins(folder: Folder) -> None:
     """Score each on test, and on the partition that leads. Those that learn need both classes in training."""
-    protocol = folder.frozen.protocol
-    can_learn = protocol.partitions["train"].both_candidate_classes_retained
-    for partition in dict.fromkeys([protocol.lead, "test"]):
+    for partition in dict.fromkeys([folder.frozen.protocol.lead, "test"]):
+        lessons = (
+            [fold.fit_on for fold in folder.frozen.folds()] if partition == "folds" else [folder.frozen.ids("train")]
+        )
+        can_learn = all(_has_both_classes(folder, ids) for ids in lessons)
         for name in NAMES:
             if can_learn or not isinstance(built_in(name, folder.coverage.target), Trainable):
                 score_detector(folder, name, partition=partition, name=None, trained_on=None)
+
+
+def _has_both_classes(folder: Folder, ids: Sequence[str]) -> bool:
+    counts = [folder.coverage.subjects[id_].counts for id_ in ids]
+    return any(each.retained_sleep_targets for each in counts) and any(each.retained_wake_targets for each in counts)
 
 
 def score_detector(

@@ -13,13 +13,12 @@ from nightproof.files.packing import suffix_of
 from nightproof.tasks import readers
 from nightproof.tasks.long_table import LongTable
 from nightproof.tasks.readers.file import File
-from nightproof.tasks.readers.recognition import format_of
+from nightproof.tasks.readers.recognition import SUFFIXES, format_of
 
 Shard = Mapping[str, Any] | str | os.PathLike[str]
 Source = Shard | Sequence[Shard]
 """One condition: a mapping from task to score, a file or folder (optionally as `PATH::NAME`), or several to join."""
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".xml", ".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods")
 # Hidden and lock files, and the totals and indexes that lm-evaluation-harness and Inspect put beside their logs.
 _COMPANIONS = (".*", "~$*", "__MACOSX", "results_????-??-??T*.json", "logs.json", "listing.json", "eval-set.json")
 
@@ -88,8 +87,8 @@ def files_in(path: Path) -> Listing:
         if not any(fnmatchcase(part, name) for part in file.relative_to(path).parts for name in _COMPANIONS)
         if not file.is_dir() or file.is_symlink()
     )
-    files = [file for file in every if suffix_of(file) in _SUFFIXES and file.is_file()]
+    files = [file for file in every if suffix_of(file) in SUFFIXES and file.is_file()]
     if not files:
-        raise InputError(f"{path}: the folder holds no outcome files ({', '.join(_SUFFIXES)}).")
+        raise InputError(f"{path}: the folder holds no outcome files ({', '.join(SUFFIXES)}).")
     others = sorted(set(every).difference(files))
     return Listing(files, [printable(file.relative_to(path).as_posix()) for file in others])

@@ -9,6 +9,7 @@ from nightproof.errors import InputError, quoted
 from nightproof.sleep.detectors.edges import scored_events
 from nightproof.sleep.detectors.periods import nightly_periods
 from nightproof.sleep.detectors.protocol import Detection, Event
+from nightproof.sleep.frames import valid_frames
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, as_spans, lengths
 
@@ -27,7 +28,8 @@ class Answer:
 def checked(given: object, series: Series, needed: NDArray[np.bool_], *, nightly: bool) -> Answer:
     """Refuse an answer of the wrong shape, or without a probability from 0 to 1 for each frame that is `needed`.
 
-    An answer without periods gets them from its probabilities, and so does one without events if nights are scored.
+    An answer without periods gets them from its probabilities. If nights are scored, so does one without events, but
+    only if it answers every valid frame: many true events lie outside the frames that are needed.
     """
     detection = given if isinstance(given, Detection) else Detection(given)  # type: ignore[arg-type]
     try:
@@ -35,7 +37,7 @@ def checked(given: object, series: Series, needed: NDArray[np.bool_], *, nightly
         if detection.probability is None and events is not None:
             return Answer(None, None, events)
         probability = _probability(detection.probability, needed)
-        if events is None and nightly:
+        if events is None and nightly and not np.isnan(probability[valid_frames(series)]).any():
             events = scored_events(_filled(probability), series)
         if detection.periods is None:
             return Answer(probability, nightly_periods(probability >= 0.5, series.clock), events)

@@ -55,8 +55,8 @@ class Trees(Learner[Sample]):
             raise InputError("trees cannot be trained: the training partition has no eligible frame. Add labels.")
         if targets.min() == targets.max():
             raise InputError(
-                f"trees cannot be trained: it took {counted(len(targets), 'frame')} from the training partition, and "
-                f"found only class {targets[0]}. Add series that have both classes."
+                f"trees cannot be trained: it took {counted(len(targets), 'frame')} to learn from, and "
+                f"found only class {targets[0]}. Add series that have both classes, or use more folds."
             )
         self._model = tree_model.train(rows, targets)
 

@@ -9,6 +9,8 @@ from nightproof.files.strict_json import read_json_lines
 from nightproof.tasks.readers.file import File
 
 FORMATS = ("native", "table", "inspect", "lm-eval", "swebench", "promptfoo", "evalplus", "junit")
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".xml", ".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods")
+"""Of the files that are read from a folder."""
 _BINARY_TABLES = (b"PAR1", b"\xd0\xcf\x11\xe0", b"\x89HDF")
 # Logs can be huge. One that opens as its tool writes it is known unparsed, so that its reader can skip the transcripts.
 _INSPECT_START = re.compile(r'\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":\s*\{')
@@ -68,6 +70,7 @@ def _of_object(file: File, document: dict[str, Any]) -> str:
 def _is_table(document: dict[str, Any]) -> bool:
     """Whether an object holds a list of records, or is a data frame as pandas writes one."""
     first, others = _first(document), list(islice(document.values(), 1, 100))
+    # Anything smaller than three rows of two columns is more likely a few tasks with their details.
     if isinstance(first, dict) and first and "seeds" not in first and len(first) + len(document) > 4:
         return all(isinstance(held, dict) for held in others) or _holds_records(document)  # By column, or by id.
     is_split = isinstance(_first(document.get("columns")), str) and isinstance(_first(document.get("data")), list)
