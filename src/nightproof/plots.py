@@ -11,6 +11,7 @@ from nightproof.comparison.results import Comparison, Ranking
 from nightproof.errors import InputError, check_whole, quoted, some
 from nightproof.reporting.charts import actograms, comparisons, rankings
 from nightproof.reporting.charts import runs as run_charts
+from nightproof.reporting.charts.bland_altman import agreement_charts
 from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.figures import figure_of
 from nightproof.reporting.charts.model import RUN_TONES, Chart
@@ -164,7 +165,12 @@ def bland_altman(run: Run) -> Figure:
     3
     """
     (stored,) = _stored([run])
-    return _of_runs([run], run_charts.agreement_charts(stored), "periods", run_charts.label_of(stored))
+    return _of_runs(
+        [run],
+        [chart for _, charts in agreement_charts([stored]) for chart in charts],
+        "periods",
+        run_charts.label_of(stored),
+    )
 
 
 @verb
@@ -198,6 +204,8 @@ def actogram(
             raise InputError(f"{run.path} was not scored on series {quoted(series)} of this study.")
     (line,) = overview.timelines(folder, [series], stored)
     chart = actograms.actogram_chart(_laid_out(line.trace, first_day, days), line, folder.coverage.target, stored)
+    if not folder.coverage.channels:
+        chart = hypnogram_chart(line, stored) or chart
     return figure_of([chart], simulated=folder.manifest.request.simulated)
 
 

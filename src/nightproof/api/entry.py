@@ -49,3 +49,8 @@ def _without_numpy(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_without_numpy, value))
     return value.item() if getattr(value, "shape", None) == () else value
+
+
+def as_texts(named: Mapping[Any, str] | None) -> dict[str, str] | None:
+    """A mapping whose keys may be numbers, with those as text."""
+    return {str(key): str(value) for key, value in named.items()} if named else None

@@ -23,12 +23,14 @@ def score(
     *,
     predictions: PathLike | None = None,
     name: str | None = None,
-    partition: str = "validation",
+    partition: str | None = None,
     trained_on: TrainedOn = None,
     columns: Mapping[str, str] | None = None,
     date_format: str | None = None,
     diary_date: str | None = None,
     trust_clock: bool = False,
+    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    epoch_seconds: int | None = None,
     data: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -39,9 +41,10 @@ def score(
     Args:
         study: A study, or its folder.
         detector: The name of a built-in detector, or any object with a `detect(series)` method.
-        predictions: Or a table of probabilities, periods or events that another tool made.
+        predictions: Or a table of probabilities, periods, events or stages that another tool made.
         name: The name of the run. The default is the detector's; predictions need one.
-        partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`.
+        partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`. The default is validation,
+            or all in a study without sensors.
         trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.
             Without it the run has its numbers, but can win no comparison. A detector with a `fit` method is fitted
             here, and needs none.
@@ -49,6 +52,8 @@ def score(
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
         diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
         trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
+        stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
+        epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
         data: Where the recordings are now, if they were read in place and they or the study have moved.
         workers: How many local threads to use. The default is one for each core, up to 8.
         scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
@@ -70,6 +75,8 @@ def score(
         date_format=date_format,
         diary_date=diary_date,
         trust_clock=trust_clock,
+        stages=stages,
+        epoch_seconds=epoch_seconds,
     )
 
 
@@ -78,6 +85,7 @@ def report(
     study: PathLike,
     *,
     metric: str | None = None,
+    tables: PathLike | None = None,
     data: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -88,6 +96,7 @@ def report(
     Args:
         study: A study, or its folder.
         metric: Rank by this metric in place of the frozen one. The report says so.
+        tables: A folder to make, with the results as CSV files.
         data: Where the recordings are now, if they were read in place and they or the study have moved.
         workers: How many local threads to use. The default is one for each core, up to 8.
         scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
@@ -98,7 +107,7 @@ def report(
     >>> nightproof.report(study).path.name
     'report.html'
     """
-    return _opened(study, data, Workers(workers, scheduler, executor)).report(metric=metric)
+    return _opened(study, data, Workers(workers, scheduler, executor)).report(metric=metric, tables=tables)
 
 
 @verb

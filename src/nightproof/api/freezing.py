@@ -1,18 +1,25 @@
 """The verbs that make a study: `freeze`, `run` and `demo`."""
 
+import os
+import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nightproof.api.entry import Groups, PathLike, located, located_groups, verb
+import msgspec
+
+from nightproof.api.entry import Groups, PathLike, TrainedOn, as_texts, located, located_groups, verb
 from nightproof.api.steps import labelled_source, simulate
 from nightproof.api.study import Report, Study
+from nightproof.errors import InputError
+from nightproof.sleep.metrics.tallies import metric_named
 from nightproof.sleep.reading import Reading
 from nightproof.study import freezing
-from nightproof.study.folder import DEFAULT_METRIC
+from nightproof.study.auditing import names_a_file
+from nightproof.study.folder import DEFAULT_METRIC, Folder
 from nightproof.study.frozen import Design
-from nightproof.study.scoring import score_built_ins
+from nightproof.study.scoring import Predictions, score_built_ins, score_predictions
 from nightproof.workers import Workers
 
 if TYPE_CHECKING:
@@ -28,6 +35,8 @@ def freeze(
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    epoch_seconds: int | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
     folds: int | None = None,
@@ -56,11 +65,14 @@ def freeze(
         labels: Recorded sleep instead: the name of a column in the recordings, or a hypnogram's file or folder.
         context: How many frames are scored or left out together. The default is 2 hours' worth, or 1 with `labels`.
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
+        stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
+        epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
         folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
             partition has under 8 people leads with 10 folds anyway.
-        metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`.
+        metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`, or
+            `"stage_kappa"` without sensors.
         frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
@@ -99,11 +111,13 @@ def freeze(
             diary_date=diary_date,
             twelve_hour=twelve_hour,
             trust_clock=trust_clock,
+            stages=as_texts(stages),
+            epoch_seconds=epoch_seconds,
         ),
         groups=people,
         earlier=earlier,
         design=Design(seed=0 if seed is None else seed, folds=folds),
-        metric=metric or DEFAULT_METRIC,
+        metric=metric_named(metric or (DEFAULT_METRIC if found.has_sensors else "stage_kappa")),
     )
     return Study.of(freezing.freeze(order, located(output), Workers(workers, scheduler, executor)))
 
@@ -113,10 +127,14 @@ def run(
     source: PathLike,
     output: PathLike,
     *,
+    predictions: PathLike | Sequence[PathLike] | None = None,
+    trained_on: TrainedOn = None,
     events: PathLike | None = None,
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    epoch_seconds: int | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
     folds: int | None = None,
@@ -136,18 +154,28 @@ def run(
 ) -> Report:
     """`freeze` a study, `score` the built-in detectors on test and on any folds that it leads with, and `report`.
 
+    Any `predictions` are scored on the partition that leads, all as one look. Hypnograms need no sensors, and then
+    everyone is scored.
+
     Args:
         source: A table of recordings, or a folder of tables, device files or stored series.
         output: The folder for the study.
+        predictions: Others' answers to score too: each a column of `source`, a file, or a folder of files.
+        trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.
+            Without it the run has its numbers, but can win no comparison. A detector with a `fit` method is fitted
+            here, and needs none.
         events: Annotated nights: a diary, or a table of onsets and wakeups.
         labels: Recorded sleep instead: the name of a column in the recordings, or a hypnogram's file or folder.
         context: How many frames are scored or left out together. The default is 2 hours' worth, or 1 with `labels`.
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
+        stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
+        epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
         folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
             partition has under 8 people leads with 10 folds anyway.
-        metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`.
+        metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`, or
+            `"stage_kappa"` without sensors.
         frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
@@ -166,6 +194,7 @@ def run(
     >>> sorted(place.name for place in report.rankings["test"].conditions)
     ['clock', 'hdcza', 'inactivity', 'trees']
     """
+    is_new = not located(output).exists()
     study = freeze(
         source,
         output,
@@ -173,6 +202,8 @@ def run(
         labels=labels,
         context=context,
         parquet=parquet,
+        stages=stages,
+        epoch_seconds=epoch_seconds,
         groups=groups,
         seed=seed,
         folds=folds,
@@ -190,8 +221,38 @@ def run(
         scheduler=scheduler,
         executor=executor,
     )
-    score_built_ins(study.folder)
+    try:
+        _score_others(study.folder, located(source), predictions, trained_on)
+    except InputError:
+        if is_new:  # Nothing was shown, and it would stand in the way of the corrected command.
+            shutil.rmtree(study.path)
+        raise
+    if study.folder.coverage.channels:
+        score_built_ins(study.folder)
     return study.report()
+
+
+def _score_others(
+    folder: Folder, source: Path, predictions: PathLike | Sequence[PathLike] | None, trained_on: TrainedOn
+) -> None:
+    given = [predictions] if isinstance(predictions, str | os.PathLike) else list(predictions or ())
+    if not given and trained_on is not None:
+        raise InputError("--trained-on says what --predictions learned from. Add those.")
+    if not given and not folder.coverage.channels:
+        raise InputError(
+            f"{source} has no columns enmo and anglez, so no built-in detector can run. "
+            "Name each device or model to score, with --predictions."
+        )
+    if given:
+        named = [each if isinstance(each, str) and not names_a_file(each) else located(each) for each in given]
+        tables = [Predictions.named(each, source, _for_predictions(folder)) for each in named]
+        score_predictions(folder, tables, partition=folder.frozen.protocol.lead, trained_on=trained_on)
+
+
+def _for_predictions(folder: Folder) -> Reading:
+    """A study's flags for reading, but for the columns that were named in its diary or hypnogram."""
+    reading = folder.manifest.request.reading
+    return reading if folder.manifest.annotations is None else msgspec.structs.replace(reading, columns=None)
 
 
 @verb

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nightproof.api.entry import Groups, PathLike, located, located_groups, verb
+from nightproof.api.entry import Groups, PathLike, as_texts, located, located_groups, verb
 from nightproof.api.results import Summary
 from nightproof.api.shown import shown
 from nightproof.errors import InputError, check_whole
@@ -13,7 +13,7 @@ from nightproof.protocol.lists import IdList
 from nightproof.protocol.splitting import USUAL_SHARES, checked_shares
 from nightproof.sleep import simulation
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.sources.finding import CohortSource, find_source
+from nightproof.sleep.sources.finding import CohortSource, find_hypnograms, find_source
 from nightproof.study import steps
 from nightproof.study.auditing import Labelling, names_a_file
 from nightproof.study.frozen import Design
@@ -54,6 +54,7 @@ def ingest(
     output: PathLike,
     *,
     labels: str | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | None = None,
     timezone: str | None = None,
     date_format: str | None = None,
     enmo_unit: str | None = None,
@@ -68,6 +69,7 @@ def ingest(
         source: A table of recordings, or a folder of tables or device files.
         output: The folder for the stored series.
         labels: The name of a column of recorded sleep, to store too.
+        stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
         enmo_unit: `"g"` or `"mg"`, for ENMO in tables. The default is g.
@@ -87,6 +89,7 @@ def ingest(
         date_format=date_format,
         enmo_unit=enmo_unit,
         angle_unit=angle_unit,
+        stages=as_texts(stages),
     )
     found, pool = find_source(located(source)), Workers(workers, scheduler, executor)
     return shown(steps.ingest_cohort(found, located(output), reading, labels, pool), Summary)
@@ -101,6 +104,8 @@ def audit(
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    epoch_seconds: int | None = None,
     timezone: str | None = None,
     date_format: str | None = None,
     enmo_unit: str | None = None,
@@ -122,6 +127,8 @@ def audit(
         labels: Recorded sleep instead: the name of a column in the recordings, or a hypnogram's file or folder.
         context: How many frames are scored or left out together. The default is 2 hours' worth, or 1 with `labels`.
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
+        stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
+        epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
         enmo_unit: `"g"` or `"mg"`, for ENMO in tables. The default is g.
@@ -148,6 +155,8 @@ def audit(
         diary_date=diary_date,
         twelve_hour=twelve_hour,
         trust_clock=trust_clock,
+        stages=as_texts(stages),
+        epoch_seconds=epoch_seconds,
     )
     source, labelling = labelled_source(data, events=events, labels=labels, context=context, parquet=parquet)
     pool = Workers(workers, scheduler, executor)
@@ -217,5 +226,6 @@ def labelled_source(
     is_a_column = isinstance(labels, str) and not names_a_file(labels)
     nights, stages = located(events), str(labels) if is_a_column else located(labels)
     others = [file for file in (nights, stages, *besides) if isinstance(file, Path)]
-    found = find_source(located(source), besides=others, parquet=located(parquet))
+    hypnograms = find_hypnograms(located(source)) if is_a_column and parquet is None else None
+    found = hypnograms or find_source(located(source), besides=others, parquet=located(parquet))
     return found, Labelling.chosen(found, nights, stages, context)

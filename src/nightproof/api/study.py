@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from nightproof.api.entry import PathLike, TrainedOn, located, verb
+from nightproof.api.entry import PathLike, TrainedOn, as_texts, located, verb
 from nightproof.api.results import Run, Summary
 from nightproof.api.shown import Shown, shown
 from nightproof.api.verdicts import Ranking, plotted
@@ -28,6 +28,7 @@ from nightproof.study.overview import overview_of
 from nightproof.study.runs import stored_runs
 from nightproof.study.scoring import Predictions, score_detector, score_predictions
 from nightproof.study.summary import summarise
+from nightproof.study.tables import write_tables
 from nightproof.workers import Workers
 
 if TYPE_CHECKING:
@@ -129,20 +130,23 @@ class Study(Shown):
         *,
         predictions: PathLike | None = None,
         name: str | None = None,
-        partition: str = "validation",
+        partition: str | None = None,
         trained_on: TrainedOn = None,
         columns: Mapping[str, str] | None = None,
         date_format: str | None = None,
         diary_date: str | None = None,
         trust_clock: bool = False,
+        stages: Mapping[str, str] | Mapping[int, str] | None = None,
+        epoch_seconds: int | None = None,
     ) -> Run:
         """Score a detector, or a table of predictions, on one partition.
 
         Args:
             detector: The name of a built-in detector, or any object with a `detect(series)` method.
-            predictions: Or a table of probabilities, periods or events that another tool made.
+            predictions: Or a table of probabilities, periods, events or stages that another tool made.
             name: The name of the run. The default is the detector's; predictions need one.
-            partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`.
+            partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`. The default is
+                validation, or all in a study without sensors.
             trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.
                 Without it the run has its numbers, but can win no comparison. A detector with a `fit` method is fitted
                 here, and needs none.
@@ -150,6 +154,8 @@ class Study(Shown):
             date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
             diary_date: Whose date stands beside times of day: `"night"`, `"onset"`, `"wakeup"` or `"calendar"`.
             trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
+            stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
+            epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
 
         >>> import nightproof
         >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
@@ -159,6 +165,7 @@ class Study(Shown):
         >>> study.score(Quiet()).exposure, study.score(Quiet(), name="declared", trained_on="none").exposure
         ('descriptive', 'held_out')
         """
+        partition = partition or ("validation" if self._folder.coverage.channels else "all")
         if detector is not None and predictions is None:
             return Run(score_detector(self._folder, detector, partition=partition, name=name, trained_on=trained_on))
         if detector is not None or predictions is None or name is None:
@@ -168,6 +175,8 @@ class Study(Shown):
             date_format=date_format,
             diary_date=diary_date,
             trust_clock=trust_clock,
+            epoch_seconds=epoch_seconds,
+            stages=as_texts(stages),
         )
         table = Predictions(name, located(predictions), reading)
         return Run(score_predictions(self._folder, [table], partition=partition, trained_on=trained_on)[0])
@@ -189,13 +198,16 @@ class Study(Shown):
         return {run.record.name: Run(run) for run in stored_runs(self._folder).get(partition, ())}
 
     @verb
-    def report(self, *, metric: str | None = None) -> "Report":
+    def report(self, *, metric: str | None = None, tables: PathLike | None = None) -> "Report":
         """Rank the runs on each partition, and write `report.html`.
 
         Args:
             metric: Rank by this metric in place of the frozen one. The report says so.
+            tables: A folder to make, with the results as CSV files.
         """
         overview = overview_of(self._folder, metric)
+        if tables is not None:
+            write_tables(overview, located(tables))
         publish(self.path / "report.html", study_page(overview), replace=True)
         rankings = {name: shown(ranking, Ranking) for name, ranking in overview.rankings.items()}
         return Report(self, rankings, tuple(record for record in overview.ledger.records if record.look))

@@ -56,6 +56,13 @@ def _by_role(_context: click.Context, _option: click.Parameter, given: tuple[str
     return {role.strip(): name.strip() for role, _, name in (text.partition("=") for text in given)} or None
 
 
+def _by_code(_context: click.Context, _option: click.Parameter, given: str | None) -> dict[str, str] | None:
+    pairs = [text.split("=") for text in given.split(",")] if given else []
+    if any(len(pair) != 2 for pair in pairs) or len({pair[0].strip() for pair in pairs}) < len(pairs):
+        raise click.BadParameter("name each code once, as in --stages 0=wake,1=light,2=deep,3=rem.")
+    return {code.strip(): name.strip() for code, name in pairs} or None
+
+
 alpha = click.option("--alpha", type=float, help="The error rate that you accept.  [default: 0.05]")
 markdown = switch("--markdown", help="Print Markdown, for a pull request.")
 html = path("--html", help="Also write a page with plots.")
@@ -89,11 +96,21 @@ outcomes = together(
         for role in ("id", "repeat", "condition")
     ),
 )
+stages = click.option(
+    "--stages", metavar="CODE=NAME,...", callback=_by_code, help="What codes mean, as in 0=wake,1=light,2=deep,3=rem."
+)
+epochs = together(
+    stages, click.option("--epoch-seconds", type=int, help="The length of epochs that are numbered.  [default: 30]")
+)
+trained_on = path(
+    "--trained-on", metavar="train|none|out-of-fold|FILE", help="What the model learned from. Without it, no verdict."
+)
 labels = together(
     path("--events", help="Annotated nights: a table of events, or a diary."),
-    path("--labels", metavar="NAME", help="Recorded sleep and wake instead: a column of SOURCE, or a hypnogram file."),
+    path("--labels", metavar="NAME", help="Recorded stages instead: a column of SOURCE, or a hypnogram file."),
     click.option("--context", type=int, help="Frames per context.  [default: 240; 1 with --labels]"),
     parquet,
+    epochs,
 )
 date_format = click.option(
     "--date-format", metavar="FORMAT", help="dmy, mdy, ymd or like %d/%m/%Y, where dates are ambiguous."
@@ -107,7 +124,7 @@ columns = click.option(
     multiple=True,
     metavar="ROLE=NAME",
     callback=_by_role,
-    help="Which column is the id, onset, wakeup, date, latency, kind, time, stage, duration or end.",
+    help="Which column is the id, onset, wakeup, date, latency, kind, time, stage, epoch, duration or end.",
 )
 trust_clock = switch("--trust-clock", help="Keep nights that would fit the recordings' movement better at other times.")
 annotations = together(
@@ -135,7 +152,11 @@ freezing = together(
     groups,
     seed,
     folds,
-    click.option("--metric", metavar="NAME", help="What runs are ranked by, such as kappa.  [default: macro_f1]"),
+    click.option(
+        "--metric",
+        metavar="NAME",
+        help="What runs are ranked by, such as kappa.  [default: macro_f1; stage_kappa without sensors]",
+    ),
     path("--frozen", metavar="FOLDER", help="Adopt a split that sleepkit or Nightproof froze, after checking it."),
     recordings,
     annotations,

@@ -21,8 +21,13 @@ def demo(terminal: Terminal, **keywords: Any) -> None:
 @flags.command(
     "run recordings/ --events diary.xlsx --output study",
     "run series.parquet --labels asleep --groups people.json --output study",
+    "run epochs.csv --labels psg --predictions oura --predictions fitbit --trained-on none --output study",
 )
 @flags.freezing
+@click.option(
+    "--predictions", multiple=True, metavar="NAME", help="Score this too: a column of SOURCE, a file or a folder."
+)
+@flags.trained_on
 def run(terminal: Terminal, **keywords: Any) -> None:
     """Freeze a study, score the built-in detectors on test and any folds, and report.
 
@@ -40,8 +45,10 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
     """
     study = nightproof.freeze(**keywords)
     terminal.show(study)
-    folds = ["--partition", "folds"] if study.summary.lead == "folds" else []
-    terminal.wrote(study.path, then=["score", study.path, "--detector", _rule_to_beat(study), *folds])
+    scored = ["--detector", _rule_to_beat(study), *(["--partition", "folds"] if study.summary.lead == "folds" else [])]
+    if study.summary.lead == "all":
+        scored = ["--predictions", "FILE", "--name", "NAME", "--trained-on", "none"]
+    terminal.wrote(study.path, then=["score", study.path, *scored])
 
 
 @flags.command(
@@ -50,14 +57,13 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
 )
 @click.argument("study", type=flags.PATH)
 @flags.choice("--detector", "clock", "inactivity", "hdcza", "trees", help="A built-in detector.")
-@flags.path("--predictions", help="A table of probabilities, periods or events.")
+@flags.path("--predictions", help="A table of probabilities, periods, events or stages.")
 @click.option("--name", help="The run's name.  [default: the detector's]")
 @flags.choice(
     "--partition", "train", "validation", "test", "folds", "all", help="What to score.  [default: validation]"
 )
-@flags.path(
-    "--trained-on", metavar="train|none|out-of-fold|FILE", help="What the model learned from. Without it, no verdict."
-)
+@flags.trained_on
+@flags.epochs
 @flags.columns
 @flags.date_format
 @flags.diary_date
@@ -74,11 +80,12 @@ def score(terminal: Terminal, **keywords: Any) -> None:
 @flags.command("report study", "report study --metric kappa")
 @click.argument("study", type=flags.PATH)
 @click.option("--metric", metavar="NAME", help="Rank by this in place of the frozen metric.")
+@flags.path("--tables", metavar="FOLDER", help="Also write the results as CSV files, in a new folder.")
 @flags.data
 @flags.workers
 def report(terminal: Terminal, **keywords: Any) -> None:
     """Rank a study's runs, and write its report.html."""
-    _show_report(terminal, nightproof.report(**keywords))
+    _show_report(terminal, nightproof.report(**keywords), keywords.get("tables"))
 
 
 @flags.command("verify study", "verify trees.zip")
@@ -128,6 +135,7 @@ def detect(terminal: Terminal, **keywords: Any) -> None:
 @click.argument("source", type=flags.PATH)
 @flags.output("COHORT", "A folder with an HDF5 file for each series.")
 @click.option("--labels", metavar="NAME", help="A column of recorded sleep and wake to store too.")
+@flags.stages
 @flags.recordings
 @flags.workers
 def ingest(terminal: Terminal, **keywords: Any) -> None:
@@ -187,9 +195,9 @@ def _rule_to_beat(study: "nightproof.Study") -> str:
     return "hdcza" if study.folder.coverage.target.nightly else "inactivity"
 
 
-def _show_report(terminal: Terminal, report: "nightproof.Report") -> None:
+def _show_report(terminal: Terminal, report: "nightproof.Report", tables: str | None = None) -> None:
     terminal.show(report)
-    terminal.wrote(report.path, then=_after(report))
+    terminal.wrote(report.path, tables, then=_after(report))
 
 
 def _after(report: "nightproof.Report") -> list[object]:
@@ -202,7 +210,7 @@ def _after(report: "nightproof.Report") -> list[object]:
     if ranking and len(ranking.conditions) > 1:
         best, second = ranking.conditions[:2]
         return ["compare", "--a", runs / second.name, "--b", runs / best.name]
-    if not (runs / "trees").exists():
+    if not (runs / "trees").exists() and report.study.folder.coverage.channels:
         return ["score", study, "--detector", "trees", "--partition", partition]
     return ["verify", study]
 

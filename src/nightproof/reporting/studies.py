@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from nightproof.errors import counted
+from nightproof.reporting.agreement import agreement_table, cells, trends
 from nightproof.reporting.blocks import Block, TextTable, as_markdown, paragraph
-from nightproof.reporting.words import MEASURES, OBSERVATIONS, REJECTIONS, SIMULATED
+from nightproof.reporting.words import OBSERVATIONS, REJECTIONS, SIMULATED
 from nightproof.sleep.metrics.agreement import Agreement
-from nightproof.sleep.metrics.estimates import Estimate
 from nightproof.sleep.metrics.tallies import HEADLINES, Metrics
+from nightproof.sleep.stages import written
 from nightproof.study.bundles import BundleRecord
 from nightproof.study.summary import Summary
 from nightproof.study.verifying import Verification
@@ -39,7 +40,7 @@ def metrics_blocks(
         why = leaked or "it may have learned from these groups"
         exposure = f"Descriptive: {why}, so no comparison names it a winner."
     yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure, *cautions)
-    found = {metric.label: metric.estimate(metrics) for metric in HEADLINES.values()}
+    found = {metric.label: metric.estimate(metrics) for metric in HEADLINES.values() if not metric.measure}
     yield TextTable(
         "<>>",
         ("metric", "value", "95% interval"),
@@ -51,17 +52,11 @@ def metrics_blocks(
         yield f"It has no event at all in {counted(metrics.events.series_without_predictions, 'series', 'series')}."
     if any(value and value.value is not None and value.low is None for value in found.values()):
         yield "An interval is n/a where the groups are too few, or too uneven in size."
+    if metrics.stages and len(metrics.stages.classes) > 2:
+        yield f"Stage metrics are over {', '.join(map(written, metrics.stages.classes))}. Others are of sleep and wake."
     if agreement := metrics.agreement:
-        rows = [
-            (
-                f"{MEASURES[key]} ({limits.unit})",
-                f"{limits.n:,}",
-                *cells(limits.bias, 1),
-                _between(limits.loa_low.value, limits.loa_high.value, 1),
-            )
-            for key, limits in agreement.measures.items()
-        ]
-        yield TextTable("<>>>>", ("observed minus reference", "n", "bias", "95% interval", "limits of agreement"), rows)
+        yield agreement_table(agreement)
+        yield paragraph(*trends(agreement))
         if agreement.nights is not None:
             yield nights_missed(agreement)
     yield paragraph(SIMULATED if metrics.simulated else None, metrics.target.interpretation)
@@ -72,13 +67,6 @@ def nights_missed(agreement: Agreement) -> str:
     missed, unanswered = agreement.nights_missed or 0, agreement.nights_unanswered
     unjudged = f" {unanswered:,} lie too near frames without a prediction to judge." if unanswered else ""
     return f"It missed {missed:,} of {counted(agreement.nights or 0, 'night')}.{unjudged}"
-
-
-def cells(estimate: Estimate, digits: int = 3) -> tuple[str, str]:
-    """A value and its interval."""
-    return "n/a" if estimate.value is None else f"{estimate.value:z.{digits}f}", _between(
-        estimate.low, estimate.high, digits
-    )
 
 
 def verification_blocks(result: Verification) -> Iterator[Block]:
@@ -128,10 +116,6 @@ def model_card(public: BundleRecord) -> str:
     return f"# Model card\n\n{as_markdown(blocks)}\n"
 
 
-def _between(low: float | None, high: float | None, digits: int) -> str:
-    return "n/a" if low is None or high is None else f"{low:z.{digits}f} to {high:z.{digits}f}"
-
-
 def issues_table(issues: Mapping[str, int], series: Mapping[str, tuple[str, ...]]) -> Iterator[Block]:
     """What was rejected or noticed, with the first series that each is in."""
 
@@ -158,5 +142,10 @@ def _partitions(summary: Summary) -> TextTable:
         frames = (
             (counts.retained_contexts, counts.retained_sleep_targets, counts.retained_wake_targets) if counts else ()
         )
-        rows.append((name, *(f"{n:,}" for n in (partition.subjects, partition.groups, *frames))))
+        rows.append(
+            (
+                "all" if summary.lead == "all" else name,
+                *(f"{n:,}" for n in (partition.subjects, partition.groups, *frames)),
+            )
+        )
     return TextTable("<".ljust(len(header), ">"), header, rows)

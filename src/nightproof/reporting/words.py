@@ -37,14 +37,6 @@ OBSERVATIONS = {
     "onsets_read_on_their_own_date": "onsets after midnight, read as on their own date (see --diary-date)",
     "nights_read_as_utc": "diary nights read as UTC, the clock of their recording (see --timezone)",
 }
-MEASURES = {
-    "onset": "onset",
-    "wakeup": "wakeup",
-    "period_length": "period length",
-    "total_sleep_time": "total sleep time",
-    "wake_after_sleep_onset": "wake after sleep onset",
-    "sleep_efficiency": "sleep efficiency",
-}
 SIMULATED = "The data is simulated: these numbers say nothing about accuracy on people."
 
 

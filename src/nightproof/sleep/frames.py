@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.series import Series
+from nightproof.sleep.stages import NAMES
 
 UNKNOWN = -1
 
@@ -35,6 +36,18 @@ class LabelledSeries:
     series: Series
     labels: NDArray[np.int8]
     context: int
+    codes: NDArray[np.int8] | None = None
+    """The code of each sample's stage, where recorded labels tell stages apart."""
+
+    @property
+    def target_codes(self) -> NDArray[np.int8]:
+        """The code of each frame's stage."""
+        return self.targets if self.codes is None else self.codes[self.series.frame_steps]
+
+    @property
+    def stages(self) -> NDArray[np.str_]:
+        """The name of each frame's recorded stage, such as `n2`."""
+        return NAMES[self.target_codes]
 
     @property
     def unknown(self) -> NDArray[np.bool_]:

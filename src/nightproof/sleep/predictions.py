@@ -1,4 +1,4 @@
-"""Others' predictions: a table of probabilities, periods or events, replayed series by series."""
+"""Others' predictions: a table of probabilities, periods, events or stages, replayed series by series."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows, Table, open_table
 from nightproof.files.tables.times import TimeReader
 from nightproof.protocol.spelling import refuse_misspelt
+from nightproof.sleep.annotations import read_hypnograms
 from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, candidates, find_diary_columns, use_named_columns
 from nightproof.sleep.annotations.diary import PeriodRows, read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
-from nightproof.sleep.annotations.hypnogram import stage_labels
+from nightproof.sleep.annotations.hypnogram import HYPNOGRAM_ROLES, USUAL_EPOCH_SECONDS, Hypnogram, stage_codes
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments, timestamps
 from nightproof.sleep.detectors.periods import events_at_ends
 from nightproof.sleep.detectors.protocol import Detection, Event
@@ -24,6 +25,7 @@ from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series, recording_
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.spans import as_spans, covered
+from nightproof.sleep.stages import NAMES, SLEEP, UNSCORED, as_key, code_of, sleep_or_wake
 
 _ROLES = {
     "id": ID_COLUMNS,
@@ -36,6 +38,8 @@ _ROLES = {
     "model": ("model", "model_name", "detector", "algorithm", "method", "sleepparam"),
     "cleaning": ("cleaningcode",),
     "uncleaned": ("error_onset",),
+    "stage": HYPNOGRAM_ROLES["stage"],
+    "epoch": HYPNOGRAM_ROLES["epoch"],
     **DIARY_ROLES,
 }
 _ROW = np.dtype([("frame", "i8"), ("probability", "f8")])
@@ -115,6 +119,26 @@ class Periods:
 
 
 @dataclass(frozen=True, eq=False)
+class Stages:
+    """A hypnogram. A frame takes the stage at its last sample, or an epoch of a reference that at its middle."""
+
+    hypnogram: Hypnogram
+
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+        clock = series.clock
+        codes = self.hypnogram.at(series.frame_steps + (0 if series.channels else 0.5), clock)
+        if (missing := eligible & (codes == UNSCORED)).any():
+            step, rows = int(series.frame_steps[missing.argmax()]), self.hypnogram.moments[0]
+            first = clock.isoformat(step) if clock.is_dated else f"epoch {clock.start // clock.sample_seconds + step}"
+            raise InputError(
+                f"{rows.path}: {quoted(series.id)} has no stage in {missing.sum():,} of the {eligible.sum():,} epochs "
+                f"that the reference scores, first at {first}. Every run is scored on the same epochs: write wake "
+                "there if that is what the device means, or leave the reference blank there."
+            )
+        return Detection(None, stages=NAMES[codes])
+
+
+@dataclass(frozen=True, eq=False)
 class _Submission:
     events: list[Event]
     steps: Moments | None
@@ -129,11 +153,19 @@ class _Submission:
 
 
 def read_predictions(
-    path: Path, ids: Collection[str], cohort: Mapping[str, Clock], scratch: Path, reading: Reading
+    path: Path, ids: Collection[str], cohort: Mapping[str, Clock], scratch: Path, reading: Reading, column: str | None
 ) -> Mapping[str, Replay]:
-    """Read a table in any of the three shapes, for the series that are scored."""
+    """Read predictions in any of their shapes, for the series that are scored. A `column` is one of stages."""
+    if column or path.is_dir() or path.suffix.lower() == ".edf":
+        return _stages(path, ids, cohort, reading, column)
     table = open_table(path, _ROLES)
     use_named_columns(table, reading.columns or {})
+    if "stage" in (reading.columns or {}) or _is_a_hypnogram(table):
+        _check_one_whole_model(table)
+        own = (
+            table.matches["prediction"][0] if "prediction" in table and "stage" not in (reading.columns or {}) else None
+        )
+        return _stages(path, ids, cohort, reading, own)
     table.require("id", advice=NAME_IT)
     _check_one_whole_model(table)
     if "probability" in table or "prediction" in table:
@@ -152,8 +184,42 @@ def read_predictions(
         return _submission(table, ids, cohort)
     raise InputError(
         f"{path}: its columns are {some(table.header, 12)}. Beside series_id, predictions need "
-        "step and probability; or onset and wakeup; or step, event and score."
+        "step and probability; or onset and wakeup; or step, event and score; or a stage and its epoch or timestamp. "
+        "Name a column of stages with --column stage=NAME."
     )
+
+
+def _is_a_hypnogram(table: Table) -> bool:
+    """Whether its answers are stages, and not numbers for samples or frames."""
+    if "probability" in table or "step" in table:
+        return False
+    if "prediction" not in table:
+        return "stage" in table
+    if "time" not in table:
+        return "epoch" in table
+    texts = (text for rows in table.batches("prediction") for text in rows.distinct("prediction")[0])
+    return not all(as_key(text) in ("0", "1", "", "nan") for text in texts)
+
+
+def _stages(
+    path: Path, ids: Collection[str], cohort: Mapping[str, Clock], reading: Reading, column: str | None
+) -> Mapping[str, Replay]:
+    hypnograms = by_recording(read_hypnograms(path, reading, column)[0], cohort, path)
+    refuse_misspelt(hypnograms, cohort, path)
+    if absent := [id_ for id_ in ids if id_ not in hypnograms]:
+        raise InputError(f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people.")
+    parts = [part for id_ in ids for part in hypnograms[id_].parts]
+    seconds = next(iter(cohort.values())).sample_seconds
+    if reading.epoch_seconds is None and seconds != USUAL_EPOCH_SECONDS and any(part.unit > 1 for part in parts):
+        raise InputError(f"{path}: say how long its epochs are, with --epoch-seconds. The study's are {seconds} s.")
+    found = set(np.unique(np.concatenate([part.codes for part in parts])).tolist())
+    binary = {code_of(number, reading.stages) for number in ("0", "1")}
+    if len(reading.stages or ()) > 2 and binary == found - {UNSCORED} and SLEEP not in binary:
+        raise InputError(
+            f"{path}: {quoted(column) if column else 'it'} has only the stages that --stages calls 0 and 1, so those "
+            "may mean wake and sleep. If they do, write those words."
+        )
+    return {id_: Stages(hypnograms[id_]) for id_ in ids}
 
 
 def _check_one_whole_model(table: Table) -> None:
@@ -193,19 +259,31 @@ def _probabilities(
         else:
             moments = Moments.of_times(rows, "time", timestamps(rows, reader))
         for id_ in filter(replays.__contains__, series):
-            frames = (moments.take(series[id_]).steps(cohort[id_]) - (cohort[id_].frame - 1)) / cohort[id_].stride
-            ends_frame = (frames >= 0) & (frames == np.floor(frames))
-            at = series[id_][ends_frame]
+            own, frames = _frames_of(moments.take(series[id_]), cohort[id_])
+            at = series[id_][own]
             _check_values(rows, role, at, values[at])
             with replays[id_].scratch.open("ab") as file:
-                file.write(np.rec.fromarrays([frames[ends_frame].astype(np.int64), values[at]], _ROW).tobytes())
+                file.write(np.rec.fromarrays([frames, values[at]], _ROW).tobytes())
     refuse_misspelt(named, cohort, table.path)
     return replays
 
 
+def _frames_of(moments: Moments, clock: Clock) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """Pair rows with frames. A timed row of a regular epoch answers each frame that ends within it."""
+    frames = (moments.steps(clock) - (clock.frame - 1)) / clock.stride
+    apart = np.diff(np.unique(frames.round(6)))
+    length = round(float(apart.min()), 3) if len(apart) and not moments.stepped else 0
+    if length not in (1, 2):
+        rows = np.flatnonzero((frames >= 0) & (frames == np.floor(frames)))
+        return rows, frames[rows].astype(np.int64)
+    rows = np.repeat(np.arange(len(frames)), int(length))
+    covered = np.ceil(frames.round(6))[rows] + np.arange(len(rows)) % int(length)
+    return rows[covered >= 0], covered[covered >= 0].astype(np.int64)
+
+
 def _check_agreement(rows: Rows, probability: NDArray[np.float64]) -> None:
     """A probability that contradicts the prediction beside it is rather the confidence in that."""
-    predicted = stage_labels(rows, "prediction")
+    predicted = sleep_or_wake(stage_codes(rows, "prediction"))
     rows.refuse_any(
         ((predicted == 0) & (probability > 0.5)) | ((predicted == 1) & (probability < 0.5)),
         "probability",

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from nightproof.errors import check_choice
+from nightproof.errors import InputError, check_choice, check_whole, quoted
 from nightproof.files.evidence import Record
 from nightproof.files.spellings import date_order
 from nightproof.files.zones import zone_named
+from nightproof.sleep.stages import NAMES, code_of
 
 DIARY_DATES = ("night", "onset", "wakeup", "calendar")
-COLUMN_ROLES = ("id", "onset", "wakeup", "date", "latency", "kind", "time", "stage", "duration", "end")
+COLUMN_ROLES = ("id", "onset", "wakeup", "date", "latency", "kind", "time", "stage", "duration", "end", "epoch")
 
 
 class Reading(Record, frozen=True, kw_only=True):
@@ -22,6 +23,8 @@ class Reading(Record, frozen=True, kw_only=True):
     columns: Mapping[str, str] | None = None
     twelve_hour: bool = False
     trust_clock: bool = False
+    stages: Mapping[str, str] | None = None
+    epoch_seconds: int | None = None
 
     def given(self) -> dict[str, object]:
         """The flags that were given."""
@@ -35,5 +38,10 @@ class Reading(Record, frozen=True, kw_only=True):
         check_choice("--diary-date", self.diary_date or "night", DIARY_DATES)
         for role in self.columns or ():
             check_choice("the role in --column ROLE=NAME", role, COLUMN_ROLES)
+        for name in (self.stages or {}).values():
+            if code_of(name) is None or name.isdigit():
+                raise InputError(f"--stages: {quoted(name)} is no stage. Use {', '.join(NAMES)}.")
+        if self.epoch_seconds is not None:
+            check_whole("--epoch-seconds", self.epoch_seconds, 1, 120)
         check_choice("--enmo-unit", self.enmo_unit or "g", ("g", "mg"))
         check_choice("--angle-unit", self.angle_unit or "deg", ("deg", "rad"))

@@ -23,6 +23,7 @@ HOUR = 60 * MINUTE
 FRAME, STRIDE = 12, 6
 
 MAX_SAMPLES = 2 * 366 * 24 * HOUR
+_UNDATED_SECONDS = 1000 * DAY_SECONDS
 _MISSING_TURN = 1000.0
 
 Channels = Mapping[str, NDArray[np.float32]]
@@ -40,6 +41,11 @@ class Clock(msgspec.Struct, frozen=True):
     offsets: tuple[tuple[int, int], ...] = ((0, 0),)
     zoned: bool = True
     sample_seconds: int = SAMPLE_SECONDS
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether it tells real times. One for epochs that were only numbered counts from 1970."""
+        return self.zoned or not 0 <= self.start < _UNDATED_SECONDS
 
     @property
     def hour(self) -> int:

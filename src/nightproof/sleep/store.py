@@ -14,6 +14,7 @@ from nightproof.errors import InputError, quoted
 from nightproof.files.evidence import check_schema, schema_of
 from nightproof.sleep.ids import id_of_stored
 from nightproof.sleep.series import ANGLE_CHANNELS, DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
+from nightproof.sleep.stages import N4, SLEEP
 
 SCHEMA = "nightproof.series/v2"
 _MOST_BYTES = 64 * MAX_SAMPLES
@@ -21,7 +22,7 @@ _MOST_BYTES = 64 * MAX_SAMPLES
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """A series with its recorded `labels`, if those were asked for, and what reading it brought to light."""
+    """A series with the codes of its recorded stages as `labels`, if asked for, and what reading it found."""
 
     series: Series
     labels: NDArray[np.int8] | None = None
@@ -81,11 +82,13 @@ def decode(content: bytes, path: Path, labels: str | None, clock: Clock | None =
                     f"it is {data.dtype} {list(data.shape)}."
                 )
             stored_as = "labels" if header and header.labels == labels else labels
-            recorded = None if stored_as is None or labels is None else _labels(file, stored_as, path, content)
+            recorded = None if stored_as is None or labels is None else _array(file, stored_as, path, content)
     except InputError:
         raise
     except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
         raise InputError(f"{path}: this is not a whole HDF5 recording ({error}).") from None
+    if recorded is not None:
+        recorded = _labels(recorded, N4 if header else SLEEP, f"{path}: /{stored_as}")
     if recorded is not None and recorded.shape != data[0].shape:
         raise InputError(f"{path}: /{labels} must hold one label for each of its {len(data[0]):,} samples.")
     clock = header.clock if header else clock or _undated(data[0], path)
@@ -134,12 +137,11 @@ def _header(text: bytes, path: Path) -> _Header:
     return msgspec.json.decode(text, type=_Header)
 
 
-def _labels(file: Any, name: str, path: Path, content: bytes) -> NDArray[np.int8]:
-    labels = _array(file, name, path, content)
+def _labels(labels: NDArray[Any], highest: int, where: str) -> NDArray[np.int8]:
     if labels.dtype.kind == "f":
         labels = np.where(np.isnan(labels), -1, labels)
-    if not ((labels == 0) | (labels == 1) | (labels == -1)).all():
-        raise InputError(f"{path}: /{name} must hold only 1 (asleep), 0 (awake) and -1 (unknown).")
+    if labels.dtype.kind not in "biuf" or not ((labels >= -1) & (labels <= highest) & (labels % 1 == 0)).all():
+        raise InputError(f"{where} must hold only 1 (asleep), 0 (awake) and -1 (unknown).")
     return labels.astype(np.int8)
 
 

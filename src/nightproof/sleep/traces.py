@@ -28,9 +28,8 @@ class Trace:
             series.present[:-1] & series.present[1:],
             np.arange(0, len(series), series.clock.samples(1)),
         )
-        turned, measured = (
-            np.add.reduceat(np.append(0, values), minutes) for values in (series.turns * is_measured, is_measured)
-        )
+        turns = series.turns * is_measured if series.channels else np.zeros(len(is_measured))
+        turned, measured = (np.add.reduceat(np.append(0, values), minutes) for values in (turns, is_measured))
         movement = (turned / np.maximum(measured, 1)).astype(np.float16)
         return cls(
             id=series.id,

@@ -33,6 +33,7 @@ from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, Clock
 from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.spans import painted, runs_of
+from nightproof.sleep.stages import sleep_or_wake
 from nightproof.sleep.store import Recording
 from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, Target, context_policy
 from nightproof.study.cohort import SeriesLoader, derived_ids, require_clocks, series_loaders, what_was_read
@@ -82,7 +83,7 @@ class Labelling:
 
 def names_a_file(labels: str) -> bool:
     """Whether `--labels` names a hypnogram rather than a column."""
-    return suffix_of(Path(labels)) in tables.SUFFIXES or Path(labels).exists() or Path(labels).is_absolute()
+    return suffix_of(Path(labels)) in (*tables.SUFFIXES, ".edf") or Path(labels).exists() or Path(labels).is_absolute()
 
 
 class Audited(NamedTuple):
@@ -174,11 +175,15 @@ def counts_for(recording: Recording, reference: Reference | None, context: int) 
 
 def labelled(recording: Recording, reference: Reference | None, context: int) -> LabelledSeries:
     """Join a recording with its labels: its own, or those that a reference gives."""
-    labels, spans = recording.labels, reference or Reference()
-    if labels is None:
-        labels = painted(len(recording.series), inside=spans.inside, outside=spans.outside)
+    codes, spans = recording.labels, reference or Reference()
+    if codes is None:
+        codes = painted(len(recording.series), inside=spans.inside, outside=spans.outside)
+        for start, end, code in spans.stages:
+            codes[start:end] = code
+    is_staged = recording.labels is not None or bool(spans.stages)
+    labels = sleep_or_wake(codes) if is_staged else codes
     labels.flags.writeable = False
-    return LabelledSeries(recording.series, labels, context)
+    return LabelledSeries(recording.series, labels, context, codes if is_staged else None)
 
 
 def issues_of(recording: Recording) -> dict[str, int]:
@@ -231,6 +236,6 @@ class _Audit:
         subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
         contrasts = contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
         turning = np.zeros((2, 2), np.intp)
-        if not self.labelling.target.nightly:
+        if not self.labelling.target.nightly and series.channels:
             turning = turning_by_label(series, labelled(recording, subject.reference, 1).labels)
         return _AuditedSeries(subject, tuple(series.channels), contrasts, turning)

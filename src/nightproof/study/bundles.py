@@ -5,18 +5,19 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from nightproof.errors import InputError, some
-from nightproof.files.evidence import Evidence
+from nightproof.files.evidence import Evidence, Upgrade
 from nightproof.files.hashing import ChangedError, sha256
 from nightproof.files.packing import open_archive
 from nightproof.files.publishing import check_suffix, publish
 from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.builtin import restored
-from nightproof.sleep.metrics.agreement import Agreement
+from nightproof.sleep.metrics.agreement import Agreement, with_old_name
 from nightproof.sleep.metrics.events import EventMetrics
 from nightproof.sleep.metrics.frames import FrameMetrics
+from nightproof.sleep.metrics.stages import StageMetrics
 from nightproof.sleep.targets import ANNOTATED, RECORDED, Target
 from nightproof.study.folder import Folder
 from nightproof.study.runs import MODEL, Origin, StoredRun
@@ -26,10 +27,15 @@ MAX_BYTES = 64 << 20
 _MANIFEST, _CARD = "bundle.json", "MODEL_CARD.md"
 
 
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    return stored | {"agreement": stored["agreement"] and with_old_name(stored["agreement"]), "stages": None}
+
+
 class BundleRecord(Evidence, frozen=True):
     """`bundle.json`. It is built field by field, from nothing that names a series, a group, a date or a path."""
 
-    schema: ClassVar[str] = "nightproof.bundle/v1"
+    schema: ClassVar[str] = "nightproof.bundle/v2"
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (_from_version_1,)
     name: str
     target: Target
     origin: Origin
@@ -41,6 +47,7 @@ class BundleRecord(Evidence, frozen=True):
     frames: FrameMetrics | None
     events: EventMetrics | None
     agreement: Agreement | None
+    stages: StageMetrics | None
     frozen: dict[str, str]
     index_sha256: str
     files: dict[str, str]
@@ -86,6 +93,7 @@ def write_bundle(path: Path, output: Path, card: Callable[[BundleRecord], str]) 
             frames=metrics.frames,
             events=metrics.events,
             agreement=metrics.agreement,
+            stages=metrics.stages,
             frozen={
                 name.removeprefix("frozen/"): digest
                 for name, digest in study.files.items()

@@ -21,6 +21,7 @@ from nightproof.sleep.sources import scan
 from nightproof.sleep.sources.assembling import ScannedSeries
 from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.sources.plausibility import check_units
+from nightproof.sleep.sources.sensorless import StagedSeries, staged_series
 from nightproof.sleep.store import Recording
 from nightproof.workers import Workers
 
@@ -34,7 +35,7 @@ class SeriesLoader(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class _Ingested:
-    scanned: ScannedSeries
+    scanned: ScannedSeries | StagedSeries
     labels: str | None
     scratch: Path
     destination: Path | None
@@ -79,7 +80,11 @@ def series_loaders(
 ) -> Mapping[str, SeriesLoader]:
     """The series of a source, in order. Those from tables and device files are stored in `destination` when loaded."""
     if not source.stored:
-        scanned = scan(source.raw, scratch, reading, labels, workers)
+        scanned: Mapping[str, ScannedSeries | StagedSeries]
+        if source.has_sensors:
+            scanned = scan(source.raw, scratch, reading, labels, workers)
+        else:
+            scanned = staged_series(source.path, reading, labels)
         if destination is not None:
             destination.mkdir()
         return {id_: _Ingested(series, labels, scratch, destination) for id_, series in scanned.items()}
@@ -95,7 +100,10 @@ def series_loaders(
 
 def what_was_read(series: Mapping[str, SeriesLoader]) -> tuple[str, ...]:
     """Sentences that say which columns of the recordings were read, and which ids were made from the names of files."""
-    scanned = [member.scanned for member in series.values() if isinstance(member, _Ingested)]
+    first = next(iter(series.values()), None)
+    if isinstance(first, _Ingested) and isinstance(first.scanned, StagedSeries):
+        return (*first.scanned.read, f"No sensor was read. Scoring is on epochs of {first.scanned.seconds} s.")
+    scanned = list(_scanned(series).values())
     columns = dict.fromkeys(pieces.description.columns for each in scanned for pieces in each.pieces)
     read = [f"Recordings: {text}." for text in list(columns)[:5]]
     if derived := [f"{quoted(id_)} for {quoted(printable(name))}" for id_, name in derived_ids(series).items()]:
@@ -106,7 +114,7 @@ def what_was_read(series: Mapping[str, SeriesLoader]) -> tuple[str, ...]:
 
 def derived_ids(series: Mapping[str, SeriesLoader]) -> dict[str, str]:
     """The name of the file of each series whose id was made from that, and is not simply its stem."""
-    firsts = {id_: member.scanned.pieces[0] for id_, member in series.items() if isinstance(member, _Ingested)}
+    firsts = {id_: scanned.pieces[0] for id_, scanned in _scanned(series).items()}
     return {
         id_: first.source.name
         for id_, first in firsts.items()
@@ -114,6 +122,11 @@ def derived_ids(series: Mapping[str, SeriesLoader]) -> dict[str, str]:
         and id_ != stem_of(first.source.name)
         and "=" not in first.source.parent.name
     }
+
+
+def _scanned(series: Mapping[str, SeriesLoader]) -> dict[str, ScannedSeries]:
+    ingested = {id_: member.scanned for id_, member in series.items() if isinstance(member, _Ingested)}
+    return {id_: scanned for id_, scanned in ingested.items() if isinstance(scanned, ScannedSeries)}
 
 
 def require_clocks(source: CohortSource) -> None:

@@ -44,16 +44,22 @@ class Example(LabelledSeries, Mapping[str, Any]):
         return hash(self.series.id)
 
     def __getitem__(self, key: str) -> Any:
-        if key not in _OF_SERIES + _OWN:
+        if key not in self._keys:
             raise KeyError(key)
         value = getattr(self.series if key in _OF_SERIES else self, key)
         return value if isinstance(value, str) else value.copy()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_OF_SERIES + _OWN)
+        return iter(self._keys)
 
     def __len__(self) -> int:
-        return len(_OF_SERIES + _OWN)
+        return len(self._keys)
+
+    @property
+    def _keys(self) -> tuple[str, ...]:
+        if self.series.channels:
+            return _OF_SERIES + _OWN
+        return tuple(key for key in _OF_SERIES + _OWN if key not in ("anglez", "enmo", "features"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +86,7 @@ class StoredSeries:
     def load(self) -> Example:
         """The series with its labels."""
         joined = labelled(self.recording(), self.subject.reference, self.context)
-        return Example(joined.series, joined.labels, joined.context)
+        return Example(joined.series, joined.labels, joined.context, joined.codes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

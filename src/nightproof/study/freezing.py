@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from nightproof.errors import InputError, check_choice
+from nightproof.errors import InputError
 from nightproof.files.evidence import plain_json
 from nightproof.files.folders import content_sha256, files_of
 from nightproof.files.hashing import ChangedError, check_hash, sha256, sha256_of
@@ -19,7 +19,6 @@ from nightproof.files.packing import suffix_of
 from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
 from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content, read_grouping
 from nightproof.sleep.ids import stored_path
-from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock
 from nightproof.sleep.sources.finding import CohortSource
@@ -71,7 +70,8 @@ class Order:
     metric: str
 
     def __post_init__(self) -> None:
-        check_choice("--metric", self.metric, HEADLINES)
+        if self.design.folds and not self.source.has_sensors:
+            raise InputError("without sensors nothing is fitted, and everyone is scored. Leave out --folds.")
         if self.metric == "event_ap" and not self.labelling.target.nightly:
             raise InputError("--metric event_ap needs annotated events, and recorded labels have none.")
         if self.earlier and (self.groups is not None or self.design.seed != self.earlier.seed):

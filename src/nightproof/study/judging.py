@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from nightproof.comparison.ranking import rank
 from nightproof.comparison.results import Condition, Ranking, Scale
 from nightproof.comparison.units import People
-from nightproof.errors import InputError, check_choice, counted, some
+from nightproof.errors import InputError, counted, some
 from nightproof.files.hashing import sha256_of
 from nightproof.protocol.looks import Ledger
-from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
+from nightproof.sleep.metrics.measures import MEASURES
+from nightproof.sleep.metrics.tallies import HEADLINES, Grouped, metric_named, shared_level
+from nightproof.sleep.stages import Level, written
 from nightproof.study.folder import DEFAULT_METRIC, Manifest
 from nightproof.study.looking import WATCHED, look_again, seen_in
 from nightproof.study.runs import StoredRun
@@ -18,16 +20,16 @@ from nightproof.study.runs import StoredRun
 def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = ()) -> People:
     """Line up runs that were scored on one index. The default metric is the one chosen when their study was frozen."""
     frozen = _frozen_metric(runs[0])
-    metric = "event_ap" if metric == "ap" else metric or frozen or DEFAULT_METRIC
-    check_choice("--metric", metric, HEADLINES)
+    metric = metric_named(metric or frozen or DEFAULT_METRIC)
+    headline, level = HEADLINES[metric], shared_level(run.tallies.series for run in runs)
     first = runs[0].record
     for run in runs:
         if (run.record.index_sha256, run.record.target.kind) != (first.index_sha256, first.target.kind):
             raise InputError(
                 f"{runs[0].path} and {run.path} were scored on different indexes. Use one partition of one study."
             )
-        if not _has(run, metric):
-            has = [name for name in HEADLINES if _has(run, name)]
+        if not _has(run, metric, level):
+            has = [name for name, each in HEADLINES.items() if not each.measure and _has(run, name, level)]
             raise InputError(
                 f"{run.path} has no {metric}: it is undefined for that output or those labels. "
                 f"Choose another with --metric: {', '.join(has)}."
@@ -36,11 +38,13 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
     scored = {tally.group for tally in series.values() if tally.counts_towards(metric)}
     if empty := sorted({tally.group for tally in series.values()} - scored):
         notes += (f"Left out, with nothing to score: {counted(len(empty), 'person', 'people')} ({some(empty, 3)}).",)
-    grouped = [
-        Grouped({id_: tally for id_, tally in run.tallies.series.items() if tally.group in scored}) for run in runs
-    ]
+    kept = [id_ for id_, tally in series.items() if tally.group in scored]
+    if headline.measure:
+        kept, notes = _measured_by_all(runs, kept, headline.measure, level, notes)
+    if level and metric.startswith("stage_"):
+        notes += (f"Stages are compared at the finest level that all have: {', '.join(map(written, level.classes))}.",)
+    grouped = [Grouped({id_: run.tallies.series[id_] for id_ in kept}, level) for run in runs]
     pooled = [found for groups in grouped if (found := groups.pooled(metric))]
-    headline = HEADLINES[metric]
     low, high = headline.bounds
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
     if frozen not in (None, metric):
@@ -68,7 +72,8 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
 
 def ranking_of(runs: Sequence[StoredRun], metric: str) -> Ranking | None:
     """Rank the runs on a partition. It is None if no run has that metric."""
-    ranked = [run for run in runs if _has(run, metric)]
+    having = [run for run in runs if _has(run, metric, None)]
+    ranked = [run for run in having if _has(run, metric, shared_level(each.tallies.series for each in having))]
     others = [run.record.name for run in runs if run not in ranked]
     notes = (f"Not ranked, for lack of {metric}: {some(others)}.",) if others else ()
     return rank(units_of(ranked, metric, notes), 0.05) if ranked else None
@@ -88,8 +93,27 @@ def _condition(run: StoredRun, ledger: Ledger | None) -> Condition:
     )
 
 
-def _has(run: StoredRun, metric: str) -> bool:
-    return Grouped(run.tallies.series).pooled(metric) is not None
+def _measured_by_all(
+    runs: Sequence[StoredRun], ids: list[str], measure: str, level: Level | None, notes: tuple[str, ...]
+) -> tuple[list[str], tuple[str, ...]]:
+    """The series in which every run measured the same nights. A run must not gain by missing the hard ones."""
+
+    def references(run: StoredRun, id_: str) -> tuple[float, ...]:
+        measured = run.tallies.series[id_].measured(level)
+        return tuple(reference for reference, _ in measured.pairs[measure]) if measured else ()
+
+    nights = {id_: {references(run, id_) for run in runs} for id_ in ids}
+    kept = [id_ for id_, each in nights.items() if len(each) == 1 and () not in each]
+    if not kept:
+        raise InputError(f"no series has a {measure} from every run for the same nights. Choose another --metric.")
+    if others := sorted(set(ids).difference(kept)):
+        series = counted(len(others), "series", "series")
+        notes += (f"Left out, as some run has no {MEASURES[measure]} for a night: {series} ({some(others, 3)}).",)
+    return kept, notes
+
+
+def _has(run: StoredRun, metric: str, level: Level | None) -> bool:
+    return Grouped(run.tallies.series, level).pooled(metric) is not None
 
 
 def _frozen_metric(run: StoredRun) -> str | None:

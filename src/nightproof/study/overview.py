@@ -1,6 +1,6 @@
 """All that a study's report shows: the rankings, the closest pair, and the series that went worst."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,15 +12,15 @@ import pyarrow.parquet as pq
 from nightproof.comparison.engine import compare
 from nightproof.comparison.results import Comparison, Ranking
 from nightproof.comparison.settings import Settings
-from nightproof.errors import check_choice
 from nightproof.protocol.looks import Ledger
 from nightproof.protocol.splitting import EVERYONE
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
+from nightproof.sleep.metrics.tallies import HEADLINES, Grouped, metric_named
 from nightproof.sleep.nonwear import find_nonwear
 from nightproof.sleep.series import Clock
 from nightproof.sleep.spans import Spans, as_spans, bridged, runs_of
+from nightproof.sleep.stages import UNSCORED, Codes, codes_named
 from nightproof.sleep.traces import Trace
 from nightproof.stats.jackknife import defined
 from nightproof.study.dataset import Dataset
@@ -32,6 +32,7 @@ MOST_DRAWN = 6
 """So many runs can be told apart by their colours."""
 _FROM_MOST_TELLING = ("test", "folds", "all", "validation", "train")
 _MAIN_TIMELINES, _LESSER_TIMELINES = 60, 4
+_HYPNOGRAMS = 12
 _EVENT_MINUTES = 5
 
 
@@ -43,6 +44,10 @@ class Timeline:
     inside: Spans
     unknown: Spans
     found: dict[str, Spans] = field(default_factory=dict)
+    reference: Codes | None = None
+    """The code of each frame's recorded stage."""
+    staged: dict[str, Codes] = field(default_factory=dict)
+    """The same as each run with stages has it, in the eligible frames."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,8 +83,7 @@ class Overview:
 
 def overview_of(folder: Folder, metric: str | None) -> Overview:
     """Rank a study's runs by a metric, or by the frozen one, and read all that its report draws."""
-    runs, metric = stored_runs(folder), metric or folder.manifest.request.metric
-    check_choice("--metric", metric, HEADLINES)
+    runs, metric = stored_runs(folder), metric_named(metric or folder.manifest.request.metric)
     names = sorted(runs, key=(folder.frozen.protocol.lead, *_FROM_MOST_TELLING).index)
     rankings = {name: ranking for name in names if (ranking := ranking_of(runs[name], metric))}
     if names[:1] == ["test"] and "test" in rankings and rankings["test"].reason:  # It can have no verdict.
@@ -94,11 +98,13 @@ def _scored(
 ) -> Scored:
     place = {each.name: number for number, each in enumerate(ranking.contenders_first)} if ranking else {}
     runs = sorted(runs, key=lambda run: place.get(run.record.name, len(place)))
-    metrics = [name for name in HEADLINES if any(run.metrics.headline(name) for run in runs)]
+    shown = [name for name, each in HEADLINES.items() if not each.measure or name == own_metric]
+    metrics = [name for name in shown if any(run.metrics.headline(name) for run in runs)]
     metrics.sort(key=lambda name: name != own_metric)
     sorted_by = next((name for name in metrics if runs[0].metrics.headline(name)), "accuracy")
     scores = worst_first(runs[0], sorted_by)
-    drawn = list(scores)[: _MAIN_TIMELINES if is_main else _LESSER_TIMELINES]
+    most = _MAIN_TIMELINES if folder.coverage.channels else _HYPNOGRAMS
+    drawn = list(scores)[: most if is_main else _LESSER_TIMELINES]
     return Scored(
         name=runs[0].record.partition,
         is_main=is_main,
@@ -126,13 +132,26 @@ def timelines(folder: Folder, ids: Sequence[str], runs: Sequence[StoredRun]) -> 
     chosen = Dataset.of(ids, folder.cohort, folder.coverage, folder.workers)
     lines = list(chosen.map(partial(_timeline, nightly=chosen.target.nightly), "Drawing actograms"))
     spans = {run.record.name: _marked(run, {line.trace.id: line.trace.clock for line in lines}) for run in runs}
-    return [replace(line, found={name: of[line.trace.id] for name, of in spans.items()}) for line in lines]
+    stages = {run.record.name: _stages(run, lines) for run in runs if run.metrics.stages}
+    return [
+        replace(
+            line,
+            found={name: of[line.trace.id] for name, of in spans.items()},
+            staged={name: of[line.trace.id] for name, of in stages.items()},
+        )
+        for line in lines
+    ]
 
 
 def _timeline(labelled: LabelledSeries, *, nightly: bool) -> Timeline:
     series = labelled.series
     nonwear = find_nonwear(series) if nightly else np.zeros(len(series), bool)
-    return Timeline(Trace.of(series, nonwear), runs_of(labelled.labels == 1), runs_of(labelled.unknown))
+    return Timeline(
+        Trace.of(series, nonwear),
+        runs_of(labelled.labels == 1),
+        runs_of(labelled.unknown),
+        reference=None if nightly else labelled.target_codes,
+    )
 
 
 def _marked(run: StoredRun, clocks: Mapping[str, Clock]) -> dict[str, Spans]:
@@ -145,13 +164,28 @@ def _marked(run: StoredRun, clocks: Mapping[str, Clock]) -> dict[str, Spans]:
 
 
 def _asleep(run: StoredRun, clocks: Mapping[str, Clock]) -> dict[str, Spans]:
-    file, found = pq.ParquetFile(pa.BufferReader(run.content("predictions.parquet"))), {}
+    found = {}
+    for id_, rows in _predictions(run, clocks):
+        steps = rows["step"].to_numpy()[rows["probability"].to_numpy() >= 0.5]
+        found[id_] = bridged(steps[:, None] + (np.array([0, clocks[id_].stride]) - clocks[id_].stride // 2), 0)
+    return found
+
+
+def _stages(run: StoredRun, lines: Sequence[Timeline]) -> dict[str, Codes]:
+    clocks = {line.trace.id: line.trace.clock for line in lines}
+    found = {line.trace.id: np.full_like(line.reference, UNSCORED) for line in lines if line.reference is not None}
+    for id_, rows in _predictions(run, clocks):
+        frames = (rows["step"].to_numpy() - clocks[id_].frame + 1) // clocks[id_].stride
+        found[id_][frames] = codes_named(rows["stage"].to_numpy())
+    return found
+
+
+def _predictions(run: StoredRun, ids: Collection[str]) -> Iterator[tuple[str, pa.Table]]:
+    file = pq.ParquetFile(pa.BufferReader(run.content("predictions.parquet")))
     for number in range(file.num_row_groups):  # Each holds one series.
         rows = file.read_row_group(number, use_threads=False)
-        if (id_ := rows["series_id"][0].as_py()) in clocks:
-            steps = rows["step"].to_numpy()[rows["probability"].to_numpy() >= 0.5]
-            found[id_] = bridged(steps[:, None] + (np.array([0, clocks[id_].stride]) - clocks[id_].stride // 2), 0)
-    return found
+        if (id_ := rows["series_id"][0].as_py()) in ids:
+            yield id_, rows
 
 
 def _strongest(events: Sequence[Event], clock: Clock) -> Spans:

@@ -20,6 +20,7 @@ from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import by_recording
 from nightproof.sleep.metrics.tallies import Tallies, Tally, tally_of
 from nightproof.sleep.spans import as_spans
+from nightproof.sleep.stages import UNSCORED, codes_named
 from nightproof.sleep.store import Recording
 from nightproof.study.auditing import Labelling, counts_for, derived_labels, labelled
 from nightproof.study.coverage import Coverage, SeriesAudit
@@ -137,6 +138,7 @@ def _add_run(folder: Folder, run: StoredRun, checks: dict[str, _Check]) -> None:
             None,
             None if periods is None else periods.get(id_, as_spans(())),
             None if events is None else events.get(id_, []),
+            np.empty(0, np.int8) if "stage" in metadata.schema.names else None,  # The worker reads them.
         )
         checks[id_].answered[run.path] = (
             _RowGroup(path, metadata, number) if stored else None,
@@ -178,7 +180,10 @@ def _has_its_labels(recording: Recording, subject: SeriesAudit, annotations: Ann
         derived = derived_labels(recording, annotations)
     except InputError:
         return False
-    return (derived.reference, derived.valid_nights) == (subject.reference, subject.valid_nights)
+    reference = derived.reference
+    if not subject.reference.stages:  # The first release kept only sleep and wake.
+        reference = msgspec.structs.replace(reference, stages=())
+    return (reference, derived.valid_nights) == (subject.reference, subject.valid_nights)
 
 
 def _same_rows(stored: pa.Table, expected: pa.Table) -> bool:
@@ -194,14 +199,17 @@ def _same_rows(stored: pa.Table, expected: pa.Table) -> bool:
 def _with_probabilities(answer: Answer, stored: _RowGroup | None, series: LabelledSeries) -> Answer:
     if answer.periods is None:
         return answer
-    probability = np.full(len(series.eligible), np.nan)
+    probability, is_staged = np.full(len(series.eligible), np.nan), answer.stages is not None
+    stages = np.full(len(probability), UNSCORED, np.int8) if is_staged else None
     if stored is not None:
         rows = stored.read()
         named = rows["series_id"].unique().tolist() == [series.series.id]
         if not named or not np.array_equal(rows["step"].to_numpy(), series.series.frame_steps[series.eligible]):
             raise InputError(f"{stored.path} does not hold exactly the eligible frames of {quoted(series.series.id)}.")
         probability[series.eligible] = rows["probability"].to_numpy()
-    return Answer(probability, answer.periods, answer.events)
+        if stages is not None:
+            stages[series.eligible] = codes_named(rows["stage"].cast(pa.string()).to_numpy())
+    return Answer(probability, answer.periods, answer.events, stages)
 
 
 def _split_problems(folder: Folder) -> Iterator[str]:

@@ -19,13 +19,14 @@ from nightproof.sleep.detectors.answers import Answer, checked
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.tallies import Metrics, Tallies, Tally, tally_of
 from nightproof.sleep.predictions import Uncovered
+from nightproof.sleep.stages import NAMES
 from nightproof.study.dataset import StoredSeries
 from nightproof.study.folder import Folder
 from nightproof.study.index import id_column
-from nightproof.study.runs import MODEL, PREDICTIONS, Origin, RunRecord, table_writer, write_rows
+from nightproof.study.runs import MODEL, PREDICTIONS, STAGED_PREDICTIONS, Origin, RunRecord, table_writer, write_rows
 
 Answering = Callable[[LabelledSeries], object]
-_ROW = np.dtype([("step", "i8"), ("probability", "f8")])
+_ROW = np.dtype([("step", "i8"), ("probability", "f8"), ("stage", "i1")])
 
 
 class Answers(NamedTuple):
@@ -123,11 +124,16 @@ def write_run(job: Job, draft: Path) -> RunRecord:
 
 def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics) -> None:
     metadata = {"index_sha256": metrics.index_sha256, "target": json.dumps(metrics.target.to_dict())}
-    with table_writer(draft, "predictions", metadata) as writer:
+    if len({tally.stages is None for tally in metrics.series.values()}) > 1:
+        raise InputError("the detector gave stages for only some series. Give them for all, or for none.")
+    schema = STAGED_PREDICTIONS if metrics.stages else PREDICTIONS
+    with table_writer(draft, "predictions", metadata, schema) as writer:
         for id_ in answers if metrics.frames else ():
             if len(rows := np.fromfile(draft.parent / f"answer-{id_}", _ROW)):
-                ids = id_column(id_, len(rows))
-                writer.write_table(pa.table([ids, rows["step"], rows["probability"]], schema=PREDICTIONS), len(rows))
+                columns = [id_column(id_, len(rows)), rows["step"], rows["probability"]]
+                if metrics.stages:
+                    columns.append(pa.array(NAMES).take(np.ascontiguousarray(rows["stage"])))
+                writer.write_table(pa.table(columns, schema=schema), len(rows))
     periods = {id_: answer.periods.tolist() for id_, answer in answers.items() if answer.periods is not None}
     events = {id_: answer.events for id_, answer in answers.items() if answer.events is not None}
     for table, found in (("periods", periods), ("events", events)):
@@ -148,7 +154,9 @@ def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, An
     answer = checked(given, series, eligible, nightly=entry.target.nightly)
     if answer.probability is not None:
         with writing_whole(scratch, scratch / f"answer-{series.id}") as file:
-            file.write(np.rec.fromarrays([series.frame_steps[eligible], answer.probability[eligible]], _ROW).tobytes())
+            stages = np.zeros(len(eligible), np.int8) if answer.stages is None else answer.stages
+            columns = [values[eligible] for values in (series.frame_steps, answer.probability, stages)]
+            file.write(np.rec.fromarrays(columns, _ROW).tobytes())
     everywhere = is_detector or answer.probability is None or not np.isnan(answer.probability).any()
     return _Scored(
         tally_of(labelled, entry.nights, answer, group, everywhere=everywhere),

@@ -26,6 +26,7 @@ from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.index import NAMES, parquet_writer
 
 PREDICTIONS = pa.schema([("series_id", NAMES), ("step", pa.int64()), ("probability", pa.float64())])
+STAGED_PREDICTIONS = PREDICTIONS.append(pa.field("stage", pa.string()))
 TABLES = {
     "predictions": PREDICTIONS,
     "periods": pa.schema([("series_id", NAMES), ("onset", pa.int64()), ("wakeup", pa.int64())]),
@@ -192,9 +193,11 @@ def stored_runs(folder: Folder) -> dict[str, list[StoredRun]]:
     return runs
 
 
-def table_writer(folder: Path, table: str, metadata: Mapping[str, str]) -> pq.ParquetWriter:
-    """Start one of a run's tables."""
-    return parquet_writer(folder / f"{table}.parquet", TABLES[table], {"schema": f"nightproof.{table}/v1", **metadata})
+def table_writer(folder: Path, table: str, metadata: Mapping[str, str], schema: pa.Schema = None) -> pq.ParquetWriter:
+    """Start one of a run's tables, with its usual columns unless given others."""
+    return parquet_writer(
+        folder / f"{table}.parquet", schema or TABLES[table], {"schema": f"nightproof.{table}/v1", **metadata}
+    )
 
 
 def write_rows(

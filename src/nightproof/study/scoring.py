@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from nightproof.errors import InputError, check_choice
+from nightproof.errors import InputError, check_choice, some
 from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
 from nightproof.files.publishing import clear_drafts, publishing
@@ -17,6 +17,7 @@ from nightproof.sleep.detectors.builtin import NAMES, built_in, model_of, name_o
 from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import check_names, is_reserved
+from nightproof.sleep.naming import full_id
 from nightproof.sleep.predictions import Periods, Replay, read_predictions
 from nightproof.sleep.reading import Reading
 from nightproof.study.dataset import Dataset, StoredSeries
@@ -30,11 +31,22 @@ _MOST_CHECKED = 30
 
 
 class Predictions(NamedTuple):
-    """Another tool's answers: what to call their run, the file that holds them, and how to read it."""
+    """Another tool's answers: what to call their run, the file that holds them, and how to read it.
+
+    Where a file or folder has several hypnograms, `column` picks one.
+    """
 
     name: str
     path: Path
     reading: Reading
+    column: str | None = None
+
+    @classmethod
+    def named(cls, given: str | Path, source: Path, reading: Reading) -> Self:
+        """A file or a folder, under its own name; or else a column of the source."""
+        if isinstance(given, Path):
+            return cls(full_id(given.resolve().name), given, reading)
+        return cls(full_id(given), source, reading, given)
 
 
 def score_built_ins(folder: Folder) -> None:
@@ -90,7 +102,9 @@ def score_predictions(
     learned, jobs = learned_from(folder.frozen, trained_on, fitted_for=None), []
     for table in tables:
         digest = content_sha256(table.path)
-        definition = {"kind": "predictions", "sha256": digest, "reading": table.reading.given()}
+        definition: dict[str, Any] = {"kind": "predictions", "sha256": digest, "reading": table.reading.given()}
+        if table.column:
+            definition["column"] = table.column
         job = Job(
             folder=folder,
             partition=partition,
@@ -113,6 +127,8 @@ def _scored(jobs: Sequence[Job]) -> list[StoredRun]:
     check_choice("--partition", partition, SCORABLE)
     names = [job.name for job in jobs]
     check_names([*(path.name for path in run_paths(folder.path, partition)), *names], "run name", "--name")
+    if len(set(names)) < len(names):
+        raise InputError(f"two of --predictions have the same name: {some(names)}. Rename a file or a column.")
     if reserved := list(filter(is_reserved, names)):
         raise InputError(f"--name {reserved[0]} cannot name a folder on Windows. Choose another.")
     if unfinished := [job for job in jobs if not _is_finished(job)]:
@@ -146,10 +162,10 @@ def _answers_of_detector(folder: Folder, detector: Detector, partition: str) -> 
 
 def _answers_in_table(folder: Folder, partition: str, table: Predictions, digest: str, scratch: Path) -> Answers:
     clocks = {id_: subject.clock for id_, subject in folder.coverage.subjects.items()}
-    replays = read_predictions(table.path, folder.frozen.ids(partition), clocks, scratch, table.reading)
+    replays = read_predictions(table.path, folder.frozen.ids(partition), clocks, scratch, table.reading, table.column)
     if content_sha256(table.path) != digest:
         raise ChangedError(table.path)
-    if not table.reading.trust_clock:
+    if not table.reading.trust_clock and folder.coverage.channels:
         _check_clock(folder.dataset(partition), replays, table.path)
     return Answers({id_: partial(_replay, replay) for id_, replay in replays.items()}, table=table.path)
 

@@ -101,11 +101,12 @@ def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
     for name, partition in frozen.protocol.partitions.items():
         if not partition.subjects:
             continue
+        which = "study" if lead == "all" else f"{name} partition"
         if partition.both_candidate_classes_retained is False:
-            yield f"The {name} partition lacks a class among its eligible frames."
+            yield f"The {which} lacks a class among its eligible frames."
         scored = {
             frozen.groups[id_] for id_ in frozen.ids(name) if not audit or audit.subjects[id_].counts.eligible_frames
         }
         if name != "train" and lead != "folds" and len(scored) < _GROUPS_FOR_A_VERDICT:
             groups = counted(len(scored), "group")
-            yield f"The {name} partition has {groups} to score; any verdict needs {_GROUPS_FOR_A_VERDICT}."
+            yield f"The {which} has {groups} to score; any verdict needs {_GROUPS_FOR_A_VERDICT}."

@@ -4,21 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nightproof.reporting.charts.axes import around, clock, from_zero
+from nightproof.reporting.charts.axes import around, from_zero
 from nightproof.reporting.charts.model import RUN_TONES, Axis, Cell, Key, Mark, Matrix, Plane, mark
-from nightproof.reporting.studies import cells
-from nightproof.reporting.words import MEASURES
-from nightproof.sleep.metrics.agreement import Limits
 from nightproof.sleep.metrics.estimates import Estimate
 from nightproof.sleep.metrics.events import TOLERANCES
 from nightproof.sleep.metrics.frames import DISTANCES
 from nightproof.sleep.series import MINUTE
+from nightproof.sleep.stages import written
 from nightproof.sleep.targets import Target
 from nightproof.stats.jackknife import Floats
 from nightproof.study.runs import StoredRun
-
-AGREEMENT_LEGEND = (Key("line", "ink", "bias"), Key("dashes", "ink", "95% limits of agreement"))
-_UNITS = {"minutes": "min", "percent": "points"}
 
 
 def class_names(target: Target) -> tuple[str, str]:
@@ -40,11 +35,14 @@ def confusion_chart(run: StoredRun) -> Matrix | None:
     """The frames by reference and observed class, with their share of the row."""
     if run.metrics.frames is None:
         return None
-    names, table = class_names(run.record.target), run.metrics.frames.confusion
+    names: Sequence[str] = class_names(run.record.target)
+    table: Sequence[Sequence[int]] = run.metrics.frames.confusion
+    if stages := run.metrics.stages:
+        names, table = list(map(written, stages.classes)), stages.confusion
     return Matrix(
         title=label_of(run),
         rows=[f"reference {name}" for name in names],
-        columns=[f"observed {name}" for name in names],
+        columns=[f"observed {name}" if len(names) == 2 else name for name in names],
         cells=[[_cell(n, sum(row), right=i == j) for j, n in enumerate(row)] for i, row in enumerate(table)],
     )
 
@@ -75,16 +73,6 @@ def tolerance_chart(runs: Sequence[StoredRun]) -> Plane | None:
     return _curves("Event AP by tolerance", curves, minutes, x, around([0, 1], "event AP"))
 
 
-def agreement_charts(run: StoredRun, tone: str = RUN_TONES[0]) -> list[Plane]:
-    """A Bland-Altman plot for each measure, against its reference value."""
-    measures = run.metrics.agreement.measures if run.metrics.agreement else {}
-    tallies = [tally.agreement for tally in run.metrics.series.values() if tally.agreement]
-    return [
-        _bland_altman(name, limits, np.array([pair for each in tallies for pair in each.pairs[name]]), tone)
-        for name, limits in measures.items()
-    ]
-
-
 def _cell(n: int, of: int, *, right: bool) -> Cell:
     share = n / of if of else 0
     text = f"{share:.1%}".replace("100.0", "100")
@@ -113,27 +101,3 @@ def _curves(
         ]
     caption = "Whiskers are 95% intervals over groups."
     return Plane(title=title, caption=caption, x=x, y=y, marks=marks, legend=legend, height=220) if curves else None
-
-
-def _bland_altman(name: str, limits: Limits, pairs: Floats, tone: str) -> Plane:
-    reference, observed = pairs.reshape(-1, 2).T
-    unit, bias, low, high = _UNITS[limits.unit], limits.bias.value, limits.loa_low.value, limits.loa_high.value
-    x = around(reference.tolist(), f"reference, {'%' if limits.unit == 'percent' else unit}", most=5)
-    if name in ("onset", "wakeup"):
-        x = clock(min(x.low, x.high - 60), x.high, "reference, time of day", most=4)
-    y = around([0, low, high, *(observed - reference).tolist()], f"observed − reference, {unit}")
-    spread = cells(Estimate(bias, low, high), 1)
-    return Plane(
-        title=MEASURES[name].capitalize(),
-        caption=f"Bias {spread[0]} {unit}; limits {spread[1]}; n\xa0=\xa0{limits.n:,}."
-        if limits.n
-        else "There is nothing to compare.",
-        x=x,
-        y=y,
-        marks=[
-            mark("speck", tone, reference, observed - reference),
-            mark("dashes", "ink", x.low, [low, high], x.high, [low, high]),
-            mark("line", "ink", x.low, bias, x.high, bias),
-        ],
-        height=150,
-    )

@@ -7,7 +7,8 @@ from nightproof.errors import counted
 from nightproof.protocol.splitting import EVERYONE
 from nightproof.reporting.pages.rendering import VERSION
 from nightproof.reporting.words import METHODS, leak, listed
-from nightproof.sleep.metrics.tallies import HEADLINES
+from nightproof.sleep.metrics.tallies import HEADLINES, shared_level
+from nightproof.sleep.stages import written
 from nightproof.study.folder import Folder
 from nightproof.study.runs import StoredRun
 
@@ -33,6 +34,11 @@ def _data(folder: Folder) -> Iterator[str]:
     series = counted(
         len(coverage.subjects), "simulated recording" if folder.manifest.request.simulated else "recording"
     )
+    if not coverage.channels:
+        grouping = "as we supplied them" if protocol.supplied_groups_sha256 else "one for each recording"
+        yield f"We analysed the hypnograms of {series}, in {seconds} s epochs, with Nightproof {VERSION}."
+        yield f"Epochs that the reference left unscored were left out. The units were people ({grouping})."
+        return
     yield f"We analysed {series} of wrist accelerometry, in {seconds} s samples, with Nightproof {VERSION}."
     yield (
         "The target was membership of a night's annotated period, which is not clinical sleep; time that was neither "
@@ -81,8 +87,23 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
     if any(run.metrics.agreement for run in runs):
         yield (
             "Agreement is given as bias and 95% limits of agreement (Menghini et al. 2021), "
-            "which include the variance within a group (Bland and Altman 2007)."
+            "which include the variance within a group (Bland and Altman 2007). Differences, and their absolute "
+            "residuals, were regressed on the reference, with jackknife intervals for the slopes."
         )
+    if not folder.coverage.target.nightly:
+        yield from _measures(runs)
+
+
+def _measures(runs: Sequence[StoredRun]) -> Iterator[str]:
+    if level := shared_level(run.metrics.series for run in runs):
+        classes = listed(list(map(written, level.classes)), _NAMED)
+        yield f"Stage metrics were compared over {classes}; the others are of sleep against wake."
+    yield (
+        "Measures are over each recording's eligible epochs only. Total sleep time is the epochs of sleep, and sleep "
+        "efficiency their share of all. Sleep onset latency is the epochs before the first sleep. Wake after sleep "
+        "onset is all other wake, the final wake included; wake within sleep leaves that out. A stage's share is of "
+        "total sleep time."
+    )
 
 
 def _testing(ranking: Ranking) -> Iterator[str]:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from nightproof.files.hashing import UNSEALED, sealed
-from nightproof.reporting import studies
+from nightproof.reporting import agreement, studies
+from nightproof.reporting.charts import bland_altman
 from nightproof.reporting.charts import runs as run_charts
 from nightproof.reporting.charts.actograms import actogram_chart
 from nightproof.reporting.charts.coverage import coverage_chart
+from nightproof.reporting.charts.hypnograms import hypnogram_chart
 from nightproof.reporting.charts.timetables import Timetable
 from nightproof.reporting.looks import looks_table
 from nightproof.reporting.pages.methods import methods
@@ -49,6 +51,8 @@ def sealed_page(overview: Overview) -> bytes:
         labels={name: metric.label for name, metric in HEADLINES.items()},
         actograms_of=partial(_actograms, folder),
         studies=studies,
+        agreement_words=agreement,
+        bland_altman=bland_altman,
         run_charts=run_charts,
     )
     return sealed(f'{page}\n<!-- "schema": "nightproof.report/v1", "self_sha256": "{UNSEALED}" -->\n'.encode())
@@ -58,8 +62,10 @@ def _actograms(folder: Folder, scored: Scored) -> Iterator[Actogram]:
     """The worst series first, for as long as the page stays light."""
     room = _MAIN_ACTOGRAM_BYTES if scored.is_main else _LESSER_ACTOGRAM_BYTES
     for line in scored.timelines or ():
-        chart = actogram_chart(Timetable.of(line.trace), line, folder.coverage.target, scored.runs)
-        id_, html = line.trace.id, render("actogram.html", chart=chart)
+        charts = [hypnogram_chart(line, scored.runs)]
+        if folder.coverage.channels:
+            charts.insert(0, actogram_chart(Timetable.of(line.trace), line, folder.coverage.target, scored.runs))
+        id_, html = line.trace.id, "".join(render("actogram.html", chart=chart) for chart in charts if chart)
         yield Actogram(id_, folder.frozen.groups[id_], scored.scores[id_], Markup(html))
         if (room := room - len(html)) < 0:
             return

@@ -1,5 +1,6 @@
 """From events, diaries and hypnograms to the labels of a series."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -7,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError, some
+from nightproof.errors import InputError, counted, some
 from nightproof.files.tables import Table
 from nightproof.sleep.annotations.columns import (
     DIARY_ROLES,
@@ -20,6 +21,7 @@ from nightproof.sleep.annotations.columns import (
     use_named_columns,
 )
 from nightproof.sleep.annotations.diary import Diary, read_periods
+from nightproof.sleep.annotations.edf import EdfStages
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, read_events
 from nightproof.sleep.annotations.hypnogram import HYPNOGRAM_ROLES, Hypnogram, read_hypnogram
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments
@@ -109,19 +111,42 @@ def read_nights(path: Path, reading: Reading, *, from_bedtime: bool = False) -> 
     return Annotations(series, (*(f"Diary: {how}." for how in read), *passed_over), is_time_in_bed)
 
 
-def read_stages(path: Path, reading: Reading) -> Annotations:
+def read_stages(path: Path, reading: Reading, name: str | None = None) -> Annotations:
     """Read a hypnogram on any number of sheets, or in a folder of files."""
+    series, read = read_hypnograms(path, reading, name)
+    return Annotations(series, read)
+
+
+def read_hypnograms(path: Path, reading: Reading, name: str | None) -> tuple[dict[str, Hypnogram], tuple[str, ...]]:
+    """Each series' hypnogram, and what was read. A `name` picks one of several: a column, or a word in files' names."""
     given = reading.columns or {}
 
     def is_hypnogram(table: Table) -> bool:
-        return all(role in table or given.get(role) in table.header for role in ("time", "stage"))
+        def has(role: str) -> bool:
+            return role in table or given.get(role) in table.header
 
-    sheets, passed_over = open_sheets(path, _STAGE_ROLES, is_hypnogram)
+        return (has("stage") or has("named")) and any(map(has, ("time", "epoch", "duration")))
+
+    sheets, passed_over = open_sheets(path, _STAGE_ROLES | {"named": (name,) if name else ()}, is_hypnogram)
+    if name and not any("named" in sheet.table for sheet in sheets) and (own := _named_for(sheets, name)):
+        sheets = own
+    elif name:
+        given = {**given, "stage": name}
     for sheet in sheets:
         use_named_columns(sheet.table, given)
+        if "time" not in sheet.table and "date" in sheet.table and "epoch" not in sheet.table:
+            sheet.table.matches["time"] = sheet.table.matches.pop("date")
     parts, read = read_sheets(sheets, lambda table: read_hypnogram(table, reading))
+    if others := sum(sheet.table.other_annotations for sheet in sheets if isinstance(sheet.table, EdfStages)):
+        passed_over.append(f"Passed over {counted(others, 'annotation')} of other things than stages.")
     series = {id_: Hypnogram(own) for id_, own in parts.items()}
-    return Annotations(series, (*(f"Hypnogram: {how}." for how in read), *passed_over))
+    return series, (*(f"Hypnogram: {how}." for how in read), *passed_over)
+
+
+def _named_for(sheets: Sequence[Sheet], word: str) -> list[Sheet]:
+    """The files such as `p01_oura.csv`, each under the name that is left without that word."""
+    pattern = re.compile(rf"(?i)^{re.escape(word)}(?:[ _.-]+(?=.*\.)|$)|[ _.-]+{re.escape(word)}(?![^ _.-])")
+    return [Sheet(table, pattern.sub("", name, count=1)) for table, name in sheets if pattern.search(name)]
 
 
 def check_zone_is_known(clock: Clock, rows: Annotated, reading: Reading) -> None:

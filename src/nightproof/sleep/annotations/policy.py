@@ -27,6 +27,8 @@ class Reference(msgspec.Struct, frozen=True):
     outside: tuple[Span, ...] = ()
     onsets: tuple[int, ...] = ()
     wakeups: tuple[int, ...] = ()
+    stages: tuple[tuple[int, int, int], ...] = ()
+    """The start, end and code of each stretch of sleep whose stage is known."""
 
 
 class DerivedLabels(NamedTuple):

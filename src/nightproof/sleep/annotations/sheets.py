@@ -9,6 +9,7 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.folders import entries_of
 from nightproof.files.packing import suffix_of
 from nightproof.files.tables import SUFFIXES, Roles, Table, open_tables
+from nightproof.sleep.annotations.edf import EdfStages
 
 T = TypeVar("T")
 
@@ -24,12 +25,12 @@ def open_sheets(path: Path, roles: Roles, fits: Callable[[Table], bool]) -> tupl
     """The tables that fit, and a sentence that names all else. If none does, the likeliest can say what it lacks."""
     if path.is_dir():
         names = [entry.name for entry in entries_of(path)]
-        files = [path / name for name in names if suffix_of(path / name) in (*SUFFIXES, ".txt", ".json")]
-        sheets = [Sheet(table, file.name) for file in files if file.is_file() for table in open_tables(file, roles)]
+        files = [path / name for name in names if suffix_of(path / name) in (*SUFFIXES, ".txt", ".json", ".edf")]
+        sheets = [Sheet(table, file.name) for file in files if file.is_file() for table in _tables_in(file, roles)]
         if not sheets:
             raise InputError(f"{path} holds no table. Give a file, or a folder with a file for each person.")
     else:
-        sheets = [Sheet(table, table.title) for table in open_tables(path, roles)]
+        sheets = [Sheet(table, table.title) for table in _tables_in(path, roles)]
         names = [sheet.name for sheet in sheets]
     if len(names) == len(sheets) == 1:
         return sheets, []
@@ -48,11 +49,15 @@ def read_sheets(
     parts: dict[str, list[T]] = defaultdict(list)
     names: dict[str, list[str]] = defaultdict(list)
     for table, name in sheets:
-        if "id" not in table and name:
-            table.constants["id"] = name
+        if "id" not in table and (name or isinstance(table, EdfStages)):
+            table.constants["id"] = name or table.path.name
         series, how = read(table)
         whose = f"for each {quoted(table.matches['id'][0])}" if "id" in table.matches else "for the id in its name"
         names[f"{whose}, {how}"].append(name)
         for id_, part in series.items():
             parts[id_].append(part)
     return parts, [f"in {some(own, 3)}, {how}" if len(sheets) > 1 else how for how, own in names.items()]
+
+
+def _tables_in(file: Path, roles: Roles) -> list[Table]:
+    return [EdfStages(file, roles)] if file.suffix.lower() == ".edf" else open_tables(file, roles)

@@ -26,12 +26,13 @@ class Detection:
 
     `probability` is that of class 1, for each of `series.frame_steps`. `periods` are half-open pairs of steps, one
     per night; without them, each night's longest stretch of class 1 serves. Without `events`, they are found where the
-    probability steps up or down.
+    probability steps up or down. `stages` name each frame's stage, such as `"N2"`, and need no probability.
     """
 
     probability: ArrayLike | None
     events: list[Event] | None = None
     periods: ArrayLike | None = None
+    stages: ArrayLike | None = None
 
 
 class Training(Protocol):
@@ -54,7 +55,7 @@ class Detector(Protocol):
     """Anything that turns one series, without its labels, into a probability per frame."""
 
     def detect(self, series: Series) -> Detection | ArrayLike:
-        """Answer for every one of `series.frame_steps`."""
+        """Answer for every one of `series.frame_steps`, with a probability or the name of a stage."""
 
 
 @runtime_checkable

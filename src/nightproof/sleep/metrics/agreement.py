@@ -1,6 +1,7 @@
 """Bias and limits of agreement, observed minus reference (Menghini et al. 2021, Sleep 44:zsaa170)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from nightproof.files.evidence import Record
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.estimates import Estimate, estimate
+from nightproof.sleep.metrics.measures import Pairs, sleep_measures, unit_of
+from nightproof.sleep.metrics.trends import Trend, trend_of
 from nightproof.sleep.series import DAY_SECONDS
 from nightproof.sleep.spans import Spans, lengths
 from nightproof.stats.jackknife import Floats, Sums, mean_of
@@ -19,10 +22,17 @@ _MARGIN_MINUTES = 30
 class AgreementTally(msgspec.Struct, frozen=True):
     """The reference and observed value of each measure, per night or series. Clock times are minutes since noon."""
 
-    pairs: dict[str, list[tuple[float, float]]]
+    pairs: Pairs
     nights: int = 0
     missed: int = 0
     unanswered: int = 0
+
+
+class MeanAndSD(Record, frozen=True):
+    """Of a measure, over the nights or series that are compared."""
+
+    mean: float
+    sd: float | None
 
 
 class Limits(Record, frozen=True):
@@ -33,10 +43,14 @@ class Limits(Record, frozen=True):
     bias: Estimate
     loa_low: Estimate
     loa_high: Estimate
+    absolute_error: Estimate | None = None
+    reference: MeanAndSD | None = None
+    observed: MeanAndSD | None = None
+    trend: Trend | None = None
 
 
 class Agreement(Record, frozen=True, omit_defaults=True):
-    """Annotated nights give the first three measures and the counts of nights; recorded labels give the last three."""
+    """Annotated nights give the first three measures and the counts of nights; recorded labels give the others."""
 
     onset: Limits | None = None
     wakeup: Limits | None = None
@@ -47,11 +61,20 @@ class Agreement(Record, frozen=True, omit_defaults=True):
     total_sleep_time: Limits | None = None
     wake_after_sleep_onset: Limits | None = None
     sleep_efficiency: Limits | None = None
+    sleep_onset_latency: Limits | None = None
+    wake_within_sleep: Limits | None = None
+    stages: dict[str, Limits] | None = None
 
     @property
     def measures(self) -> dict[str, Limits]:
         """The measures that this run has."""
-        return {name: value for name, value in msgspec.structs.asdict(self).items() if isinstance(value, Limits)}
+        own = {name: value for name, value in msgspec.structs.asdict(self).items() if isinstance(value, Limits)}
+        return own | (self.stages or {})
+
+
+def with_old_name(measures: dict[str, Any]) -> dict[str, Any]:
+    """What the first release stored as wake after sleep onset left out the final wake."""
+    return {"wake_within_sleep" if name == "wake_after_sleep_onset" else name: each for name, each in measures.items()}
 
 
 def tally_nights(
@@ -85,49 +108,63 @@ def tally_nights(
 def tally_sleep(labelled: LabelledSeries, probability: Floats) -> AgreementTally:
     """Summarise the eligible frames of one series, as the reference has them and as observed."""
     clock = labelled.series.clock
-    both = [
-        _sleep_measures(asleep[labelled.eligible], clock.minutes(clock.stride))
+    reference, observed = (
+        sleep_measures(asleep[labelled.eligible], clock.minutes(clock.stride))
         for asleep in (labelled.targets == 1, probability >= 0.5)
-    ]
-    names = ("total_sleep_time", "wake_after_sleep_onset", "sleep_efficiency")
+    )
     return AgreementTally(
-        {name: _paired(*values) for name, values in zip(names, np.array(both).T[..., None], strict=True)}
+        {name: _paired(np.array([reference[name]]), np.array([observed[name]])) for name in reference}
     )
 
 
 def agreement(groups: Sequence[Sequence[AgreementTally]]) -> Agreement:
     """Pool the tallies of each group's series."""
     every = [tally for tallies in groups for tally in tallies]
-    measures = {name: _limits(groups, name) for name in every[0].pairs}
+    measures = {name: _limits(_pairs_of(groups, name), unit_of(name)) for name in every[0].pairs}
     if "onset" not in measures:
-        return Agreement(**measures)  # type: ignore[arg-type]
+        stages = {name: measures.pop(name) for name in list(measures) if name not in Agreement.__struct_fields__}
+        return Agreement(**measures, stages=stages or None)  # type: ignore[arg-type]
     nights, missed, unanswered = np.sum([(t.nights, t.missed, t.unanswered) for t in every], axis=0).tolist()
-    return Agreement(nights=nights, nights_missed=missed, nights_unanswered=unanswered, **measures)
+    return Agreement(nights=nights, nights_missed=missed, nights_unanswered=unanswered, **measures)  # type: ignore[arg-type]
 
 
-def _sleep_measures(asleep: NDArray[np.bool_], minutes: float) -> tuple[float, float, float]:
-    """Minutes asleep, minutes awake between the first and last sleep, and the percentage of frames asleep."""
-    if not len(asleep):
-        return np.nan, np.nan, np.nan
-    at = np.flatnonzero(asleep)
-    awake = at[-1] - at[0] + 1 - len(at) if len(at) else np.nan
-    return len(at) * minutes, awake * minutes, 100 * len(at) / len(asleep)
+def absolute_error(groups: Sequence[Sequence[AgreementTally]], name: str) -> Sums | None:
+    """The mean absolute error of a measure, if the run has that."""
+    return _absolute_error(_pairs_of(groups, name)) if name in groups[0][0].pairs else None
+
+
+def _pairs_of(groups: Sequence[Sequence[AgreementTally]], name: str) -> list[Floats]:
+    return [np.array([pair for tally in tallies for pair in tally.pairs[name]]).reshape(-1, 2) for tallies in groups]
+
+
+def _absolute_error(groups: Sequence[Floats]) -> Sums:
+    totals, sizes = np.array([(np.abs(pairs[:, 1] - pairs[:, 0]).sum(), len(pairs)) for pairs in groups]).T
+    return mean_of(totals, sizes)
+
+
+def _mean_and_sd(values: Floats) -> MeanAndSD | None:
+    sd = float(values.std(ddof=1)) if len(values) > 1 else None
+    return MeanAndSD(float(values.mean()), sd) if len(values) else None
 
 
 def _paired(reference: Floats, observed: Floats) -> list[tuple[float, float]]:
     return [(a, b) for a, b in zip(reference.tolist(), observed.tolist(), strict=True) if not np.isnan(a + b)]
 
 
-def _limits(groups: Sequence[Sequence[AgreementTally]], name: str) -> Limits:
-    errors = [np.array([seen - true for tally in tallies for true, seen in tally.pairs[name]]) for tallies in groups]
+def _limits(groups: Sequence[Floats], unit: str) -> Limits:
+    errors, (reference, observed) = [pairs[:, 1] - pairs[:, 0] for pairs in groups], np.concatenate(groups).T
     sizes, sums, squares = np.array([(len(each), each.sum(), (each**2).sum()) for each in errors]).T
     counts = np.column_stack([sizes > 0, sizes, sizes**2, sums, sums**2 / np.maximum(sizes, 1), squares])
     return Limits(
-        unit="percent" if name == "sleep_efficiency" else "minutes",
+        unit=unit,
         n=int(sizes.sum()),
         bias=estimate(mean_of(sums, sizes)),
         loa_low=estimate(Sums(counts, sizes, lambda totals: _limit(totals, -1.96))),
         loa_high=estimate(Sums(counts, sizes, lambda totals: _limit(totals, 1.96))),
+        absolute_error=estimate(_absolute_error(groups), (0, np.inf)),
+        reference=_mean_and_sd(reference),
+        observed=_mean_and_sd(observed),
+        trend=trend_of(groups),
     )
 
 

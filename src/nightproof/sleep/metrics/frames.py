@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nightproof.files.evidence import Record
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate
+from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate, mean_over_groups, sd_over_groups
 from nightproof.stats.jackknife import Floats, Sums, mean_of
 from nightproof.stats.metric import Metric
 
@@ -56,6 +56,7 @@ class FrameMetrics(Rates, frozen=True, kw_only=True):
     confusion: tuple[tuple[int, int], tuple[int, int]]
     group_mean: Rates
     error_by_distance: tuple[Band, ...]
+    group_sd: dict[str, float | None] | None = None
 
 
 class Formula(NamedTuple):
@@ -118,7 +119,7 @@ def frame_metrics(groups: Sequence[Sequence[FrameTally]]) -> FrameMetrics:
     """All the frame metrics, from the tallies of each group's series."""
     pooled = {name: metric for name in FORMULAS if (metric := pooled_frames(groups, name))}
     overall = {name: estimate(metric, FORMULAS[name].metric.bounds) for name, metric in pooled.items()}
-    means = {name: estimate(_mean_over_groups(metric), FORMULAS[name].metric.bounds) for name, metric in pooled.items()}
+    means = {name: estimate(mean_over_groups(metric), FORMULAS[name].metric.bounds) for name, metric in pooled.items()}
     tn, fp, fn, tp = pooled["accuracy"].counts[:, :4].sum(axis=0).astype(int).tolist()
     near, wrong = _summed(groups, lambda tally: tally.near).T, _summed(groups, lambda tally: tally.wrong).T
     bands = enumerate(zip_longest(DISTANCES, DISTANCES[1:]))
@@ -127,6 +128,7 @@ def frame_metrics(groups: Sequence[Sequence[FrameTally]]) -> FrameMetrics:
         n=tn + fp + fn + tp,
         confusion=((tn, fp), (fn, tp)),
         group_mean=Rates(**means),
+        group_sd={name: sd_over_groups(metric) for name, metric in pooled.items()},
         error_by_distance=tuple(
             Band(a, b, int(near[i].sum()), estimate(mean_of(wrong[i], near[i]), SHARE)) for i, (a, b) in bands
         ),
@@ -135,7 +137,3 @@ def frame_metrics(groups: Sequence[Sequence[FrameTally]]) -> FrameMetrics:
 
 def _summed(groups: Sequence[Sequence[FrameTally]], counts: Callable[[FrameTally], Sequence[float]]) -> Floats:
     return np.array([np.sum(list(map(counts, tallies)), axis=0) for tallies in groups], float)
-
-
-def _mean_over_groups(metric: Sums) -> Sums:
-    return mean_of(np.nan_to_num(metric.alone), 1.0 - np.isnan(metric.alone))

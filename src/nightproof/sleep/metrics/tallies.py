@@ -2,19 +2,28 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 import numpy as np
 
-from nightproof.files.evidence import Evidence, Upgrade, adding
+from nightproof.errors import InputError, quoted
+from nightproof.files.evidence import Evidence, Upgrade
 from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.detectors.answers import Answer
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.metrics.agreement import Agreement, AgreementTally, agreement, tally_nights, tally_sleep
-from nightproof.sleep.metrics.estimates import Estimate
+from nightproof.sleep.metrics.agreement import (
+    Agreement,
+    AgreementTally,
+    absolute_error,
+    agreement,
+    tally_nights,
+    tally_sleep,
+    with_old_name,
+)
+from nightproof.sleep.metrics.estimates import Estimate, mean_over_groups, sd_over_groups
 from nightproof.sleep.metrics.events import EventAP, EventMetrics, EventTally, Precisions, event_metrics, tally_events
 from nightproof.sleep.metrics.frames import (
     FORMULAS,
@@ -24,9 +33,12 @@ from nightproof.sleep.metrics.frames import (
     pooled_frames,
     tally_frames,
 )
+from nightproof.sleep.metrics.measures import MEASURES, Pairs, stage_measures, unit_of
+from nightproof.sleep.metrics.stages import OVERALL, Matrices, StageMetrics, StageTally, level_of, tally_stages
 from nightproof.sleep.spans import as_spans
+from nightproof.sleep.stages import Level
 from nightproof.sleep.targets import Target
-from nightproof.stats.jackknife import Pooled
+from nightproof.stats.jackknife import Pooled, defined
 from nightproof.stats.metric import Metric
 
 T = TypeVar("T")
@@ -40,12 +52,26 @@ class Tally(msgspec.Struct, frozen=True):
     frames: FrameTally | None
     events: EventTally | None
     agreement: AgreementTally | None
+    stages: StageTally | None = None
+
+    def measured(self, level: Level | None) -> AgreementTally | None:
+        """Its measures, with those of each stage at some level."""
+        if self.agreement is None or self.stages is None or level is None:
+            return self.agreement
+        return AgreementTally(self.agreement.pairs | stage_measures(self.stages, level))
 
     def counts_towards(self, metric: str) -> bool:
         """Whether the series has anything for a metric to score."""
         if metric == "event_ap":
             return any(matches.true for matches in self.events or ())
         return self.eligible_frames > 0
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    for tally in stored["series"].values():
+        if tally["agreement"]:
+            tally["agreement"]["pairs"] = with_old_name(tally["agreement"]["pairs"])
+    return stored
 
 
 class Tallies(Evidence, frozen=True):
@@ -55,7 +81,7 @@ class Tallies(Evidence, frozen=True):
     """
 
     schema: ClassVar[str] = "nightproof.metrics/v2"
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(),)  # Version 1 pooled the limits of agreement too widely.
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (_from_version_1,)
     target: Target
     partition: str
     exposure: str
@@ -67,7 +93,8 @@ class Tallies(Evidence, frozen=True):
         """Pool the counts."""
         tallies = self.series.values()
         scored = [tally.group for tally in tallies if tally.counts_towards("accuracy" if tally.frames else "event_ap")]
-        frames, events, agreed = Grouped(self.series).sections()
+        grouped = Grouped(self.series)
+        frames, events, agreed = grouped.sections()
         return Metrics(
             target=self.target,
             partition=self.partition,
@@ -79,6 +106,7 @@ class Tallies(Evidence, frozen=True):
             frames=frames,
             events=events,
             agreement=agreed,
+            stages=grouped.matrices.metrics() if grouped.matrices else None,
             series=self.series,
         )
 
@@ -97,7 +125,18 @@ class Metrics(Evidence, frozen=True):
     frames: FrameMetrics | None
     events: EventMetrics | None
     agreement: Agreement | None
+    stages: StageMetrics | None
     series: dict[str, Tally]
+
+    def by_group(self, name: str) -> tuple[float | None, float | None]:
+        """The mean and standard deviation of a headline metric over the groups, each taken alone."""
+        pooled = Grouped(self.series).pooled(name)
+        return (defined(mean_over_groups(pooled).value), sd_over_groups(pooled)) if pooled else (None, None)
+
+    def pairs(self) -> dict[str, Pairs]:
+        """The measures of each series that has any."""
+        level = shared_level([self.series])
+        return {id_: found.pairs for id_, tally in self.series.items() if (found := tally.measured(level))}
 
     def headline(self, name: str) -> Estimate | None:
         """One of the metrics by which runs are compared, if this run has it."""
@@ -122,20 +161,35 @@ def tally_of(
             transitions = nights.ravel()
             agreed = tally_nights(labelled, nights, answer.periods, None if everywhere else labelled.eligible)
         frames = tally_frames(labelled, answer.probability, transitions)
-    return Tally(group, int(labelled.eligible.sum()), frames, events, agreed)
+    stages, eligible, clock = None, labelled.eligible, labelled.series.clock
+    if answer.stages is not None:
+        stages = tally_stages(labelled.target_codes[eligible], answer.stages[eligible], clock.minutes(clock.stride))
+    return Tally(group, int(eligible.sum()), frames, events, agreed, stages)
+
+
+def shared_level(runs: Iterable[Mapping[str, Tally]]) -> Level | None:
+    """The finest level of stages that the reference and all these runs have. None if no run gave stages."""
+    tallies = [tally.stages for series in runs for tally in series.values() if tally.stages]
+    return level_of(tallies) if tallies else None
 
 
 class Grouped:
-    """The tallies of a run by group. A part exists only where every series has it."""
+    """The tallies of a run by group. A part exists only where every series has it.
 
-    def __init__(self, series: Mapping[str, Tally]) -> None:
+    Stages are at the run's own finest level, unless it is to be compared at another.
+    """
+
+    def __init__(self, series: Mapping[str, Tally], level: Level | None = None) -> None:
+        level = level or shared_level([series])
         groups: dict[str, list[Tally]] = defaultdict(list)
         for tally in series.values():
             groups[tally.group].append(tally)
         self.names = sorted(groups)
         members = [groups[name] for name in self.names]
         self.frames = _complete([[tally.frames for tally in tallies] for tallies in members])
-        self._agreement = _complete([[tally.agreement for tally in tallies] for tallies in members])
+        self.agreement = _complete([[tally.measured(level) for tally in tallies] for tallies in members])
+        stages = _complete([[tally.stages for tally in tallies] for tallies in members])
+        self.matrices = Matrices(stages, level) if stages and level else None
         events = _complete([[tally.events for tally in tallies] for tallies in members])
         sizes = np.array([sum(tally.eligible_frames for tally in tallies) for tallies in members], float)
         self.precisions = Precisions(events, sizes) if events else None
@@ -150,7 +204,7 @@ class Grouped:
         return (
             frame_metrics(self.frames) if self.frames else None,
             event_metrics(self.precisions) if self.precisions else None,
-            agreement(self._agreement) if self._agreement else None,
+            agreement(self.agreement) if self.agreement else None,
         )
 
 
@@ -161,6 +215,10 @@ class Sections(Protocol):
     def frames(self) -> FrameMetrics | None: ...
     @property
     def events(self) -> EventMetrics | None: ...
+    @property
+    def stages(self) -> StageMetrics | None: ...
+    @property
+    def agreement(self) -> Agreement | None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,6 +227,8 @@ class Headline(Metric):
 
     pool: Callable[[Grouped], Pooled | None]
     estimate: Callable[[Sections], Estimate | None]
+    measure: str | None = None
+    """The measure whose absolute error it is. Those are shown with their limits of agreement."""
 
 
 def _of_frames(name: str) -> Headline:
@@ -179,6 +239,40 @@ def _of_frames(name: str) -> Headline:
     )
 
 
+def _of_stages(name: str) -> Headline:
+    return Headline(
+        **vars(OVERALL[name][0]),
+        pool=lambda grouped: grouped.matrices.overall(name) if grouped.matrices else None,
+        estimate=lambda sections: getattr(sections.stages, name, None),
+    )
+
+
+def _of_measure(name: str) -> Headline:
+    def found_in(sections: Sections) -> Estimate | None:
+        limits = sections.agreement.measures.get(name) if sections.agreement else None
+        return limits.absolute_error if limits else None
+
+    is_a_share = unit_of(name) == "percent"
+    return Headline(
+        f"absolute error of {MEASURES[name]} ({'points' if is_a_share else 'minutes'})",
+        bounds=(0.0, math.inf),
+        lower_is_better=True,
+        largest=100 if is_a_share else 24 * 60,
+        pool=lambda grouped: absolute_error(grouped.agreement, name) if grouped.agreement else None,
+        estimate=found_in,
+        measure=name,
+    )
+
+
+def metric_named(name: str) -> str:
+    """The name of a headline metric. A measure stands for its absolute error."""
+    name = "event_ap" if name == "ap" else f"{name}_error" if name in MEASURES else name
+    if name not in HEADLINES:
+        plain = ", ".join(key for key, metric in HEADLINES.items() if not metric.measure)
+        raise InputError(f"--metric must be one of {plain}, or a measure such as total_sleep_time; got {quoted(name)}.")
+    return name
+
+
 HEADLINES = {
     **{name: _of_frames(name) for name in FORMULAS},
     "event_ap": Headline(
@@ -186,6 +280,8 @@ HEADLINES = {
         pool=lambda grouped: EventAP(grouped.precisions) if grouped.precisions else None,
         estimate=lambda sections: sections.events.ap if sections.events else None,
     ),
+    **{f"stage_{name}": _of_stages(name) for name in OVERALL},
+    **{f"{name}_error": _of_measure(name) for name in MEASURES},
 }
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import quoted
-from nightproof.files.tables import Rows, Table, open_table
+from nightproof.errors import InputError, quoted
+from nightproof.files.tables import Rows, Table, open_table, open_tables
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS
 from nightproof.sleep.ids import ID_COLUMNS
 from nightproof.sleep.reading import Reading
@@ -34,6 +34,14 @@ def open_recording(path: Path, labels: str | None) -> Table:
         table.matches["time"] = table.matches.pop("date")
     table.require("time", *ANGLE_CHANNELS, *(() if labels is None else ("labels",)))
     return table
+
+
+def may_have_sensors(path: Path) -> bool:
+    """Whether a table has a column for any sensor. Of one that cannot be opened, its reader can say more."""
+    try:
+        return any(name in table for table in open_tables(path, _ROLES) for name in ANGLE_CHANNELS)
+    except (InputError, OSError):
+        return True
 
 
 def channels_of(rows: Rows, reading: Reading) -> Channels:

@@ -17,7 +17,7 @@ from nightproof.files.packing import suffix_of
 from nightproof.sleep import devices
 from nightproof.sleep.ids import ID_COLUMNS, check_names, id_of_stored
 from nightproof.sleep.naming import full_id, ids_of, stem_of
-from nightproof.sleep.sources.columns import open_recording
+from nightproof.sleep.sources.columns import may_have_sensors, open_recording
 
 _KAGGLE_SERIES, _KAGGLE_EVENTS = "train_series.parquet", "train_events.csv"
 _KAGGLE_TEST = "test_series.parquet"
@@ -40,6 +40,7 @@ class CohortSource:
     stored: dict[str, Path] = field(default_factory=dict)
     events: Path | None = None
     notes: tuple[str, ...] = ()
+    has_sensors: bool = True
 
     @property
     def is_simulated(self) -> bool:
@@ -79,6 +80,16 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
     others_found = counted(len(passed_over), "file that is no recording", "files that are no recordings")
     notes = (f"Passed over {others_found}: {some(passed_over)}.",) if passed_over else ()
     return CohortSource(path, _named(raw), {}, events, notes)
+
+
+def find_hypnograms(path: Path) -> CohortSource | None:
+    """A file or folder as a source without sensors, unless anything in it is a recording, or a part of one."""
+    files = list(_files_in(path)) if path.is_dir() else [path]
+    tabular = [file for file in files if suffix_of(file) in (*tables.SUFFIXES, ".txt", ".json", ".edf")]
+    has_others = any(file.suffix.lower() in (".h5", *devices.SUFFIXES) for file in files)
+    if has_others or not tabular or any(file.suffix.lower() != ".edf" and may_have_sensors(file) for file in tabular):
+        return None
+    return CohortSource(path, {file: stem_of(file.name) for file in tabular}, has_sensors=False)
 
 
 def stored_series(folder: Path) -> dict[str, Path]:

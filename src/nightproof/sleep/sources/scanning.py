@@ -20,7 +20,7 @@ from nightproof.files.tables import Rows
 from nightproof.files.tables.times import NO_OFFSET, TimeReader
 from nightproof.files.zones import zone_named
 from nightproof.sleep import devices
-from nightproof.sleep.annotations.hypnogram import stage_labels
+from nightproof.sleep.annotations.hypnogram import stage_codes
 from nightproof.sleep.annotations.moments import timestamps
 from nightproof.sleep.device_clocks import offset_when_set
 from nightproof.sleep.ids import check_names, series_codes
@@ -129,7 +129,7 @@ class Scan:
                 ids=ids,
                 series=codes[heads],
                 stretches=stretches,
-                labels=_NO_LABELS if self.labels is None else stage_labels(rows, "labels"),
+                labels=_NO_LABELS if self.labels is None else stage_codes(rows, "labels", self.reading.stages),
                 channels=channels,
                 description=Description(tuple(channels), in_words(rows.names, self.reading), "id" not in rows),
             )

@@ -1,0 +1,58 @@
+"""The sleep stages among the annotations of an EDF+ file, as a table of bouts."""
+
+import warnings
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from nightproof.errors import InputError
+from nightproof.files.tables.table import Batch, Roles, Table
+from nightproof.sleep.stages import UNSCORED, code_of
+
+_ANONYMOUS_DATE = date(1985, 1, 1)
+"""What the standard puts in the header of a file whose date is withheld."""
+
+
+class EdfStages(Table):
+    """Other annotations, such as arousals and lights, are left out and counted."""
+
+    def __init__(self, path: Path, roles: Roles) -> None:
+        import edfio
+
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                edf = edfio.read_edf(path)
+                annotations, time = edf.annotations, edf.starttime
+                try:
+                    start = datetime.combine(edf.startdate, time)
+                except edfio.AnonymizedDateError:
+                    start = datetime.combine(_ANONYMOUS_DATE, time)
+        except (ValueError, IndexError, ArithmeticError) as error:
+            raise InputError(f"{path}: this is not a whole EDF+ file ({error}).") from None
+        bouts = [each for each in annotations if _is_a_stage(each.text)]
+        if not bouts:
+            raise InputError(f"{path}: none of its annotations is a sleep stage. Give only the files of hypnograms.")
+        self._columns = {
+            "timestamp": pa.array(
+                [(start + timedelta(seconds=each.onset)).isoformat(" ", "seconds") for each in bouts]
+            ),
+            "stage": pa.array([each.text for each in bouts]),
+        }
+        if all(each.duration for each in bouts):  # Otherwise they must be regular epochs.
+            self._columns["duration"] = pa.array([each.duration for each in bouts])
+        self.other_annotations = len(annotations) - len(bouts)
+        super().__init__(path, roles, list(self._columns), header_row=0)
+
+    def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
+        columns = list(self._columns.values())
+        yield [columns[at] for at in positions], np.arange(1, len(columns[0]) + 1)
+
+
+def _is_a_stage(text: str) -> bool:
+    """A movement or an artefact is marked within an epoch, and is not its stage, unless it says so."""
+    if text.casefold().startswith(("sleep stage", "stage", "movement time")):
+        return True
+    return code_of(text) not in (None, UNSCORED)

@@ -1,0 +1,226 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import cohen_kappa_score, f1_score
+
+import nightproof
+from nightproof import InputError
+
+SRI = {0: "wake", 1: "light", 2: "deep", 3: "rem"}
+MODELS = {
+    "DeepSleepNet": 0.815498,
+    "SimpleNet": 0.815109,
+    "SeqSleepNet": 0.775677,
+    "MixedNeuralNetwork": 0.762069,
+    "Chambon_et_al": 0.720267,
+    "Tsinalis_et_al": 0.542866,
+}
+COARSE = {"W": "wake", "N1": "light", "N2": "light", "N3": "deep", "REM": "rem"}
+
+
+@pytest.fixture
+def epochs():
+    """Simulated: eight people, a five-stage model and a four-stage ring."""
+    random, names = np.random.default_rng(0), np.array(list(COARSE))
+    psg = np.repeat(random.choice(names, 8 * 20), 4)
+    model, ring = (np.where(random.random(640) < right, psg, random.choice(names, 640)) for right in (0.8, 0.5))
+    ids, epoch = np.repeat([f"p{n}" for n in range(8)], 80), np.tile(np.arange(1, 81), 8)
+    return pd.DataFrame({"id": ids, "epoch": epoch, "psg": psg, "model": model, "ring": list(map(COARSE.get, ring))})
+
+
+def run(source, folder, *predictions, labels="psg", **options):
+    return nightproof.run(
+        source, folder / "study", labels=labels, predictions=predictions, trained_on="none", **options
+    )
+
+
+def saved(table, path, **options):
+    path.parent.mkdir(exist_ok=True)
+    table.to_csv(path, index=False, **options)
+    return path
+
+
+def test_runs_are_compared_at_the_finest_level_that_both_have(epochs, tmp_path):
+    report = run(saved(epochs, tmp_path / "e.csv"), tmp_path, "model", "ring")
+    runs, psg = report.study.runs("all"), epochs.psg.map(COARSE)
+    own = runs["model"].metrics.stages
+    assert own.kappa.value == pytest.approx(cohen_kappa_score(epochs.psg, epochs.model))
+    assert own.macro_f1.value == pytest.approx(f1_score(epochs.psg, epochs.model, average="macro"))
+    result = nightproof.compare(runs["ring"], runs["model"])
+    expected = cohen_kappa_score(psg, epochs.ring), cohen_kappa_score(psg, epochs.model.map(COARSE))
+    assert ((result.rate_a, result.rate_b), result.verdict) == (pytest.approx(expected), "b_better")
+    error = nightproof.compare(runs["ring"], runs["model"], metric="total_sleep_time")
+    minutes = ((epochs.model != "W") * 0.5 - (epochs.psg != "W") * 0.5).groupby(epochs.id).sum()
+    assert error.rate_b == pytest.approx(minutes.abs().mean())
+    assert nightproof.verify(report.study).ok
+    assert nightproof.bundle(runs["model"], tmp_path / "model.zip").stages == own
+
+
+def bouts(table):
+    own = table.groupby(((table.stage != table.stage.shift()) | (table.id != table.id.shift())).cumsum().to_numpy())
+    return own.first().assign(duration=30 * own.size())
+
+
+def timed(table):
+    times = pd.Timestamp("2024-03-05 23:40") + pd.to_timedelta(30 * table.epoch, "s")
+    return table.assign(timestamp=times).drop(columns="epoch")
+
+
+LAYOUTS = {
+    "numbered": lambda table: table,
+    "shuffled": lambda table: table.sample(frac=1, random_state=0),
+    "timed": timed,
+    "timed bouts": lambda table: bouts(timed(table)),
+    "bouts alone": lambda table: bouts(table).drop(columns="epoch"),
+    "bouts in seconds": lambda table: bouts(table.assign(onset=30 * table.epoch - 30)).drop(columns="epoch"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("kept_as", ["tables", "folders", "one folder"])
+def test_every_layout_gives_the_same_matrix(epochs, tmp_path, layout, kept_as):
+    for name in ("psg", "model"):
+        table = LAYOUTS[layout](epochs[["id", "epoch"]].assign(stage=epochs[name]))
+        saved(table, tmp_path / f"{name}.csv", sep=";")
+        for id_, own in table.groupby("id"):
+            saved(own.drop(columns="id"), tmp_path / name / f"{id_}.csv")
+            saved(own.drop(columns="id"), tmp_path / "both" / f"{id_}_{name}.csv")
+    source, predictions, labels = {
+        "tables": (tmp_path / "psg.csv", tmp_path / "model.csv", "stage"),
+        "folders": (tmp_path / "psg", tmp_path / "model", "stage"),
+        "one folder": (tmp_path / "both", "model", "psg"),
+    }[kept_as]
+    metrics = run(source, tmp_path, predictions, labels=labels).study.runs("all")["model"].metrics
+    expected = pd.crosstab(epochs.psg, epochs.model).loc[list(COARSE), list(COARSE)]
+    assert (metrics.stages.confusion, list(metrics.series)) == (expected.to_numpy().tolist(), sorted(set(epochs.id)))
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda table: table.assign(model=table.model.mask(table.index == 5)), {}, "no stage in 1 of the 80.*epoch 6"),
+        (lambda table: table.assign(model=table.index % 4), {}, "name each code"),
+        (lambda table: table.assign(model=table.index % 2), {"stages": SRI}, "may mean wake and sleep"),
+        (lambda table: table.assign(id=table.id.replace("p1", "p0")), {}, "two different stages"),
+    ],
+)
+def test_doubtful_hypnograms_are_refused_and_leave_nothing(epochs, tmp_path, change, options, message):
+    with pytest.raises(InputError, match=message):
+        run(saved(change(epochs), tmp_path / "e.csv"), tmp_path, "model", **options)
+    assert not (tmp_path / "study").exists()
+
+
+def test_epochs_counted_from_0_are_not_laid_on_epochs_counted_from_1(epochs, tmp_path):
+    other = saved(epochs[["id"]].assign(epoch=epochs.epoch - 1, stage=epochs.model), tmp_path / "model.csv")
+    with pytest.raises(InputError, match="counts from 0, and the reference from 1"):
+        run(saved(epochs, tmp_path / "e.csv"), tmp_path, other)
+
+
+def test_a_study_with_sensors_takes_stages_stamped_at_the_start_of_their_epochs(epochs, tmp_path):
+    table, random = timed(epochs), np.random.default_rng(1)
+    when = table[["id", "timestamp"]]
+    samples = when.loc[when.index.repeat(6)].reset_index(drop=True)
+    samples["timestamp"] += pd.to_timedelta(5 * (samples.index % 6), "s")
+    sensors = samples.assign(enmo=0.01, anglez=random.uniform(-40, 40, len(samples)))
+    psg, model = (saved(when.assign(stage=table[name]), tmp_path / f"{name}.csv") for name in ("psg", "model"))
+    study = nightproof.freeze(saved(sensors, tmp_path / "raw.csv"), tmp_path / "study", labels=psg)
+    scored = table[epochs.epoch > 1]  # The first frame ends in the second epoch.
+    stages = study.score(predictions=model, name="model", partition="all").metrics.stages
+    assert stages.kappa.value == pytest.approx(cohen_kappa_score(scored.psg, scored.model))
+    chances = saved(when.assign(probability=0.9 * (table.model != "W")), tmp_path / "p.csv")
+    frames = study.score(predictions=chances, name="chances", partition="all").metrics.frames
+    assert frames.kappa.value == pytest.approx(cohen_kappa_score(scored.psg != "W", scored.model != "W"))
+
+    class Dreamer:
+        def detect(self, series):
+            return ["REM"] * len(series.frame_steps)
+
+    dreamt = study.score(Dreamer(), partition="all").metrics.stages
+    assert dreamt.accuracy.value == pytest.approx((scored.psg == "REM").mean())
+    assert study.report().path.is_file()
+    assert nightproof.verify(study).ok
+
+
+def test_an_edf_hypnogram_has_its_known_epochs(shared, tmp_path):
+    study = nightproof.freeze(shared / "hypnograms/SC4001EC-Hypnogram.edf", tmp_path / "study", labels="stage")
+    counts = pd.Series(study.dataset("all")[0].stages).value_counts().to_dict()
+    assert counts == {"wake": 1997, "n1": 58, "n2": 250, "n3": 101, "n4": 119, "rem": 125, "unscored": 230}
+
+
+def test_dods_six_models_are_ranked_in_one_command(shared, tmp_path):
+    report = run(shared / "dod/healthy.parquet", tmp_path, *MODELS, labels="consensus")
+    runs = report.study.runs("all")
+    assert [place.name for place in report.rankings["all"].conditions] == list(MODELS)
+    assert {name: runs[name].metrics.stages.kappa.value for name in MODELS} == pytest.approx(MODELS, abs=1e-6)
+    assert runs["SimpleNet"].metrics.frames.n == 24_662
+    assert nightproof.compare(runs["SimpleNet"], runs["DeepSleepNet"]).p_value == pytest.approx(0.97864, abs=1e-5)
+
+
+def of_each_person(published, series):
+    measures = {"TST": "total_sleep_time", "SE": "sleep_efficiency", "SOL": "sleep_onset_latency"}
+    measures["WASO"] = "wake_after_sleep_onset"
+    for stage in ("Light", "Deep", "REM"):
+        measures |= {stage: f"{stage.lower()}_minutes", f"{stage}Perc": f"{stage.lower()}_percent"}
+    for id_, row in series.set_index("series_id").iterrows():
+        for stage, figures in published["per_subject"][id_].items():
+            yield from ((100 * row[f"{stage.lower()}_{name}"], value) for name, value in figures.items())
+        yield from ((100 * row[name], value) for name, value in published["per_subject_sleep_wake"][id_].items())
+        own = published["per_subject_sleep_measures"][id_]
+        yield row.frames / 2, own["TIB"]
+        for short, name in measures.items():
+            reference, observed = row[f"{name}_reference"], row[f"{name}_observed"]
+            yield from ((reference, own[f"{short}_ref"]), (observed, own[f"{short}_device"]))
+            for kind in ("staging", "sleep_wake"):
+                if (value := published[f"per_subject_discrepancies_{kind}"][id_].get(f"{short}_diff")) is not None:
+                    yield observed - reference, value
+
+
+def members(section):
+    return [(key, value) for key, value in section.items() if key[0] != "_"]
+
+
+def of_the_group(published, stages):
+    names = {"ppv": "precision", "npv": "negative_predictive_value", "pindex": "prevalence_index"}
+    mirrored = {"sensitivity": "specificity", "specificity": "sensitivity", "ppv": "npv", "npv": "ppv"}
+    for _, table in members(published["group_ebe_staging"]) + members(published["group_ebe_sleep_wake"]):
+        for stage, figures in members(table):
+            for name, value in figures.items():
+                name = mirrored.get(name, name) if stage == "SLEEP" else name
+                figure = stages.by_stage["wake" if stage == "SLEEP" else stage.lower()][names.get(name, name)]
+                scale = 1 if name in ("kappa", "pabak", "pindex") else 100
+                if isinstance(value, dict):
+                    yield from ((scale * figure.mean, value["mean"]), (scale * figure.sd, value["sd"]))
+                else:
+                    yield scale * figure.pooled.value, value
+    matrices, classes = published["error_matrices"]["_condition_staging"], ("wake", "light", "deep", "REM")
+    for row, column in np.ndindex(4, 4):
+        reference, observed, share = f"{classes[row]}_ref", f"device_{classes[column]}", stages.shares[row][column]
+        mean, sd = map(float, re.findall(r"[\d.]+", matrices["proportional_avg"][reference][observed])[:2])
+        yield stages.confusion[row][column], matrices["absolute_sum"][reference][observed]
+        yield from ((share.mean, mean), (share.sd, sd))
+
+
+def test_the_published_values_of_menghini_et_al(shared, tmp_path):
+    study = run(shared / "sri/sample_data.csv", tmp_path, "device", labels="reference", stages=SRI).study
+    published, metrics = json.loads((shared / "sri/published.json").read_text()), study.runs("all")["device"].metrics
+    kappas = metrics.stages.kappa.value, metrics.stages.group_mean.kappa.value, metrics.frames.kappa.value
+    assert kappas == pytest.approx((0.450568, 0.452916, 0.589032), abs=1e-6)
+    study.report(tables=tmp_path / "tables")
+    series = pd.read_csv(tmp_path / "tables/series.csv")
+    pairs = [*of_each_person(published, series), *of_the_group(published, metrics.stages)]
+    assert len(pairs) > 900
+    assert [pair for pair in pairs if not abs(pair[0] - pair[1]) <= 0.02] == []
+
+
+def test_a_bias_that_changes_with_the_measure_is_a_line(shared, tmp_path):
+    ichi14 = shared / "ichi14"
+    study = nightproof.freeze(ichi14 / "series.parquet", tmp_path / "s", labels="asleep", groups=ichi14 / "groups.json")
+    metrics = study.score("inactivity", partition="all").metrics
+    reference, observed = np.array([own["total_sleep_time"][0] for own in metrics.pairs().values()]).T
+    line, fitted = metrics.agreement.total_sleep_time.trend.bias, stats.linregress(reference, observed - reference)
+    assert (line.slope, line.intercept) == pytest.approx((fitted.slope, fitted.intercept))
+    assert line.slope == pytest.approx(-0.65, abs=0.01)
