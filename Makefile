@@ -4,7 +4,7 @@ RESOLUTION ?= highest
 BIN := $(VENV)/bin
 INSTALL := --compile-bytecode --resolution $(RESOLUTION) --python $(BIN)/python
 
-.PHONY: demo test bench picture
+.PHONY: demo test bench bench-stages picture
 
 demo: $(VENV)/.installed
 	$(BIN)/nightproof demo
@@ -16,8 +16,13 @@ test: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
 
-bench: $(VENV)/.installed-dev
+bench: $(VENV)/.installed-dev $(if $(ONLY),,bench-stages)
 	$(BIN)/python benchmarks/run.py $(ONLY)
+
+bench-stages: $(VENV)/.installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .bench/yasa
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .bench/yasa/bin/python yasa==0.8.1
+	$(BIN)/python benchmarks/stages.py .bench/yasa/bin/python
 
 picture: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/picture.py docs/report.png

@@ -14,6 +14,7 @@ from nightproof.reporting.charts import runs as run_charts
 from nightproof.reporting.charts.bland_altman import agreement_charts
 from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.figures import figure_of
+from nightproof.reporting.charts.hypnograms import hypnogram_chart
 from nightproof.reporting.charts.model import RUN_TONES, Chart
 from nightproof.reporting.charts.timetables import DAYS, Timetable
 from nightproof.sleep.traces import Trace

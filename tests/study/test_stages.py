@@ -106,6 +106,7 @@ def test_every_layout_gives_the_same_matrix(epochs, tmp_path, layout, kept_as):
         (lambda table: table.assign(model=table.index % 4), {}, "name each code"),
         (lambda table: table.assign(model=table.index % 2), {"stages": SRI}, "may mean wake and sleep"),
         (lambda table: table.assign(id=table.id.replace("p1", "p0")), {}, "two different stages"),
+        (lambda table: table.assign(epoch=table.epoch + 2880 * (table.epoch > 40)), {}, "several nights"),
     ],
 )
 def test_doubtful_hypnograms_are_refused_and_leave_nothing(epochs, tmp_path, change, options, message):
@@ -114,9 +115,17 @@ def test_doubtful_hypnograms_are_refused_and_leave_nothing(epochs, tmp_path, cha
     assert not (tmp_path / "study").exists()
 
 
-def test_epochs_counted_from_0_are_not_laid_on_epochs_counted_from_1(epochs, tmp_path):
-    other = saved(epochs[["id"]].assign(epoch=epochs.epoch - 1, stage=epochs.model), tmp_path / "model.csv")
-    with pytest.raises(InputError, match="counts from 0, and the reference from 1"):
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table.assign(epoch=table.epoch - 1), "counts from 0, and the reference from 1"),
+        (lambda table: pd.concat([table, table.assign(epoch=table.epoch + 80)]), "2.00 times as long"),
+        (lambda table: table.drop(columns="epoch").assign(duration=30_000), "times as long"),
+    ],
+)
+def test_rows_that_count_otherwise_are_not_laid_on_the_references(epochs, tmp_path, change, message):
+    other = saved(change(epochs[["id", "epoch"]].assign(stage=epochs.model)), tmp_path / "model.csv")
+    with pytest.raises(InputError, match=message):
         run(saved(epochs, tmp_path / "e.csv"), tmp_path, other)
 
 
@@ -192,10 +201,11 @@ def of_the_group(published, stages):
                 name = mirrored.get(name, name) if stage == "SLEEP" else name
                 figure = stages.by_stage["wake" if stage == "SLEEP" else stage.lower()][names.get(name, name)]
                 scale = 1 if name in ("kappa", "pabak", "pindex") else 100
+                sign = -1 if (stage, name) == ("SLEEP", "pindex") else 1
                 if isinstance(value, dict):
-                    yield from ((scale * figure.mean, value["mean"]), (scale * figure.sd, value["sd"]))
+                    yield from ((sign * scale * figure.mean, value["mean"]), (scale * figure.sd, value["sd"]))
                 else:
-                    yield scale * figure.pooled.value, value
+                    yield sign * scale * figure.pooled.value, value
     matrices, classes = published["error_matrices"]["_condition_staging"], ("wake", "light", "deep", "REM")
     for row, column in np.ndindex(4, 4):
         reference, observed, share = f"{classes[row]}_ref", f"device_{classes[column]}", stages.shares[row][column]

@@ -51,6 +51,10 @@ def _without_numpy(value: Any) -> Any:
     return value.item() if getattr(value, "shape", None) == () else value
 
 
-def as_texts(named: Mapping[Any, str] | None) -> dict[str, str] | None:
-    """A mapping whose keys may be numbers, with those as text."""
-    return {str(key): str(value) for key, value in named.items()} if named else None
+def named_stages(stages: Mapping[Any, str] | str | None) -> dict[str, str] | None:
+    """The stage of each code, from a mapping whose keys may be numbers, or from text such as `0=wake,1=light`."""
+    pairs = [text.split("=") for text in stages.split(",")] if isinstance(stages, str) else (stages or {}).items()
+    named = {str(pair[0]).strip(): str(pair[1]).strip() for pair in pairs if len(pair) == 2}
+    if len(named) < len(pairs):
+        raise InputError("--stages must name each code once, as in 0=wake,1=light,2=deep,3=rem.")
+    return named or None

@@ -29,7 +29,7 @@ def score(
     date_format: str | None = None,
     diary_date: str | None = None,
     trust_clock: bool = False,
-    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
     epoch_seconds: int | None = None,
     data: PathLike | None = None,
     workers: int | None = None,

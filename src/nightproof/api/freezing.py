@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from nightproof.api.entry import Groups, PathLike, TrainedOn, as_texts, located, located_groups, verb
+from nightproof.api.entry import Groups, PathLike, TrainedOn, located, located_groups, named_stages, verb
 from nightproof.api.steps import labelled_source, simulate
 from nightproof.api.study import Report, Study
 from nightproof.errors import InputError
@@ -35,7 +35,7 @@ def freeze(
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
     epoch_seconds: int | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
@@ -111,7 +111,7 @@ def freeze(
             diary_date=diary_date,
             twelve_hour=twelve_hour,
             trust_clock=trust_clock,
-            stages=as_texts(stages),
+            stages=named_stages(stages),
             epoch_seconds=epoch_seconds,
         ),
         groups=people,
@@ -133,7 +133,7 @@ def run(
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
     epoch_seconds: int | None = None,
     groups: Groups | None = None,
     seed: int | None = None,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nightproof.api.entry import Groups, PathLike, as_texts, located, located_groups, verb
+from nightproof.api.entry import Groups, PathLike, located, located_groups, named_stages, verb
 from nightproof.api.results import Summary
 from nightproof.api.shown import shown
 from nightproof.errors import InputError, check_whole
@@ -54,7 +54,7 @@ def ingest(
     output: PathLike,
     *,
     labels: str | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
     timezone: str | None = None,
     date_format: str | None = None,
     enmo_unit: str | None = None,
@@ -89,7 +89,7 @@ def ingest(
         date_format=date_format,
         enmo_unit=enmo_unit,
         angle_unit=angle_unit,
-        stages=as_texts(stages),
+        stages=named_stages(stages),
     )
     found, pool = find_source(located(source)), Workers(workers, scheduler, executor)
     return shown(steps.ingest_cohort(found, located(output), reading, labels, pool), Summary)
@@ -104,7 +104,7 @@ def audit(
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | None = None,
+    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
     epoch_seconds: int | None = None,
     timezone: str | None = None,
     date_format: str | None = None,
@@ -155,7 +155,7 @@ def audit(
         diary_date=diary_date,
         twelve_hour=twelve_hour,
         trust_clock=trust_clock,
-        stages=as_texts(stages),
+        stages=named_stages(stages),
         epoch_seconds=epoch_seconds,
     )
     source, labelling = labelled_source(data, events=events, labels=labels, context=context, parquet=parquet)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from nightproof.api.entry import PathLike, TrainedOn, as_texts, located, verb
+from nightproof.api.entry import PathLike, TrainedOn, located, named_stages, verb
 from nightproof.api.results import Run, Summary
 from nightproof.api.shown import Shown, shown
 from nightproof.api.verdicts import Ranking, plotted
@@ -136,7 +136,7 @@ class Study(Shown):
         date_format: str | None = None,
         diary_date: str | None = None,
         trust_clock: bool = False,
-        stages: Mapping[str, str] | Mapping[int, str] | None = None,
+        stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
         epoch_seconds: int | None = None,
     ) -> Run:
         """Score a detector, or a table of predictions, on one partition.
@@ -176,7 +176,7 @@ class Study(Shown):
             diary_date=diary_date,
             trust_clock=trust_clock,
             epoch_seconds=epoch_seconds,
-            stages=as_texts(stages),
+            stages=named_stages(stages),
         )
         table = Predictions(name, located(predictions), reading)
         return Run(score_predictions(self._folder, [table], partition=partition, trained_on=trained_on)[0])

@@ -56,13 +56,6 @@ def _by_role(_context: click.Context, _option: click.Parameter, given: tuple[str
     return {role.strip(): name.strip() for role, _, name in (text.partition("=") for text in given)} or None
 
 
-def _by_code(_context: click.Context, _option: click.Parameter, given: str | None) -> dict[str, str] | None:
-    pairs = [text.split("=") for text in given.split(",")] if given else []
-    if any(len(pair) != 2 for pair in pairs) or len({pair[0].strip() for pair in pairs}) < len(pairs):
-        raise click.BadParameter("name each code once, as in --stages 0=wake,1=light,2=deep,3=rem.")
-    return {code.strip(): name.strip() for code, name in pairs} or None
-
-
 alpha = click.option("--alpha", type=float, help="The error rate that you accept.  [default: 0.05]")
 markdown = switch("--markdown", help="Print Markdown, for a pull request.")
 html = path("--html", help="Also write a page with plots.")
@@ -96,9 +89,7 @@ outcomes = together(
         for role in ("id", "repeat", "condition")
     ),
 )
-stages = click.option(
-    "--stages", metavar="CODE=NAME,...", callback=_by_code, help="What codes mean, as in 0=wake,1=light,2=deep,3=rem."
-)
+stages = click.option("--stages", metavar="CODE=NAME,...", help="What codes mean, as in 0=wake,1=light,2=deep,3=rem.")
 epochs = together(
     stages, click.option("--epoch-seconds", type=int, help="The length of epochs that are numbered.  [default: 30]")
 )

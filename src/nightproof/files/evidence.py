@@ -65,7 +65,7 @@ class Evidence(Record, frozen=True, kw_only=True):
             members = msgspec.json.decode(content, type=dict)
             for upgrade in upgrades:
                 members = upgrade(members)
-            return msgspec.convert(members, cls)
+            return msgspec.convert(members, cls, str_keys=True)
         except (ValueError, RecursionError, KeyError, TypeError) as error:
             raise InputError(f"{where} does not follow {cls.schema}: {error}.") from None
 

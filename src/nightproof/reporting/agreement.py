@@ -46,7 +46,7 @@ def trends(agreement: Agreement) -> Iterator[str]:
     for name, limits in agreement.measures.items():
         if limits.trend and limits.trend.bias and limits.trend.half_width:
             bias, half_width = _line(limits.trend.bias), _line(limits.trend.half_width)
-            yield f"For {MEASURES[name]} of x, the bias is {bias}, and the limits lie {half_width} from it."
+            yield f"At a reference {MEASURES[name]} of x, the bias is {bias}, with limits of ± ({half_width})."
 
 
 def stage_table(stages: StageMetrics) -> TextTable:

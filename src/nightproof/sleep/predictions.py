@@ -39,9 +39,11 @@ _ROLES = {
     "cleaning": ("cleaningcode",),
     "uncleaned": ("error_onset",),
     "stage": HYPNOGRAM_ROLES["stage"],
+    "duration": HYPNOGRAM_ROLES["duration"],
     "epoch": HYPNOGRAM_ROLES["epoch"],
     **DIARY_ROLES,
 }
+_MOST_STRETCH = 1.4
 _ROW = np.dtype([("frame", "i8"), ("probability", "f8")])
 
 
@@ -126,6 +128,8 @@ class Stages:
 
     def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
         clock = series.clock
+        if not clock.is_dated:
+            self._check_length(series)
         codes = self.hypnogram.at(series.frame_steps + (0 if series.channels else 0.5), clock)
         if (missing := eligible & (codes == UNSCORED)).any():
             step, rows = int(series.frame_steps[missing.argmax()]), self.hypnogram.moments[0]
@@ -136,6 +140,16 @@ class Stages:
                 "there if that is what the device means, or leave the reference blank there."
             )
         return Detection(None, stages=NAMES[codes])
+
+    def _check_length(self, series: Series) -> None:
+        """Without times, only a night's length can show that its rows were read in the wrong unit."""
+        ratio = self.hypnogram.spans(series.clock)[0][:, 1].max() / len(series)
+        if not 1 / _MOST_STRETCH < ratio < _MOST_STRETCH:
+            raise InputError(
+                f"{self.hypnogram.moments[0].path}: the night of {quoted(series.id)} is {ratio:,.2f} times as long as "
+                "the reference's. Give durations in seconds. Epochs of another length need a score command of their "
+                "own, with --epoch-seconds. If the night really is that long, cut it to the reference's."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +167,12 @@ class _Submission:
 
 
 def read_predictions(
-    path: Path, ids: Collection[str], cohort: Mapping[str, Clock], scratch: Path, reading: Reading, column: str | None
+    path: Path,
+    ids: Collection[str],
+    cohort: Mapping[str, Clock],
+    scratch: Path,
+    reading: Reading,
+    column: str | None = None,
 ) -> Mapping[str, Replay]:
     """Read predictions in any of their shapes, for the series that are scored. A `column` is one of stages."""
     if column or path.is_dir() or path.suffix.lower() == ".edf":
@@ -194,7 +213,7 @@ def _is_a_hypnogram(table: Table) -> bool:
     if "probability" in table or "step" in table:
         return False
     if "prediction" not in table:
-        return "stage" in table
+        return "stage" in table and any(role in table for role in ("time", "epoch", "duration"))
     if "time" not in table:
         return "epoch" in table
     texts = (text for rows in table.batches("prediction") for text in rows.distinct("prediction")[0])

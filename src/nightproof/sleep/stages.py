@@ -1,7 +1,8 @@
 """Sleep stages: their codes, their spellings, and the levels of detail at which two hypnograms can be compared."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,7 +32,8 @@ _SPELLINGS = {
 _CODES = {name: code for code, names in _SPELLINGS.items() for name in names.split()} | {"": UNSCORED}
 
 
-class Level(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Level:
     """The classes of one level of detail, each with the codes that it takes in."""
 
     classes: Mapping[str, tuple[int, ...]]
@@ -42,10 +44,13 @@ class Level(NamedTuple):
 
     def positions(self, codes: Codes) -> NDArray[np.intp]:
         """The place of each code's class, or -1 where it has none."""
-        places = np.full(len(NAMES), -1)
-        for place, own in enumerate(self.classes.values()):
-            places[list(own)] = place
-        return np.asarray(places[codes])
+        return np.array(self.places)[codes]
+
+    @cached_property
+    def places(self) -> list[int]:
+        """The same for every code in turn."""
+        found = {code: place for place, own in enumerate(self.classes.values()) for code in own}
+        return [found.get(code, -1) for code in range(len(NAMES))]
 
 
 LEVELS = (

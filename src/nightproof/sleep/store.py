@@ -142,7 +142,9 @@ def _labels(labels: NDArray[Any], highest: int, where: str) -> NDArray[np.int8]:
         labels = np.where(np.isnan(labels), -1, labels)
     if labels.dtype.kind not in "biuf" or not ((labels >= -1) & (labels <= highest) & (labels % 1 == 0)).all():
         raise InputError(f"{where} must hold only 1 (asleep), 0 (awake) and -1 (unknown).")
-    return labels.astype(np.int8)
+    codes = labels.astype(np.int8)
+    codes.flags.writeable = False
+    return codes
 
 
 def _undated(seconds: NDArray[np.float32], path: Path) -> Clock:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
@@ -23,6 +23,9 @@ from nightproof.workers import Workers
 T = TypeVar("T")
 _OF_SERIES = ("id", "anglez", "enmo", "seconds_of_day", "frame_steps")
 _OWN = ("labels", "unknown", "features", "targets", "sensor_valid", "eligible", "eligible_contexts")
+_SMALL_BYTES = 32_000
+_decode_once = lru_cache(maxsize=1_000)(store.decode)
+"""For a file as small as a hypnogram, opening HDF5 costs more than scoring a run on it."""
 
 
 class Example(LabelledSeries, Mapping[str, Any]):
@@ -81,7 +84,8 @@ class StoredSeries:
     def recording(self) -> store.Recording:
         """Read the file once, and refuse it if it has changed."""
         content = read_checked(self.path, self.subject.source_h5_sha256)
-        return store.decode(content, self.path, self.labels, self.subject.clock)
+        decode = _decode_once if len(content) < _SMALL_BYTES else store.decode
+        return decode(content, self.path, self.labels, self.subject.clock)
 
     def load(self) -> Example:
         """The series with its labels."""

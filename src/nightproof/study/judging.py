@@ -49,13 +49,15 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
     if frozen not in (None, metric):
         notes += (f"This is not the metric that was frozen, which is {HEADLINES[str(frozen)].label}.",)
-    ledger = look_again(runs)
+    # Runs may lie in different copies of one study, and each has its own records.
+    studies = dict.fromkeys(run.study for run in runs)
+    ledgers = {study: look_again([run for run in runs if run.study == study]) for study in studies}
     cautions = [caution for run in runs for caution in run.cautions]
-    if ledger is None and first.partition in WATCHED:
-        cautions.append("These runs lie outside their study, so its looks are not allowed for.")
-    cautions += ledger.cautions if ledger else ()
+    if None in ledgers.values() and first.partition in WATCHED:
+        cautions.append("A run lies outside its study, so its looks are not allowed for.")
+    cautions += [caution for ledger in ledgers.values() if ledger for caution in ledger.cautions]
     return People(
-        conditions=[_condition(run, ledger) for run in runs],
+        conditions=[_condition(run, ledgers[run.study]) for run in runs],
         scale=Scale(low, None if math.isinf(high) else high, headline.lower_is_better, metric, label=headline.label),
         span=headline.span,
         ids=grouped[0].names,

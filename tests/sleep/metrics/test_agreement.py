@@ -55,10 +55,12 @@ def test_recorded_labels_give_sleep_time_wake_after_onset_and_efficiency():
     tally = tally_sleep(labelled, np.array([0.5, 0, 0, 0, 1, 0, 0, 1, 0]))
     assert tally.pairs == {
         "total_sleep_time": [(1.5, 1)],
-        "wake_after_sleep_onset": [(0.5, 2.5)],
+        "sleep_onset_latency": [(0.5, 0)],
+        "wake_after_sleep_onset": [(2, 3)],
+        "wake_within_sleep": [(0.5, 2.5)],
         "sleep_efficiency": [(37.5, 25)],
     }
-    assert tally_sleep(labelled, np.zeros(9)).pairs["wake_after_sleep_onset"] == []
+    assert tally_sleep(labelled, np.zeros(9)).pairs["wake_within_sleep"] == []
 
 
 @pytest.mark.parametrize(("before", "after", "unanswered"), [(360, 360, 0), (354, 360, 1), (360, 354, 1)])

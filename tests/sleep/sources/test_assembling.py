@@ -164,7 +164,7 @@ def test_a_label_column_holds_numbers_or_stages(tmp_path):
         "time,enmo,anglez,PSG",
         *((time, 0, 9, cell) for time, cell in zip(AUTUMN, cells, strict=False)),
     )
-    assert read_recordings(path, labels="psg")["r"].labels.tolist() == [1, 0, -1, 1, 1, 0, 1, -1, 1]
+    assert read_recordings(path, labels="psg")["r"].labels.tolist() == [1, 0, -1, 1, 6, 0, 8, -1, 1]
 
 
 def test_kaggles_own_file_and_a_device_file_are_read(shared, tmp_path):

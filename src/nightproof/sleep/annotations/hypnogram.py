@@ -32,8 +32,9 @@ HYPNOGRAM_ROLES = {
         "description",
         "annotation",
         "state",
+        "level",
     ),
-    "duration": ("duration", "duration_s", "duration_seconds", "duration_min", "duration_minutes"),
+    "duration": ("duration", "duration_s", "duration_seconds", "duration_min", "duration_minutes", "seconds"),
     "date": ("date", "study_date", "recording_date", "night_of"),
     "end": ("end", "end_time", "stop", "stop_time"),
     "epoch": ("epoch", "epoch_number", "epoch_no", "epoch_index", "epoch_idx"),
@@ -82,6 +83,8 @@ class StageRows:
             return self.starts.steps(clock)
         if self.starts.wall.min() == 0 and clock.start == self.unit:
             self.starts.refuse(0, "counts from 0, and the reference from 1. Number them alike.")
+        if self.starts.wall.min() == 1 and clock.start == 0 and self.unit > 1:
+            self.starts.refuse(0, "counts from 1, and the reference from 0. Number them alike.")
         return (self.unit * self.starts.wall - clock.start) / clock.sample_seconds
 
 
@@ -250,8 +253,8 @@ def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -
     rows.refuse_any(
         np.array([code is None for code in known])[positions],
         role,
-        "is no known stage. Tools number their stages differently, so name each code, as in "
-        "--stages 0=wake,1=light,2=deep,3=rem. Or write W, N1, N2, N3 and REM; or 1 (asleep) and 0.",
+        "is no known stage. Tools number their stages differently, so name each code with --stages, as in "
+        "0=wake,1=light,2=deep,3=rem. Or write W, N1, N2, N3 and REM; or 1 (asleep) and 0.",
     )
     codes = np.array(known, np.int8)
     if simplified(rows.names[role]) in ("wake", "awake", "iswake", "isawake") and not named:

@@ -51,12 +51,14 @@ def sleep_measures(asleep: NDArray[np.bool_], minutes: float) -> dict[str, float
 def stage_measures(tally: StageTally, level: Level) -> Pairs:
     """The minutes in each stage of sleep, and its share of total sleep time."""
     matrix = tally.matrix(level)
-    frames = np.array([matrix.sum(axis=1), matrix.sum(axis=0)])[:, 1:]
-    asleep = frames.sum(axis=1)
+    reference, observed = matrix.sum(axis=1)[1:].tolist(), matrix.sum(axis=0)[1:].tolist()
+    is_scored, both_slept = matrix.any(), any(reference) and any(observed)
     minutes: Pairs = {}
     shares: Pairs = {}
-    for stage, both in zip(list(level.classes)[1:], frames.T, strict=True):
+    for stage, true, seen in zip(list(level.classes)[1:], reference, observed, strict=True):
         if stage in _STAGES:
-            minutes[f"{stage}_minutes"] = [tuple((both * tally.minutes).tolist())] if matrix.any() else []
-            shares[f"{stage}_percent"] = [tuple((100 * both / asleep).tolist())] if asleep.all() else []
+            minutes[f"{stage}_minutes"] = [(true * tally.minutes, seen * tally.minutes)] if is_scored else []
+            shares[f"{stage}_percent"] = (
+                [(100 * true / sum(reference), 100 * seen / sum(observed))] if both_slept else []
+            )
     return minutes | shares

@@ -21,12 +21,10 @@ class StageTally(msgspec.Struct, frozen=True):
 
     def matrix(self, level: Level) -> Floats:
         """The frames by class, with the reference in rows."""
-        matrix, (reference, observed, frames) = np.zeros((len(level.classes),) * 2), self._columns()
-        np.add.at(matrix, (level.positions(reference), level.positions(observed)), frames)
-        return matrix
-
-    def _columns(self) -> Codes:
-        return np.array(self.cells, int).reshape(-1, 3).T
+        matrix = [[0] * len(level.classes) for _ in level.classes]
+        for reference, observed, frames in self.cells:
+            matrix[level.places[reference]][level.places[observed]] += frames
+        return np.array(matrix, float)
 
 
 class Figure(Record, frozen=True):
@@ -140,7 +138,9 @@ class Matrices:
             group_sd={name: sd_over_groups(metric) for name, metric in overall.items()},
             by_stage={
                 stage: {
-                    name: _figure(self.of_stage(stage, name), -1 if name in ("kappa", "pabak", "prevalence_index") else 0)
+                    name: _figure(
+                        self.of_stage(stage, name), -1 if name in ("kappa", "pabak", "prevalence_index") else 0
+                    )
                     for name in OF_ONE_STAGE
                 }
                 for stage in self.classes

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
@@ -180,19 +181,43 @@ class Grouped:
     """
 
     def __init__(self, series: Mapping[str, Tally], level: Level | None = None) -> None:
-        level = level or shared_level([series])
+        self._series, self._asked_level = series, level
         groups: dict[str, list[Tally]] = defaultdict(list)
         for tally in series.values():
             groups[tally.group].append(tally)
         self.names = sorted(groups)
-        members = [groups[name] for name in self.names]
-        self.frames = _complete([[tally.frames for tally in tallies] for tallies in members])
-        self.agreement = _complete([[tally.measured(level) for tally in tallies] for tallies in members])
-        stages = _complete([[tally.stages for tally in tallies] for tallies in members])
-        self.matrices = Matrices(stages, level) if stages and level else None
-        events = _complete([[tally.events for tally in tallies] for tallies in members])
-        sizes = np.array([sum(tally.eligible_frames for tally in tallies) for tallies in members], float)
-        self.precisions = Precisions(events, sizes) if events else None
+        self._members = [groups[name] for name in self.names]
+
+    @cached_property
+    def frames(self) -> list[list[FrameTally]] | None:
+        """The counts of sleep and wake."""
+        return self._of_each(lambda tally: tally.frames)
+
+    @cached_property
+    def agreement(self) -> list[list[AgreementTally]] | None:
+        """The measures."""
+        return self._of_each(lambda tally: tally.measured(self._level))
+
+    @cached_property
+    def matrices(self) -> Matrices | None:
+        """The counts of stages."""
+        stages = self._of_each(lambda tally: tally.stages)
+        return Matrices(stages, self._level) if stages and self._level else None
+
+    @cached_property
+    def precisions(self) -> Precisions | None:
+        """The matches of events."""
+        events = self._of_each(lambda tally: tally.events)
+        sizes = np.array([sum(tally.eligible_frames for tally in tallies) for tallies in self._members], float)
+        return Precisions(events, sizes) if events else None
+
+    @cached_property
+    def _level(self) -> Level | None:
+        return self._asked_level or shared_level([self._series])
+
+    def _of_each(self, part: Callable[[Tally], T | None]) -> list[list[T]] | None:
+        present = [[found for found in map(part, tallies) if found is not None] for tallies in self._members]
+        return present if list(map(len, present)) == list(map(len, self._members)) else None
 
     def pooled(self, name: str) -> Pooled | None:
         """A headline metric, if the run has it."""
@@ -283,8 +308,3 @@ HEADLINES = {
     **{f"stage_{name}": _of_stages(name) for name in OVERALL},
     **{f"{name}_error": _of_measure(name) for name in MEASURES},
 }
-
-
-def _complete(groups: list[list[T | None]]) -> list[list[T]] | None:
-    present = [[part for part in parts if part is not None] for parts in groups]
-    return present if list(map(len, present)) == list(map(len, groups)) else None
