@@ -103,8 +103,6 @@ class Workers:
             with _cluster(self.scheduler) as connection:
                 yield connection
         else:
-            # Once glibc has freed a block this large, it reuses smaller ones instead of paging each in afresh.
-            bytes(30 << 20)
             with futures.ThreadPoolExecutor(self.workers or min(cores(), _DEFAULT_THREADS)) as executor:
                 yield _Connection(executor)
 
