@@ -226,6 +226,8 @@ def _index_and_rehash(
 
 def _check_overlap(coverage: Coverage, labelling: Labelling) -> None:
     """A study without any label is of no use, and would stand in the way of the corrected one."""
+    if labelling.column and coverage.counts.unknown_samples == coverage.counts.samples and not coverage.channels:
+        raise InputError(f"--labels {labelling.column} has no stage in any row. Name the reference's column.")
     missed = {"outside_the_recording", "epochs_outside_the_recording"} & coverage.issues.keys()
     if missed and coverage.counts.unknown_samples == coverage.counts.samples:
         id_, subject = next(pair for pair in coverage.subjects.items() if missed & pair[1].issues.keys())
