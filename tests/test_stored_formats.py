@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import nightproof
+from nightproof.files.hashing import UNSEALED, sealed
+from nightproof.sleep.metrics.tallies import Tallies
 
 V1 = Path(__file__).parent / "fixtures/v1"
 
@@ -29,6 +31,21 @@ def test_a_first_release_study_verifies_compares_and_takes_new_runs(old):
         == old.runs("test")["inactivity"].metrics.series
     )
     assert list(old.report().rankings) == ["test", "all"]
+
+
+def test_a_first_release_study_has_folds_too(old):
+    run = old.score("clock", partition="folds")
+    assert (run.exposure, set(run.metrics.series)) == ("held_out", set(old.dataset("all").ids))
+    assert nightproof.verify(old).ok
+
+
+def test_what_the_first_release_called_wake_after_sleep_onset_is_wake_within_sleep(old):
+    stored = json.loads((old.path / "runs/test/trees/metrics.json").read_text())
+    for tally in stored["series"].values():
+        tally["agreement"]["pairs"] = {"wake_after_sleep_onset": [[10, 14]]}
+    content = sealed(json.dumps(stored | {"self_sha256": UNSEALED}, indent=2).encode() + b"\n")
+    agreement = Tallies.decode(content, "metrics.json").pooled().agreement
+    assert (agreement.wake_within_sleep.bias.value, agreement.wake_after_sleep_onset) == (4, None)
 
 
 def test_a_first_release_bundle_finds_the_periods_that_its_run_did(old, tmp_path):

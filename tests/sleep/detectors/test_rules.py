@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from builders import labelled_of, read_recordings, series_of
 
+import nightproof
 from nightproof.sleep.detectors import hdcza, inactivity
 from nightproof.sleep.detectors.clock import TimeOfDay
 from nightproof.sleep.detectors.periods import nightly_periods
@@ -181,3 +182,11 @@ def test_a_period_across_noon_belongs_to_the_day_of_its_middle():
 
 def test_a_nightly_period_ends_with_the_series_at_the_latest():
     assert nightly_periods(np.ones(HOUR // 6 - 1, bool), Clock(43_200))[0, 1] == HOUR
+
+
+def test_the_real_night_that_passes_noon_is_found_as_ggir_finds_it(shared, tmp_path):
+    path = shared / "cmidss/038441c925bb.parquet"
+    night = nightproof.detect(path, tmp_path / "nights.csv").nights[6]
+    assert [night.onset_step, night.wakeup_step] in hdcza.sleep_periods(
+        read_recordings(path)[path.stem].series
+    ).tolist()

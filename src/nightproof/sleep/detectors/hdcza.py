@@ -31,7 +31,10 @@ class Hdcza(BuiltIn):
         change = np.where(wear.nonwear, np.nan, angle_change(series))
         still = np.concatenate([_is_still(change[start:end]) for start, end in series.clock.days(len(series)).tolist()])
         blocks = _blocks_of(still)
-        return self._answer(series, longest_of_each_day(blocks, wear.day_of(blocks[:, 0])))
+        periods = longest_of_each_day(blocks, wear.day_of(blocks[:, 0])).tolist()
+        evenings = series.clock.days(len(series), 18)
+        periods = sorted(_sought_again(onset, wakeup, evenings, change) for onset, wakeup in periods)
+        return self._answer(series, bridged(as_spans(periods), -1))
 
     def _answer(self, series: Series, periods: Spans) -> tuple[Probability, Spans]:
         if self.nightly:
@@ -40,6 +43,16 @@ class Hdcza(BuiltIn):
         begun = np.searchsorted(periods[:, 0], still[:, 1])
         ended = np.searchsorted(periods[:, 1], still[:, 0], "right")
         return covered(still[begun > ended], series.frame_steps), periods
+
+
+def _sought_again(onset: int, wakeup: int, evenings: Spans, change: NDArray[np.float64]) -> tuple[int, int]:
+    """GGIR finds sleep that passes noon by the threshold of 18:00 to 18:00. That stands unless it cuts the sleep."""
+    start, end = evenings[np.searchsorted(evenings[:, 1], onset, side="right")].tolist()
+    noon = start + 18 * HOUR if start else end - 6 * HOUR
+    if not (onset < noon and noon - HOUR < wakeup < end):
+        return onset, wakeup
+    later = period_within(change, start, end)
+    return later if later and later[0] < wakeup and noon < later[1] < end else (onset, wakeup)
 
 
 def sleep_periods(series: Series) -> Spans:
