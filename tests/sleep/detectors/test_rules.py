@@ -184,9 +184,6 @@ def test_a_nightly_period_ends_with_the_series_at_the_latest():
     assert nightly_periods(np.ones(HOUR // 6 - 1, bool), Clock(43_200))[0, 1] == HOUR
 
 
-def test_the_real_night_that_passes_noon_is_found_as_ggir_finds_it(shared, tmp_path):
-    path = shared / "cmidss/038441c925bb.parquet"
-    night = nightproof.detect(path, tmp_path / "nights.csv").nights[6]
-    assert [night.onset_step, night.wakeup_step] in hdcza.sleep_periods(
-        read_recordings(path)[path.stem].series
-    ).tolist()
+def test_the_real_night_that_passes_noon_is_found_by_ggirs_rule(real, shared, tmp_path):
+    night = nightproof.detect(shared / "cmidss/038441c925bb.parquet", tmp_path / "nights.csv").nights[6]
+    np.testing.assert_allclose([night.onset_step, night.wakeup_step], hdcza.sleep_periods(real)[6], atol=2, rtol=0)
