@@ -79,3 +79,10 @@ def test_a_negative_variance_between_people_offsets_that_within_them():
 def test_the_limits_of_two_people_have_no_interval():
     for people in np.random.default_rng(0).normal(0, 20, (30, 2, 3)):
         assert limits(people).loa_high.low is None
+
+
+def test_a_series_of_several_recorded_nights_has_no_latency_and_no_wake_after_onset():
+    labelled = labelled_of(np.repeat([0, 1, -1, 0, 1], [HOUR, HOUR, 20 * HOUR, HOUR, HOUR]))
+    pairs = tally_sleep(labelled, 1.0 * (labelled.targets == 1)).pairs
+    assert (pairs["sleep_onset_latency"], pairs["wake_after_sleep_onset"]) == ([], [])
+    assert pairs["total_sleep_time"] == [(120, 120)]

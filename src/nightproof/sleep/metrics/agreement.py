@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nightproof.files.evidence import Record
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.estimates import Estimate, estimate
-from nightproof.sleep.metrics.measures import Pairs, sleep_measures, unit_of
+from nightproof.sleep.metrics.measures import HOURS_BETWEEN_NIGHTS, Pairs, sleep_measures, unit_of
 from nightproof.sleep.metrics.trends import Trend, trend_of
 from nightproof.sleep.series import DAY_SECONDS
 from nightproof.sleep.spans import Spans, lengths
@@ -112,6 +112,9 @@ def tally_sleep(labelled: LabelledSeries, probability: Floats) -> AgreementTally
         sleep_measures(asleep[labelled.eligible], clock.minutes(clock.stride))
         for asleep in (labelled.targets == 1, probability >= 0.5)
     )
+    gaps = np.diff(labelled.series.frame_steps[labelled.eligible])
+    if gaps.max(initial=0) > HOURS_BETWEEN_NIGHTS * clock.hour:  # A later night's latency would pass for waking.
+        reference |= {"sleep_onset_latency": np.nan, "wake_after_sleep_onset": np.nan}
     return AgreementTally(
         {name: _paired(np.array([reference[name]]), np.array([observed[name]])) for name in reference}
     )

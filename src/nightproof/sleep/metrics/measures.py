@@ -9,6 +9,9 @@ from nightproof.sleep.stages import LEVELS, Level, written
 Pairs = dict[str, list[tuple[float, float]]]
 """For each measure, its reference and observed value in each night or series where both are defined."""
 
+HOURS_BETWEEN_NIGHTS = 4
+"""A longer stretch without any scored epoch parts two nights."""
+
 _STAGES = [stage for level in LEVELS for stage in level.classes if stage not in ("wake", "sleep")]
 MEASURES = {
     "onset": "onset",

@@ -11,6 +11,7 @@ from nightproof.files.zones import offsets_at_instants, offsets_at_wall_times, z
 from nightproof.sleep.annotations import read_hypnograms
 from nightproof.sleep.annotations.hypnogram import USUAL_EPOCH_SECONDS, Hypnogram
 from nightproof.sleep.ids import check_names
+from nightproof.sleep.metrics.measures import HOURS_BETWEEN_NIGHTS
 from nightproof.sleep.naming import full_id, stem_of
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
@@ -18,7 +19,6 @@ from nightproof.sleep.stages import UNSCORED
 from nightproof.sleep.store import Recording
 
 _EPOCH_LENGTHS = (10, 15, 20, 30, 60, 120)
-_HOURS_BETWEEN_NIGHTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class StagedSeries:
             where = self.hypnogram.moments[0].path
             raise InputError(f"{where}: {quoted(self.id)} must last from one epoch to two years. Correct its times.")
         codes = self.hypnogram.at(np.arange(samples) + 0.5, clock)
-        if (gaps := np.diff(np.flatnonzero(codes != UNSCORED))).max(initial=0) > _HOURS_BETWEEN_NIGHTS * clock.hour:
+        if (gaps := np.diff(np.flatnonzero(codes != UNSCORED))).max(initial=0) > HOURS_BETWEEN_NIGHTS * clock.hour:
             raise InputError(
                 f"{self.hypnogram.moments[0].path}: {quoted(self.id)} has no stage for {gaps.max() // clock.hour} "
                 "hours, so it seems to hold several nights. Give each its own id, and say whose with --groups."
