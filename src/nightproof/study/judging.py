@@ -75,7 +75,8 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
 def ranking_of(runs: Sequence[StoredRun], metric: str) -> Ranking | None:
     """Rank the runs on a partition. It is None if no run has that metric."""
     having = [run for run in runs if _has(run, metric, None)]
-    ranked = [run for run in having if _has(run, metric, shared_level(each.tallies.series for each in having))]
+    level = shared_level(run.tallies.series for run in having)
+    ranked = [run for run in having if _has(run, metric, level)]
     others = [run.record.name for run in runs if run not in ranked]
     notes = (f"Not ranked, for lack of {metric}: {some(others)}.",) if others else ()
     return rank(units_of(ranked, metric, notes), 0.05) if ranked else None

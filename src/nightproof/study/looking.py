@@ -16,18 +16,22 @@ WATCHED = ("test", "folds", "all")
 
 def look_at(study: Path, records: Sequence[RunRecord]) -> Ledger | None:
     """Record some runs of one partition, unless they are on record. Only a watched partition of a study has any."""
-    if records[0].partition not in WATCHED or not (study / "study.json").is_file():
-        return None
-    return Ledger.read(study, records[0].protocol_sha256).after(records[0].partition, list(map(seen_in, records)))
+    ledger = _ledger_of(study, records[0])
+    return ledger and ledger.after(records[0].partition, list(map(seen_in, records)))
 
 
 def look_again(runs: Sequence[StoredRun]) -> Ledger | None:
     """Record stored runs that an earlier release scored. Any other must be on record still, or looks would be lost."""
-    study, first = runs[0].study, runs[0].record
-    if first.partition in WATCHED and (study / "study.json").is_file():
-        for problem in _unrecorded(Ledger.read(study, first.protocol_sha256), runs):
-            raise InputError(problem)
-    return look_at(study, [run.record for run in runs])
+    if (ledger := _ledger_of(runs[0].study, runs[0].record)) is None:
+        return None
+    if problem := next(_unrecorded(ledger, runs), None):
+        raise InputError(problem)
+    return ledger.after(runs[0].record.partition, [seen_in(run.record) for run in runs])
+
+
+def _ledger_of(study: Path, record: RunRecord) -> Ledger | None:
+    is_watched = record.partition in WATCHED and (study / "study.json").is_file()
+    return Ledger.read(study, record.protocol_sha256) if is_watched else None
 
 
 def seen_in(record: RunRecord) -> Seen:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,7 +15,7 @@ from nightproof.protocol.looks import Ledger
 from nightproof.protocol.splitting import EVERYONE
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.metrics.tallies import HEADLINES, Grouped, metric_named
+from nightproof.sleep.metrics.tallies import HEADLINES, metric_named
 from nightproof.sleep.nonwear import find_nonwear
 from nightproof.sleep.series import Clock
 from nightproof.sleep.spans import Spans, as_spans, bridged, runs_of
@@ -120,7 +119,7 @@ def _scored(
 
 def worst_first(run: StoredRun, metric: str) -> dict[str, float | None]:
     """A run's metric in each series alone. The series in which it is undefined come last."""
-    alone = Grouped({id_: msgspec.structs.replace(tally, group=id_) for id_, tally in run.metrics.series.items()})
+    alone = run.metrics.by_series()
     pooled = alone.pooled(metric)
     values = pooled.alone if pooled else np.full(len(alone.names), np.nan)
     order = np.argsort(-values if HEADLINES[metric].lower_is_better else values, kind="stable")

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from nightproof.files.publishing import publishing
 from nightproof.files.tables.writing import write_table
 from nightproof.sleep.metrics.estimates import Estimate
 from nightproof.sleep.metrics.stages import OF_ONE_STAGE
-from nightproof.sleep.metrics.tallies import HEADLINES, Grouped
+from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.stats.jackknife import defined
 from nightproof.study.overview import Overview
 from nightproof.study.runs import StoredRun
@@ -41,7 +40,7 @@ def _write(path: Path, rows: Sequence[Row]) -> None:
 def _series(run: StoredRun) -> Iterator[Row]:
     """Each recording alone. Where it has several nights, a measure is their mean."""
     series, pairs = run.metrics.series, run.metrics.pairs()
-    alone = Grouped({id_: msgspec.structs.replace(tally, group=id_) for id_, tally in series.items()})
+    alone = run.metrics.by_series()
     metrics = {name: pooled.alone for name in HEADLINES if (pooled := alone.pooled(name))}
     if matrices := alone.matrices:
         for stage in matrices.classes:

@@ -12,6 +12,8 @@ from nightproof.files.tables import SUFFIXES, Roles, Table, open_tables
 from nightproof.sleep.annotations.edf import EdfStages
 
 T = TypeVar("T")
+SHEET_SUFFIXES = (*SUFFIXES, ".txt", ".json", ".edf")
+"""Of the files that are read from a folder."""
 
 
 class Sheet(NamedTuple):
@@ -25,7 +27,7 @@ def open_sheets(path: Path, roles: Roles, fits: Callable[[Table], bool]) -> tupl
     """The tables that fit, and a sentence that names all else. If none does, the likeliest can say what it lacks."""
     if path.is_dir():
         names = [entry.name for entry in entries_of(path)]
-        files = [path / name for name in names if suffix_of(path / name) in (*SUFFIXES, ".txt", ".json", ".edf")]
+        files = [path / name for name in names if suffix_of(path / name) in SHEET_SUFFIXES]
         sheets = [Sheet(table, file.name) for file in files if file.is_file() for table in _tables_in(file, roles)]
         if not sheets:
             raise InputError(f"{path} holds no table. Give a file, or a folder with a file for each person.")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nightproof.files.evidence import Record
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate, mean_over_groups, sd_over_groups
+from nightproof.stats.confusion import accuracy, kappa, macro_f1, two_classes
 from nightproof.stats.jackknife import Floats, Sums, mean_of
 from nightproof.stats.metric import Metric
 
@@ -66,22 +67,16 @@ class Formula(NamedTuple):
     of: Callable[[Floats, Floats, Floats, Floats, Floats], Floats]
 
 
-def _macro_f1(tn: Floats, fp: Floats, fn: Floats, tp: Floats, _: Floats) -> Floats:
-    """As in scikit-learn, a class that is neither present nor predicted takes no part in the mean."""
-    involved = np.array([2 * tn + fp + fn, 2 * tp + fp + fn])
-    return np.asarray((2 * np.array([tn, tp]) / np.maximum(involved, 1)).sum(axis=0) / (involved > 0).sum(axis=0))
-
-
-def _kappa(tn: Floats, fp: Floats, fn: Floats, tp: Floats, _: Floats) -> Floats:
-    return 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+def _of_matrix(formula: Callable[[Floats], Floats]) -> Callable[[Floats, Floats, Floats, Floats, Floats], Floats]:
+    return lambda tn, fp, fn, tp, _: formula(two_classes(tn, fp, fn, tp))
 
 
 _EPSILON = float(np.finfo(float).eps)
 # A new metric needs its formula here, and a field in `Rates`.
 FORMULAS = {
-    "accuracy": Formula(Metric("accuracy"), lambda tn, fp, fn, tp, _: (tn + tp) / (tn + fp + fn + tp)),
-    "macro_f1": Formula(Metric("macro-F1"), _macro_f1),
-    "kappa": Formula(Metric("kappa", bounds=(-1.0, 1.0)), _kappa),
+    "accuracy": Formula(Metric("accuracy"), _of_matrix(accuracy)),
+    "macro_f1": Formula(Metric("macro-F1"), _of_matrix(macro_f1)),
+    "kappa": Formula(Metric("kappa", bounds=(-1.0, 1.0)), _of_matrix(kappa)),
     "sensitivity": Formula(Metric("sensitivity"), lambda tn, fp, fn, tp, _: tp / (tp + fn)),
     "specificity": Formula(Metric("specificity"), lambda tn, fp, fn, tp, _: tn / (tn + fp)),
     "log_loss": Formula(

@@ -9,6 +9,7 @@ import numpy as np
 from nightproof.files.evidence import Record
 from nightproof.sleep.metrics.estimates import Estimate, estimate, mean_over_groups, sd_over_groups
 from nightproof.sleep.stages import NAMES, Codes, Level, finest_level
+from nightproof.stats.confusion import accuracy, kappa, macro_f1, two_classes
 from nightproof.stats.jackknife import Floats, Sums, defined, mean_of
 from nightproof.stats.metric import Metric
 
@@ -54,25 +55,10 @@ class StageMetrics(StageRates, frozen=True, kw_only=True):
     by_stage: dict[str, dict[str, Figure]]
 
 
-def _accuracy(matrix: Floats) -> Floats:
-    return np.asarray(np.trace(matrix) / matrix.sum(axis=(0, 1)))
-
-
-def _kappa(matrix: Floats) -> Floats:
-    n, chance = matrix.sum(axis=(0, 1)), (matrix.sum(axis=0) * matrix.sum(axis=1)).sum(axis=0)
-    return np.asarray((n * np.trace(matrix) - chance) / (n**2 - chance))
-
-
-def _macro_f1(matrix: Floats) -> Floats:
-    """As in scikit-learn, a class that is neither present nor predicted takes no part in the mean."""
-    involved = matrix.sum(axis=0) + matrix.sum(axis=1)
-    return np.asarray((2 * np.diagonal(matrix).T / np.maximum(involved, 1)).sum(axis=0) / (involved > 0).sum(axis=0))
-
-
 OVERALL: dict[str, tuple[Metric, Callable[[Floats], Floats]]] = {
-    "accuracy": (Metric("stage accuracy"), _accuracy),
-    "kappa": (Metric("stage kappa", bounds=(-1.0, 1.0)), _kappa),
-    "macro_f1": (Metric("stage macro-F1"), _macro_f1),
+    "accuracy": (Metric("stage accuracy"), accuracy),
+    "kappa": (Metric("stage kappa", bounds=(-1.0, 1.0)), kappa),
+    "macro_f1": (Metric("stage macro-F1"), macro_f1),
 }
 """Each formula takes matrices shaped [classes, classes, any number]."""
 
@@ -83,7 +69,7 @@ OF_ONE_STAGE: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
     "negative_predictive_value": lambda tn, _fp, fn, _tp: tn / (tn + fn),
     "f1": lambda _tn, fp, fn, tp: 2 * tp / (2 * tp + fp + fn),
     "accuracy": lambda tn, fp, fn, tp: (tn + tp) / (tn + fp + fn + tp),
-    "kappa": lambda tn, fp, fn, tp: _kappa(np.array([[tn, fp], [fn, tp]])),
+    "kappa": lambda tn, fp, fn, tp: kappa(two_classes(tn, fp, fn, tp)),
     "pabak": lambda tn, fp, fn, tp: 2 * (tn + tp) / (tn + fp + fn + tp) - 1,
     "prevalence_index": lambda tn, fp, fn, tp: (tp - tn) / (tn + fp + fn + tp),
 }

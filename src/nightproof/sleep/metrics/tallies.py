@@ -134,6 +134,10 @@ class Metrics(Evidence, frozen=True):
         pooled = Grouped(self.series).pooled(name)
         return (defined(mean_over_groups(pooled).value), sd_over_groups(pooled)) if pooled else (None, None)
 
+    def by_series(self) -> "Grouped":
+        """Its tallies, with each series as a group of its own."""
+        return Grouped({id_: msgspec.structs.replace(tally, group=id_) for id_, tally in self.series.items()})
+
     def pairs(self) -> dict[str, Pairs]:
         """The measures of each series that has any."""
         level = shared_level([self.series])

@@ -15,6 +15,7 @@ from nightproof.files.folders import entries_of
 from nightproof.files.names import simplified
 from nightproof.files.packing import suffix_of
 from nightproof.sleep import devices
+from nightproof.sleep.annotations.sheets import SHEET_SUFFIXES
 from nightproof.sleep.ids import ID_COLUMNS, check_names, id_of_stored
 from nightproof.sleep.naming import full_id, ids_of, stem_of
 from nightproof.sleep.sources.columns import may_have_sensors, open_recording
@@ -85,7 +86,7 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
 def find_hypnograms(path: Path) -> CohortSource | None:
     """A file or folder as a source without sensors, unless anything in it is a recording, or a part of one."""
     files = list(_files_in(path)) if path.is_dir() else [path]
-    tabular = [file for file in files if suffix_of(file) in (*tables.SUFFIXES, ".txt", ".json", ".edf")]
+    tabular = [file for file in files if suffix_of(file) in SHEET_SUFFIXES]
     has_others = any(file.suffix.lower() in (".h5", *devices.SUFFIXES) for file in files)
     if has_others or not tabular or any(file.suffix.lower() != ".edf" and may_have_sensors(file) for file in tabular):
         return None
