@@ -72,9 +72,19 @@ class Workers:
         if self.workers is not None:
             check_whole("--workers", self.workers, 1, 1024)
 
+    def for_light_work(self) -> "Workers":
+        """One thread, unless others were asked for. On a few thousand values, threads only wait for each other."""
+        return Workers(1) if self == Workers() else self
+
     def map(self, work: Callable[[T], R], items: Sequence[T], title: str) -> Iterator[R]:
         """Yield the results in order. After a failure, no work is left running."""
         report, waiting = progress.get(), iter(items)
+        if self.workers == 1:
+            for done, item in enumerate(items):
+                report(title, done, len(items))
+                yield work(item)
+            report(title, len(items), len(items))
+            return
         with self._connected() as (executor, check):
             running: deque[futures.Future[R]] = deque()
             try:

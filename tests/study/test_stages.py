@@ -39,7 +39,7 @@ def run(source, folder, *predictions, labels="psg", **options):
 
 
 def saved(table, path, **options):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     table.to_csv(path, index=False, **options)
     return path
 
@@ -74,6 +74,7 @@ LAYOUTS = {
     "numbered": lambda table: table,
     "shuffled": lambda table: table.sample(frac=1, random_state=0),
     "timed": timed,
+    "times of day": lambda table: timed(table).assign(timestamp=timed(table).timestamp.dt.time),
     "timed bouts": lambda table: bouts(timed(table)),
     "bouts alone": lambda table: bouts(table).drop(columns="epoch"),
     "bouts in seconds": lambda table: bouts(table.assign(onset=30 * table.epoch - 30)).drop(columns="epoch"),
@@ -81,7 +82,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("kept_as", ["tables", "folders", "one folder"])
+@pytest.mark.parametrize("kept_as", ["tables", "folders", "one folder", "a folder each"])
 def test_every_layout_gives_the_same_matrix(epochs, tmp_path, layout, kept_as):
     for name in ("psg", "model"):
         table = LAYOUTS[layout](epochs[["id", "epoch"]].assign(stage=epochs[name]))
@@ -89,10 +90,12 @@ def test_every_layout_gives_the_same_matrix(epochs, tmp_path, layout, kept_as):
         for id_, own in table.groupby("id"):
             saved(own.drop(columns="id"), tmp_path / name / f"{id_}.csv")
             saved(own.drop(columns="id"), tmp_path / "both" / f"{id_}_{name}.csv")
+            saved(own.drop(columns="id"), tmp_path / "people" / id_ / f"{name}.csv")
     source, predictions, labels = {
         "tables": (tmp_path / "psg.csv", tmp_path / "model.csv", "stage"),
         "folders": (tmp_path / "psg", tmp_path / "model", "stage"),
         "one folder": (tmp_path / "both", "model", "psg"),
+        "a folder each": (tmp_path / "people", "model", "psg"),
     }[kept_as]
     metrics = run(source, tmp_path, predictions, labels=labels).study.runs("all")["model"].metrics
     expected = pd.crosstab(epochs.psg, epochs.model).loc[list(COARSE), list(COARSE)]
@@ -127,6 +130,40 @@ def test_rows_that_count_otherwise_are_not_laid_on_the_references(epochs, tmp_pa
     other = saved(change(epochs[["id", "epoch"]].assign(stage=epochs.model)), tmp_path / "model.csv")
     with pytest.raises(InputError, match=message):
         run(saved(epochs, tmp_path / "e.csv"), tmp_path, other)
+
+
+def test_each_device_may_have_its_own_codes_and_columns_in_one_look(epochs, tmp_path):
+    codes = {"wake": 4, "light": 2, "deep": 1, "rem": 3}
+    ring = saved(epochs[["id", "epoch"]].assign(phase=epochs.ring.map(codes)), tmp_path / "ring.csv")
+    source = saved(epochs.assign(psg=epochs.psg.map(list(COARSE).index)), tmp_path / "e.csv")
+    stages = ["0=W,1=N1,2=N2,3=N3,4=REM", "ring:4=wake,2=light,1=deep,3=rem"]
+    report = run(source, tmp_path, "model", ring, stages=stages, columns={"ring:stage": "phase"})
+    kappa = report.study.runs("all")["ring"].metrics.stages.kappa.value
+    assert (kappa, len(report.looks)) == (pytest.approx(cohen_kappa_score(epochs.psg.map(COARSE), epochs.ring)), 1)
+    with pytest.raises(InputError, match='one of model; got "rnig"'):
+        run(source, tmp_path / "other", "model", stages=[stages[0], "rnig:1=deep"])
+
+
+def test_what_a_device_leaves_out_counts_as_wake_only_when_asked(epochs, tmp_path):
+    table, source = timed(epochs), saved(timed(epochs), tmp_path / "e.csv")
+    ring = saved(table[epochs.epoch > 10][["id", "timestamp"]].assign(stage=table.ring), tmp_path / "ring.csv")
+    with pytest.raises(InputError, match='unscored="wake"'):
+        run(source, tmp_path, ring)
+    scored = run(source, tmp_path, ring, unscored="wake").study.runs("all")["ring"]
+    expected = cohen_kappa_score(epochs.psg.map(COARSE), epochs.ring.where(epochs.epoch > 10, "wake"))
+    assert scored.metrics.stages.kappa.value == pytest.approx(expected)
+    late = table[["id"]].assign(stage=table.ring, timestamp=table.timestamp + pd.Timedelta(days=1))
+    with pytest.raises(InputError, match="Check its dates"):
+        nightproof.score(tmp_path / "study", predictions=saved(late, tmp_path / "l.csv"), name="l", unscored="wake")
+
+
+def test_times_of_day_line_up_a_device_that_starts_earlier(epochs, tmp_path):
+    table = timed(epochs)
+    psg = table[epochs.epoch > 10].assign(time=table.timestamp.dt.time, epoch=epochs.epoch - 10)
+    ring = saved(table[["id", "timestamp"]].assign(stage=table.ring), tmp_path / "ring.csv")
+    report = run(saved(psg[["id", "epoch", "time", "psg"]], tmp_path / "e.csv"), tmp_path, ring)
+    kappa = report.study.runs("all")["ring"].metrics.stages.kappa.value
+    assert kappa == pytest.approx(cohen_kappa_score(psg.psg.map(COARSE), psg.ring))
 
 
 def test_a_study_with_sensors_takes_stages_stamped_at_the_start_of_their_epochs(epochs, tmp_path):
@@ -206,12 +243,30 @@ def of_the_group(published, stages):
                     yield from ((sign * scale * figure.mean, value["mean"]), (scale * figure.sd, value["sd"]))
                 else:
                     yield sign * scale * figure.pooled.value, value
-    matrices, classes = published["error_matrices"]["_condition_staging"], ("wake", "light", "deep", "REM")
-    for row, column in np.ndindex(4, 4):
-        reference, observed, share = f"{classes[row]}_ref", f"device_{classes[column]}", stages.shares[row][column]
-        mean, sd = map(float, re.findall(r"[\d.]+", matrices["proportional_avg"][reference][observed])[:2])
-        yield stages.confusion[row][column], matrices["absolute_sum"][reference][observed]
-        yield from ((share.mean, mean), (share.sd, sd))
+
+
+def of_the_matrices(published, metrics):
+    stages, wake = metrics.stages, metrics.stages.by_stage["wake"]
+    found, missed = (wake[name] for name in ("sensitivity", "specificity"))
+    binary = [
+        [(found.mean, found.sd), (1 - found.mean, found.sd)],
+        [(1 - missed.mean, missed.sd), (missed.mean, missed.sd)],
+    ]
+    staged = [[(share.mean, share.sd) for share in row] for row in stages.shares]
+    for condition, classes, counts, shares in (
+        ("staging", ("wake", "light", "deep", "REM"), np.array(stages.confusion), staged),
+        ("sleep_wake", ("wake", "sleep"), np.array(metrics.frames.confusion), binary),
+    ):
+        matrices = published["error_matrices"][f"_condition_{condition}"]
+        sums = matrices["absolute_sum"]
+        yield counts.sum(), sums["device_totals"]["grand_total"]
+        for row, column in np.ndindex(counts.shape):
+            reference, observed = f"{classes[row]}_ref", f"device_{classes[column]}"
+            mean_and_sd = map(float, re.findall(r"[\d.]+", matrices["proportional_avg"][reference][observed])[:2])
+            yield from zip(shares[row][column], mean_and_sd, strict=True)
+            yield counts[row, column], sums[reference][observed]
+            yield counts[row].sum(), sums[reference]["reference_total"]
+            yield counts[:, column].sum(), sums["device_totals"][observed]
 
 
 def test_the_published_values_of_menghini_et_al(shared, tmp_path):
@@ -222,6 +277,7 @@ def test_the_published_values_of_menghini_et_al(shared, tmp_path):
     study.report(tables=tmp_path / "tables")
     series = pd.read_csv(tmp_path / "tables/series.csv")
     pairs = [*of_each_person(published, series), *of_the_group(published, metrics.stages)]
+    pairs += of_the_matrices(published, metrics)
     assert len(pairs) > 900
     assert [pair for pair in pairs if not abs(pair[0] - pair[1]) <= 0.02] == []
 

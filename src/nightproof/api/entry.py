@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
 
@@ -12,6 +12,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 PathLike = str | os.PathLike[str]
 Groups = PathLike | Mapping[str, str]
+Stages = Mapping[Any, Any] | str | Sequence[str]
 TrainedOn = PathLike | Collection[str] | None
 
 
@@ -51,10 +52,31 @@ def _without_numpy(value: Any) -> Any:
     return value.item() if getattr(value, "shape", None) == () else value
 
 
-def named_stages(stages: Mapping[Any, str] | str | None) -> dict[str, str] | None:
-    """The stage of each code, from a mapping whose keys may be numbers, or from text such as `0=wake,1=light`."""
-    pairs = [text.split("=") for text in stages.split(",")] if isinstance(stages, str) else (stages or {}).items()
-    named = {str(pair[0]).strip(): str(pair[1]).strip() for pair in pairs if len(pair) == 2}
-    if len(named) < len(pairs):
+def named_stages(stages: Stages | None) -> dict[str, str] | None:
+    """The stage of each code, from a mapping whose keys may be numbers, or from text such as `0=wake,1=light`.
+
+    The codes of one device are kept under its name.
+
+    >>> named_stages(["0=wake", "oura:1=deep,2=light"]) == named_stages({0: "wake", "oura": {1: "deep", 2: "light"}})
+    True
+    """
+    pairs: list[tuple[str, str]] = []
+    if isinstance(stages, Mapping):
+        for key, value in stages.items():
+            own = value if isinstance(value, Mapping) else None
+            pairs += [(f"{key}:{code}", name) for code, name in own.items()] if own else [(str(key), value)]
+    else:
+        for text in [stages] if isinstance(stages, str) else stages or ():
+            whose, colon, codes = text.rpartition(":")
+            for code, _, name in (pair.partition("=") for pair in codes.split(",")):
+                pairs.append((f"{whose.strip()}{colon}{code.strip()}", name))
+    named = {code.strip(): str(name).strip() for code, name in pairs}
+    if len(named) < len(pairs) or not all(named.values()):
         raise InputError("--stages must name each code once, as in 0=wake,1=light,2=deep,3=rem.")
     return named or None
+
+
+def owned_by(name: str, settings: Mapping[str, str] | None) -> dict[str, str] | None:
+    """The settings such as `oura:stage` that are for one device; for an empty name, those that name none."""
+    keys = {key: key.rpartition(":") for key in settings or ()}
+    return {own: (settings or {})[key] for key, (whose, _, own) in keys.items() if whose == name} or None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from nightproof.api.entry import PathLike, TrainedOn, located, verb
+from nightproof.api.entry import PathLike, Stages, TrainedOn, located, verb
 from nightproof.api.results import Bundle, Run, Verification
 from nightproof.api.shown import shown
 from nightproof.api.study import Report, Study
@@ -29,8 +29,9 @@ def score(
     date_format: str | None = None,
     diary_date: str | None = None,
     trust_clock: bool = False,
-    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
+    stages: Stages | None = None,
     epoch_seconds: int | None = None,
+    unscored: str | None = None,
     data: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -54,6 +55,7 @@ def score(
         trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
         stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
         epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
+        unscored: `"wake"`, to count the epochs that a device's hypnogram leaves out as wake.
         data: Where the recordings are now, if they were read in place and they or the study have moved.
         workers: How many local threads to use. The default is one for each core, up to 8.
         scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
@@ -77,6 +79,7 @@ def score(
         trust_clock=trust_clock,
         stages=stages,
         epoch_seconds=epoch_seconds,
+        unscored=unscored,
     )
 
 

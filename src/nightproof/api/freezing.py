@@ -9,10 +9,20 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from nightproof.api.entry import Groups, PathLike, TrainedOn, located, located_groups, named_stages, verb
+from nightproof.api.entry import (
+    Groups,
+    PathLike,
+    Stages,
+    TrainedOn,
+    located,
+    located_groups,
+    named_stages,
+    owned_by,
+    verb,
+)
 from nightproof.api.steps import labelled_source, simulate
 from nightproof.api.study import Report, Study
-from nightproof.errors import InputError
+from nightproof.errors import InputError, check_choice
 from nightproof.sleep.metrics.tallies import metric_named
 from nightproof.sleep.reading import Reading
 from nightproof.study import freezing
@@ -35,7 +45,7 @@ def freeze(
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
+    stages: Stages | None = None,
     epoch_seconds: int | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
@@ -129,11 +139,12 @@ def run(
     *,
     predictions: PathLike | Sequence[PathLike] | None = None,
     trained_on: TrainedOn = None,
+    unscored: str | None = None,
     events: PathLike | None = None,
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
+    stages: Stages | None = None,
     epoch_seconds: int | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
@@ -155,7 +166,7 @@ def run(
     """`freeze` a study, `score` the built-in detectors on test and on any folds that it leads with, and `report`.
 
     Any `predictions` are scored on the partition that leads, all as one look. Hypnograms need no sensors, and then
-    everyone is scored.
+    everyone is scored. A device may have its own `stages={"oura": {1: "deep"}}` and `columns={"oura:stage": "level"}`.
 
     Args:
         source: A table of recordings, or a folder of tables, device files or stored series.
@@ -164,6 +175,7 @@ def run(
         trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.
             Without it the run has its numbers, but can win no comparison. A detector with a `fit` method is fitted
             here, and needs none.
+        unscored: `"wake"`, to count the epochs that a device's hypnogram leaves out as wake.
         events: Annotated nights: a diary, or a table of onsets and wakeups.
         labels: Recorded sleep instead: the name of a column in the recordings, or a hypnogram's file or folder.
         context: How many frames are scored or left out together. The default is 2 hours' worth, or 1 with `labels`.
@@ -194,7 +206,7 @@ def run(
     >>> sorted(place.name for place in report.rankings["test"].conditions)
     ['clock', 'hdcza', 'inactivity', 'trees']
     """
-    is_new = not located(output).exists()
+    is_new, codes = not located(output).exists(), named_stages(stages)
     study = freeze(
         source,
         output,
@@ -202,7 +214,7 @@ def run(
         labels=labels,
         context=context,
         parquet=parquet,
-        stages=stages,
+        stages=owned_by("", codes),
         epoch_seconds=epoch_seconds,
         groups=groups,
         seed=seed,
@@ -213,7 +225,7 @@ def run(
         date_format=date_format,
         enmo_unit=enmo_unit,
         angle_unit=angle_unit,
-        columns=columns,
+        columns=owned_by("", columns),
         diary_date=diary_date,
         twelve_hour=twelve_hour,
         trust_clock=trust_clock,
@@ -222,7 +234,9 @@ def run(
         executor=executor,
     )
     try:
-        _score_others(study.folder, located(source), predictions, trained_on)
+        reading = msgspec.structs.replace(_for_predictions(study.folder), unscored=unscored)
+        tables = _with_their_own(_tables(predictions, located(source), reading), codes, columns)
+        _score_others(study.folder, located(source), tables, trained_on)
     except InputError:
         if is_new:  # Nothing was shown, and it would stand in the way of the corrected command.
             shutil.rmtree(study.path)
@@ -232,20 +246,39 @@ def run(
     return study.report()
 
 
-def _score_others(
-    folder: Folder, source: Path, predictions: PathLike | Sequence[PathLike] | None, trained_on: TrainedOn
-) -> None:
+def _tables(predictions: PathLike | Sequence[PathLike] | None, source: Path, reading: Reading) -> list[Predictions]:
     given = [predictions] if isinstance(predictions, str | os.PathLike) else list(predictions or ())
-    if not given and trained_on is not None:
+    named = [each if isinstance(each, str) and not names_a_file(each) else located(each) for each in given]
+    return [Predictions.named(each, source, reading) for each in named]
+
+
+def _with_their_own(
+    tables: Sequence[Predictions], stages: Mapping[str, str] | None, columns: Mapping[str, str] | None
+) -> list[Predictions]:
+    """Give each table the codes and columns that were named for it alone."""
+    for key in (*(stages or ()), *(columns or ())):
+        if whose := key.rpartition(":")[0]:
+            check_choice("the name before a colon in --stages or --column", whose, [table.name for table in tables])
+    own = []
+    for table in tables:
+        reading = msgspec.structs.replace(
+            table.reading,
+            stages=owned_by(table.name, stages) or table.reading.stages,
+            columns=owned_by(table.name, columns) or table.reading.columns,
+        )
+        own.append(table._replace(reading=reading))
+    return own
+
+
+def _score_others(folder: Folder, source: Path, tables: Sequence[Predictions], trained_on: TrainedOn) -> None:
+    if not tables and trained_on is not None:
         raise InputError("--trained-on says what --predictions learned from. Add those.")
-    if not given and not folder.coverage.channels:
+    if not tables and not folder.coverage.channels:
         raise InputError(
-            f"{source} has no columns enmo and anglez, so no built-in detector can run. "
+            f"{source} has no column of counts, nor enmo and anglez, so no built-in detector can run. "
             "Name each device or model to score, with --predictions."
         )
-    if given:
-        named = [each if isinstance(each, str) and not names_a_file(each) else located(each) for each in given]
-        tables = [Predictions.named(each, source, _for_predictions(folder)) for each in named]
+    if tables:
         score_predictions(folder, tables, partition=folder.frozen.protocol.lead, trained_on=trained_on)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nightproof.api.entry import Groups, PathLike, located, located_groups, named_stages, verb
+from nightproof.api.entry import Groups, PathLike, Stages, located, located_groups, named_stages, verb
 from nightproof.api.results import Summary
 from nightproof.api.shown import shown
 from nightproof.errors import InputError, check_whole
@@ -54,7 +54,7 @@ def ingest(
     output: PathLike,
     *,
     labels: str | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
+    stages: Stages | None = None,
     timezone: str | None = None,
     date_format: str | None = None,
     enmo_unit: str | None = None,
@@ -104,7 +104,7 @@ def audit(
     labels: PathLike | None = None,
     context: int | None = None,
     parquet: PathLike | None = None,
-    stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
+    stages: Stages | None = None,
     epoch_seconds: int | None = None,
     timezone: str | None = None,
     date_format: str | None = None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from nightproof.api.entry import PathLike, TrainedOn, located, named_stages, verb
+from nightproof.api.entry import PathLike, Stages, TrainedOn, located, named_stages, verb
 from nightproof.api.results import Run, Summary
 from nightproof.api.shown import Shown, shown
 from nightproof.api.verdicts import Ranking, plotted
@@ -136,8 +136,9 @@ class Study(Shown):
         date_format: str | None = None,
         diary_date: str | None = None,
         trust_clock: bool = False,
-        stages: Mapping[str, str] | Mapping[int, str] | str | None = None,
+        stages: Stages | None = None,
         epoch_seconds: int | None = None,
+        unscored: str | None = None,
     ) -> Run:
         """Score a detector, or a table of predictions, on one partition.
 
@@ -156,6 +157,7 @@ class Study(Shown):
             trust_clock: Whether to keep nights that would fit the recordings' movement better at other times.
             stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
             epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
+            unscored: `"wake"`, to count the epochs that a device's hypnogram leaves out as wake.
 
         >>> import nightproof
         >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
@@ -176,6 +178,7 @@ class Study(Shown):
             diary_date=diary_date,
             trust_clock=trust_clock,
             epoch_seconds=epoch_seconds,
+            unscored=unscored,
             stages=named_stages(stages),
         )
         table = Predictions(name, located(predictions), reading)

@@ -89,7 +89,10 @@ outcomes = together(
         for role in ("id", "repeat", "condition")
     ),
 )
-stages = click.option("--stages", metavar="CODE=NAME,...", help="What codes mean, as in 0=wake,1=light,2=deep,3=rem.")
+stages = click.option(
+    "--stages", multiple=True, metavar="CODE=NAME,...", help="What codes mean, as in 0=wake,1=light,2=deep,3=rem."
+)
+unscored = choice("--unscored", "wake", help="Count the epochs that a device's hypnogram leaves out as wake.")
 epochs = together(
     stages, click.option("--epoch-seconds", type=int, help="The length of epochs that are numbered.  [default: 30]")
 )

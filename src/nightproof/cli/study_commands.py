@@ -28,10 +28,12 @@ def demo(terminal: Terminal, **keywords: Any) -> None:
     "--predictions", multiple=True, metavar="NAME", help="Score this too: a column of SOURCE, a file or a folder."
 )
 @flags.trained_on
+@flags.unscored
 def run(terminal: Terminal, **keywords: Any) -> None:
     """Freeze a study, score the built-in detectors on test and any folds, and report.
 
     SOURCE is a table, a folder of tables or device files, or a folder of HDF5 files.
+    For one of the --predictions alone, put its name first: --stages oura:1=deep,2=light or --column oura:stage=level.
     """
     _show_report(terminal, nightproof.run(**keywords))
 
@@ -64,6 +66,7 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
 )
 @flags.trained_on
 @flags.epochs
+@flags.unscored
 @flags.columns
 @flags.date_format
 @flags.diary_date

@@ -15,12 +15,13 @@ def entries_of(folder: Path) -> list[Path]:
 
 
 def files_of(folder: Path) -> list[Path]:
-    """The files among its entries."""
-    return [entry for entry in entries_of(folder) if entry.is_file()]
+    """Its files, and those of its subfolders, such as one for each person. A study in it is no part of it."""
+    inner = [entry for entry in entries_of(folder) if entry.is_dir() and not (entry / "study.json").exists()]
+    return [entry for each in (folder, *inner) for entry in entries_of(each) if entry.is_file()]
 
 
 def content_sha256(path: Path) -> str:
     """The hash of a file, or of the names and hashes of a folder's files."""
     if not path.is_dir():
         return sha256_of(path)
-    return sha256(plain_json({file.name: sha256_of(file) for file in files_of(path)}))
+    return sha256(plain_json({file.relative_to(path).as_posix(): sha256_of(file) for file in files_of(path)}))

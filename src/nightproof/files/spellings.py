@@ -10,8 +10,29 @@ ORDERS = ("dmy", "mdy", "ymd")
 YEARS = range(1900, 2200)
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
-_CLOCK = re.compile(r"(\d+)(?:[:h](\d\d))?(?::(\d\d)(?:[.,](\d)\d*)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_CLOCK = re.compile(r"(\d+)(?:[:h.](\d\d)|h)?(?::(\d\d)(?:[.,](\d)\d*)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _OFFSET = re.compile(r"(?:utc|gmt|z)?(?:([+-])(\d\d?):?([0-5]\d)?)?", re.IGNORECASE)
+ZONE_HOURS = {
+    "EDT": -4,
+    "EST": -5,
+    "CDT": -5,
+    "MDT": -6,
+    "MST": -7,
+    "PDT": -7,
+    "PST": -8,
+    "WET": 0,
+    "WEST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "MEZ": 1,
+    "MESZ": 2,
+    "EET": 2,
+    "EEST": 3,
+    "JST": 9,
+    "AEST": 10,
+    "AEDT": 11,
+}
+"""The names that R and `date` write after a time. CST, BST and IST each mean several zones, and are not read."""
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -34,6 +55,7 @@ def readings(text: str) -> dict[str, int]:
     ({'dmy': 16867, 'mdy': 16985}, {1})
     """
     plain = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", _WEEKDAY.sub("", text[:60].lower()))
+    plain = re.sub(r"^(\d\d?)([a-z]{3})(\d\d|\d{4})$", r"\1-\2-\3", plain)  # As SAS and Stata write 14MAY2024.
     fields = re.split(r"[-/.,\s]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", plain).strip(". "))
     if len(fields) != 3:
         return {}

@@ -55,14 +55,18 @@ def recording_named(name: str, recorded: Collection[str]) -> str:
     if name in recorded:
         return name
     guesses = [full_id(name), short_id(name)]
-    if stem_of(name) != name:  # As in P01_hypnogram.csv, or hypnogram_P01.csv.
+    if stem_of(name) != name:  # As in P01_hypnogram.csv, hypnogram_P01.csv or sub-P01_stages.csv.
         breaks = [match.start() for match in re.finditer("[_-]", guesses[0])]
         guesses += [*(guesses[0][:at] for at in reversed(breaks)), *(guesses[0][at + 1 :] for at in breaks)]
+        within = [word for word in re.split("[_-]", guesses[0]) if word in recorded and not word.isdigit()]
+        guesses += within if len(within) == 1 else []
     return next((id_ for id_ in guesses if id_ in recorded), name)
 
 
 def by_recording(rows: Mapping[str, T], recorded: Collection[str], where: object) -> dict[str, T]:
     """A table's rows of each series, under the ids of the recordings."""
+    if len(rows) == len(recorded) == 1 and _names_nobody(next(iter(rows))):
+        return dict(zip(recorded, rows.values(), strict=True))
     names: dict[str, str] = {}
     for name in rows:
         if (other := names.setdefault(recording_named(name, recorded), name)) != name:
@@ -70,6 +74,12 @@ def by_recording(rows: Mapping[str, T], recorded: Collection[str], where: object
                 f"{where}: {some([other, name])} name one recording. Spell them alike, or join their files."
             )
     return {id_: rows[name] for id_, name in names.items()}
+
+
+def _names_nobody(name: str) -> bool:
+    """Whether it is a file's name, and says only what kind of file that is."""
+    kinds = r"(?i)(sleep)?[ _-]?(diary|log|hypnogram|stages|scoring|psg|events|labels|nights)"
+    return stem_of(name) != name and bool(re.fullmatch(kinds, stem_of(name)))
 
 
 def by_series(rows: Rows) -> Iterator[tuple[str, NDArray[np.intp]]]:
@@ -91,8 +101,13 @@ def unmatched(named: Collection[str], recorded: Collection[str], where: object) 
     refuse_misspelt(named, recorded, where)
     strangers = sorted(id_ for id_ in named if id_ not in recorded)
     if strangers and (unnamed := [id_ for id_ in recorded if id_ not in named]):
+        advice = "Correct the ids, or remove those rows."
+        if stem_of(strangers[0]) != strangers[0]:
+            advice = (
+                "Name the column of ids with --column id=NAME. If a file has none, begin its name with the id, "
+                f"as in {unnamed[0]}_{strangers[0]}."
+            )
         raise InputError(
-            f"{where}: there is no recording for {some(strangers)}, and no row for {some(unnamed)}. "
-            "Correct the ids, or remove those rows."
+            f"{where}: there is no recording for {some(strangers)}, and no row for {some(unnamed)}. {advice}"
         )
     return strangers

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted, some
+from nightproof.files.packing import suffix_of
 from nightproof.files.tables import Rows, Table, open_table
 from nightproof.files.tables.times import TimeReader
 from nightproof.protocol.spelling import refuse_misspelt
@@ -16,8 +17,9 @@ from nightproof.sleep.annotations import read_hypnograms
 from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, candidates, find_diary_columns, use_named_columns
 from nightproof.sleep.annotations.diary import PeriodRows, read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
-from nightproof.sleep.annotations.hypnogram import HYPNOGRAM_ROLES, USUAL_EPOCH_SECONDS, Hypnogram, stage_codes
+from nightproof.sleep.annotations.hypnogram import Hypnogram
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments, timestamps
+from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, USUAL_EPOCH_SECONDS, stage_codes
 from nightproof.sleep.detectors.periods import events_at_ends
 from nightproof.sleep.detectors.protocol import Detection, Event
 from nightproof.sleep.frames import valid_frames
@@ -25,7 +27,7 @@ from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series, recording_
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.spans import as_spans, covered
-from nightproof.sleep.stages import NAMES, SLEEP, UNSCORED, as_key, code_of, sleep_or_wake
+from nightproof.sleep.stages import NAMES, SLEEP, UNSCORED, WAKE, as_key, code_of, sleep_or_wake
 
 _ROLES = {
     "id": ID_COLUMNS,
@@ -41,6 +43,7 @@ _ROLES = {
     "stage": HYPNOGRAM_ROLES["stage"],
     "duration": HYPNOGRAM_ROLES["duration"],
     "epoch": HYPNOGRAM_ROLES["epoch"],
+    "end": HYPNOGRAM_ROLES["end"],
     **DIARY_ROLES,
 }
 _MOST_STRETCH = 1.4
@@ -125,19 +128,28 @@ class Stages:
     """A hypnogram. A frame takes the stage at its last sample, or an epoch of a reference that at its middle."""
 
     hypnogram: Hypnogram
+    is_wake_where_unscored: bool = False
 
     def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
         clock = series.clock
         if not clock.is_dated:
             self._check_length(series)
         codes = self.hypnogram.at(series.frame_steps + (0 if series.channels else 0.5), clock)
-        if (missing := eligible & (codes == UNSCORED)).any():
+        missing = eligible & (codes == UNSCORED)
+        is_mostly_missing = 2 * missing.sum() > eligible.sum()
+        if self.is_wake_where_unscored and not is_mostly_missing:
+            codes[missing] = WAKE
+        elif missing.any():
             step, rows = int(series.frame_steps[missing.argmax()]), self.hypnogram.moments[0]
-            first = clock.isoformat(step) if clock.is_dated else f"epoch {clock.start // clock.sample_seconds + step}"
+            advice = (
+                "Check its dates, times and ids."
+                if is_mostly_missing
+                else "Every run is scored on the same epochs. If the device means wake there, add --unscored wake; "
+                "or leave the reference blank there."
+            )
             raise InputError(
                 f"{rows.path}: {quoted(series.id)} has no stage in {missing.sum():,} of the {eligible.sum():,} epochs "
-                f"that the reference scores, first at {first}. Every run is scored on the same epochs: write wake "
-                "there if that is what the device means, or leave the reference blank there."
+                f"that the reference scores, first at {clock.in_words(step)}. {advice}"
             )
         return Detection(None, stages=NAMES[codes])
 
@@ -185,6 +197,8 @@ def read_predictions(
             table.matches["prediction"][0] if "prediction" in table and "stage" not in (reading.columns or {}) else None
         )
         return _stages(path, ids, cohort, reading, own)
+    if not table.matches.keys() & {"id", "step", "onset"} and suffix_of(path) in (".txt", ".json"):
+        return _stages(path, ids, cohort, reading, None)
     table.require("id", advice=NAME_IT)
     _check_one_whole_model(table)
     if "probability" in table or "prediction" in table:
@@ -213,7 +227,7 @@ def _is_a_hypnogram(table: Table) -> bool:
     if "probability" in table or "step" in table:
         return False
     if "prediction" not in table:
-        return "stage" in table and any(role in table for role in ("time", "epoch", "duration"))
+        return "stage" in table and any(role in table for role in ("time", "epoch", "duration", "end"))
     if "time" not in table:
         return "epoch" in table
     texts = (text for rows in table.batches("prediction") for text in rows.distinct("prediction")[0])
@@ -238,7 +252,7 @@ def _stages(
             f"{path}: {quoted(column) if column else 'it'} has only the stages that --stages calls 0 and 1, so those "
             "may mean wake and sleep. If they do, write those words."
         )
-    return {id_: Stages(hypnograms[id_]) for id_ in ids}
+    return {id_: Stages(hypnograms[id_], reading.unscored == "wake") for id_ in ids}
 
 
 def _check_one_whole_model(table: Table) -> None:

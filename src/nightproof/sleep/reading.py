@@ -25,6 +25,7 @@ class Reading(Record, frozen=True, kw_only=True):
     trust_clock: bool = False
     stages: Mapping[str, str] | None = None
     epoch_seconds: int | None = None
+    unscored: str | None = None
 
     def given(self) -> dict[str, object]:
         """The flags that were given."""
@@ -38,10 +39,13 @@ class Reading(Record, frozen=True, kw_only=True):
         check_choice("--diary-date", self.diary_date or "night", DIARY_DATES)
         for role in self.columns or ():
             check_choice("the role in --column ROLE=NAME", role, COLUMN_ROLES)
+        if any(":" in code for code in self.stages or ()):
+            raise InputError("only run takes --stages for one device by its name. Leave out the name and its colon.")
         for name in (self.stages or {}).values():
             if code_of(name) is None or name.isdigit():
                 raise InputError(f"--stages: {quoted(name)} is no stage. Use {', '.join(NAMES)}.")
         if self.epoch_seconds is not None:
             check_whole("--epoch-seconds", self.epoch_seconds, 1, 120)
+        check_choice("--unscored", self.unscored or "wake", ("wake",))
         check_choice("--enmo-unit", self.enmo_unit or "g", ("g", "mg"))
         check_choice("--angle-unit", self.angle_unit or "deg", ("deg", "rad"))

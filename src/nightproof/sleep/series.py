@@ -24,6 +24,8 @@ FRAME, STRIDE = 12, 6
 
 MAX_SAMPLES = 2 * 366 * 24 * HOUR
 _UNDATED_SECONDS = 1000 * DAY_SECONDS
+UNKNOWN_MIDNIGHT = 500 * DAY_SECONDS
+"""Where a clock counts from that has times of day, but no date."""
 _MISSING_TURN = 1000.0
 
 Channels = Mapping[str, NDArray[np.float32]]
@@ -46,6 +48,11 @@ class Clock(msgspec.Struct, frozen=True):
     def is_dated(self) -> bool:
         """Whether it tells real times. One for epochs that were only numbered counts from 1970."""
         return self.zoned or not 0 <= self.start < _UNDATED_SECONDS
+
+    @property
+    def has_times_of_day(self) -> bool:
+        """Whether it tells those, with or without their dates."""
+        return self.is_dated or self.start >= UNKNOWN_MIDNIGHT
 
     @property
     def hour(self) -> int:
@@ -107,6 +114,12 @@ class Clock(msgspec.Struct, frozen=True):
         steps = np.unique(edges)[:-1]
         begins = steps[np.unique(np.maximum.accumulate(self.day_of(steps, hour)), return_index=True)[1]]
         return np.column_stack([begins, np.append(begins[1:], samples)])
+
+    def in_words(self, step: int) -> str:
+        """A step for a message, by as much as is known of its time."""
+        if not self.has_times_of_day:
+            return f"epoch {self.start // self.sample_seconds + step}"
+        return self.isoformat(step) if self.is_dated else self.isoformat(step).partition("T")[2]
 
     def isoformat(self, step: int) -> str:
         """The local time of a step in ISO 8601, with its offset if the recording has one."""

@@ -1,5 +1,6 @@
 """Sleep stages: their codes, their spellings, and the levels of detail at which two hypnograms can be compared."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,18 +17,18 @@ NAMES = np.array(["wake", "sleep", "nrem", "light", "deep", "n1", "n2", "n3", "r
 """The name of each code, -1 included."""
 
 _SPELLINGS = {
-    WAKE: "false w wake awake wk s0 wach",
+    WAKE: "false w wake awake wk s0 wach éveil eveil veille vigilia veglia wakker",
     SLEEP: "true s sleep asleep unspecified",
     NREM: "n nrem nonrem",
-    LIGHT: "light core",
-    DEEP: "deep sws",
+    LIGHT: "light core leichtschlaf",
+    DEEP: "deep sws tiefschlaf",
     N1: "n1 s1 nrem1",
     N2: "n2 s2 nrem2",
     N3: "n3 s3 nrem3",
     N4: "n4 s4 nrem4",
     REM: "r rem",
-    UNSCORED: "na nan null none u unscored unknown undefined "
-    "m mt movement movementtime a art artifact artefact artefakt",
+    UNSCORED: "na nan null none u unscored unknown undefined ns nostage notscored "
+    "m mt movement movementtime a art artifact artefact artefakt bewegung",
 }
 _CODES = {name: code for code, names in _SPELLINGS.items() for name in names.split()} | {"": UNSCORED}
 
@@ -95,12 +96,19 @@ def code_of(text: str, named: Mapping[str, str] | None = None) -> int | None:
         return code_of(meanings[key])
     if key.lstrip("-").replace(".", "").isdigit():
         return ({"-1": UNSCORED} if named else {"1": SLEEP, "0": WAKE, "-1": UNSCORED}).get(key)
-    name = simplified(text)
-    bare = name.removeprefix("sleepstage").removeprefix("stage")
+    name = simplified(text).removeprefix("hkcategoryvaluesleepanalysis")
+    bare = re.sub("^(sleepstage|stage|stadium|stade)", "", name)
     if bare != name and bare in ("1", "2", "3", "4"):
         return _CODES[f"n{bare}"]
     spellings = (bare, bare.removeprefix("sleep"), bare.removeprefix("asleep"), bare.removesuffix("sleep"))
     return next((_CODES[spelling] for spelling in spellings if spelling in _CODES), None)
+
+
+def is_a_stage(event: str, named: Mapping[str, str] | None = None) -> bool:
+    """A movement or an artefact is marked within an epoch, and is not its stage, unless it says so."""
+    if event.casefold().startswith(("sleep stage", "stage", "movement time")):
+        return True
+    return code_of(event, named) not in (None, UNSCORED)
 
 
 def codes_named(names: ArrayLike) -> Codes:

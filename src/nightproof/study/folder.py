@@ -86,7 +86,7 @@ class Folder:
             manifest=manifest,
             coverage=coverage,
             frozen=read_frozen(path / "frozen"),
-            workers=workers,
+            workers=workers if coverage.channels else workers.for_light_work(),
         )
 
     def dataset(self, partition: str) -> Dataset:

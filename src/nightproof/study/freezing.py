@@ -107,6 +107,7 @@ class Order:
 
 def freeze(order: Order, output: Path, workers: Workers) -> Folder:
     """Make a study, or open the one that the same order made before."""
+    workers = workers if order.source.has_sensors else workers.for_light_work()
     if (output / "study.json").exists():
         _check_same(read_study_file(output).request, order.request(workers), output)
         clear_drafts(output)
@@ -200,9 +201,10 @@ def _copy_annotations(original: Path, draft: Path) -> Path:
     if not original.is_dir():
         suffixes = dict.fromkeys([suffix_of(original), original.suffix.lower()])
         return shutil.copyfile(original, draft / f"annotations{''.join(suffixes)}")
-    (draft / "annotations").mkdir()
     for file in files_of(original):
-        shutil.copyfile(file, draft / "annotations" / file.name)
+        copy = draft / "annotations" / file.relative_to(original)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
     return draft / "annotations"
 
 

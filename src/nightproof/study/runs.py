@@ -143,6 +143,8 @@ class StoredRun:
         without = sum(outside[1] + inside[1] == 0 for outside, inside in with_sleep)
         if without and without >= len(with_sleep) / 10:
             cautions.append(f"{name} finds no sleep at all in {without:,} of {counted(len(with_sleep), 'recording')}.")
+        if self.record.origin.detector.get("reading", {}).get("unscored"):
+            cautions.append(f"Where {name} gave no stage, it is taken to say wake.")
         if outsiders := self.record.outsiders:
             cautions.append(f"The training list of {name} also has {counted(outsiders, 'id')} from outside this study.")
         if self.record.target.nightly and name_of(kind) and kind.endswith("/v1"):

@@ -48,13 +48,13 @@ def test_spellings_of_one_time(tmp_path, text, offset):
         "2018-08-14 25:00",
         "2018-08-14 10:61",
         "0018-08-14 10:00",
-        "2018-08-14 10:00 EST",
+        "2018-08-14 10:00 CST",
         "43326.9",
         "soon",
     ],
 )
 def test_what_is_no_time_is_refused_with_its_row(tmp_path, text):
-    with pytest.raises(InputError, match=r"row 3: time .* is not a date and time"):
+    with pytest.raises(InputError, match=r"row 3: time .* (is not a date and time|whose name means several)"):
         spelled(tmp_path, "2018-08-14 10:00", text)
 
 

@@ -41,6 +41,12 @@ def nights(path, **options):
         ("Bed date,Bed time,Wake time", "2023-03-03,23:00,7:00", "2023-03-05,1:30,8:00", {}),
         ("Bed date,Bed time,Sleep onset,Wake", "2023-03-03,22:00,23:00,7:00", "2023-03-05,0:30,1:30,8:00", {}),
         ("Datum (Abend),Eingeschlafen,Aufgewacht", "2023-03-03,23:00,7:00", "2023-03-04,1:30,8:00", {}),
+        ("NIGHTOF,BEDTIME,LIGHTSOUT,SOL,WAKETIME", "2023-03-03,2200,2240,20,700", "2023-03-04,30,100,30,800", {}),
+        ("Nuit du,Endormissement,Réveil", "2023-03-03,23h,7h", "2023-03-04,1h30,8h00", {}),
+        ("night of,onset,wakeup", "03MAR2023,2300,700", "04MAR2023,130,800", {}),
+        ("night of,onset,wakeup", "2023-03-03,23.00,07.00", "2023-03-04,01.30,08.00", {}),
+        ("night of,onset,wakeup", "2023-03-03,11.00pm,7am", "2023-03-04,1.30 am,8.00am", {}),
+        ("night of,onset,wakeup", "2023-03-03,23:00,7:00", "2023-03-04,25:30,32:00", {}),
         ("night of,onset,wakeup", "2023-03-03,11:00,7:00", "2023-03-04,1:30,8:00", {"twelve_hour": True}),
         (
             "tag,x,y",
@@ -172,3 +178,26 @@ def test_a_hypnogram_whose_date_stays_the_same_past_midnight(tmp_path, date, dia
         read_stages(path, Reading())
     found = read_stages(path, Reading(diary_date=diary_date)).series["p1"].derive_labels(FRIDAY_NOON, 17_280)
     assert found.reference.inside == ((12 * 720 - 12, 12 * 720 + 12),)
+
+
+def test_an_id_on_its_first_row_holds_for_those_under_it_and_a_code_is_a_blank(tmp_path):
+    rows = "p1,2023-03-03,23:00,7:00", ",2023-03-04,1:30,8:00", ",2023-03-05,-99,-99", "p2,2023-03-06,22:00,6:00"
+    assert nights(write(tmp_path / "d.csv", "id,night of,onset,wakeup", *rows)) == NIGHTS
+
+
+def test_a_log_with_its_subject_above_the_header_is_known_by_its_files_name(tmp_path):
+    header = "Subject Name:,Somebody", "", "In Bed Date,In Bed Time,Out Bed Date,Out Bed Time"
+    rows = "2023-03-03,11:00 PM,2023-03-04,7:00 AM", "2023-03-05,1:30 AM,2023-03-05,8:00 AM"
+    assert nights(write(tmp_path / "p1_log.csv", *header, *rows)) == NIGHTS
+    assert nights(write(tmp_path / "diary.csv", *header, *rows)) == NIGHTS
+
+
+def test_the_name_of_a_zone_is_its_offset(tmp_path):
+    rows = "p1,2023-03-04 00:00 CET,2023-03-04 08:00 CET", "p1,2023-03-04 20:30 EST,2023-03-05 03:00 EST"
+    assert nights(write(tmp_path / "d.csv", TIDY[0], *rows), clock=Clock(FRIDAY_NOON.start)) == NIGHTS
+
+
+@pytest.mark.parametrize("times", [("23.50", "7.25"), ("23.5", "7.25"), ("23.15", "7.75")])
+def test_what_may_be_decimal_hours_is_refused(tmp_path, times):
+    with pytest.raises(InputError, match="time of day or decimal hours"):
+        nights(write(tmp_path / "d.csv", "id,night of,onset,wakeup", ("p1", "2023-03-03", *times)))

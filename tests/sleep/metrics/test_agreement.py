@@ -4,6 +4,7 @@ from builders import labelled_of
 from scipy import stats
 
 from nightproof.sleep.metrics.agreement import AgreementTally, agreement, tally_nights, tally_sleep
+from nightproof.sleep.metrics.trends import intervals_of_lines, trend_of
 from nightproof.sleep.spans import as_spans
 
 HOUR = 720
@@ -86,3 +87,15 @@ def test_a_series_of_several_recorded_nights_has_no_latency_and_no_wake_after_on
     pairs = tally_sleep(labelled, 1.0 * (labelled.targets == 1)).pairs
     assert (pairs["sleep_onset_latency"], pairs["wake_after_sleep_onset"]) == ([], [])
     assert pairs["total_sleep_time"] == [(120, 120)]
+
+
+def test_the_interval_of_a_fitted_bias_is_the_jackknife_of_least_squares():
+    random = np.random.default_rng(0)
+    reference = random.uniform(200, 500, 20)
+    differences = 100 - 0.3 * reference + random.normal(0, 10, 20)
+    people = list(np.column_stack([reference, reference + differences])[:, None])
+    found = intervals_of_lines(people, trend_of(people), np.array([250.0]))[:, 0]
+    fits = [np.polyval(np.polyfit(np.delete(reference, n), np.delete(differences, n), 1), 250) for n in range(20)]
+    centre, half = np.polyval(np.polyfit(reference, differences, 1), 250), 2.093024 * np.sqrt(19 * np.var(fits))
+    assert found[0] == pytest.approx([centre - half, centre + half])
+    assert found[1].mean() + found[2].mean() == pytest.approx(2 * centre)

@@ -24,6 +24,8 @@ def open_tables(path: Path, roles: Roles) -> list[Table]:
     magic = start[:4]
     if not magic:
         raise InputError(f"{path}: the file is empty.")
+    if start.lstrip(b"\xef\xbb\xbf").startswith(b"<?xml"):
+        raise InputError(f"{path}: this is XML, and not a table. Export it as text or CSV.")
     if magic == b"\x89HDF":
         raise InputError(f"{path}: this is an HDF5 file, not a table. Give the folder that holds it.")
     if magic in (b"PAR1", ZIP, _OLD_EXCEL) and path.suffix.lower() in COMPRESSED_SUFFIXES:

@@ -11,6 +11,8 @@ from nightproof.files.tables.table import Roles
 HEADER_ROWS = 100
 _QUALTRICS_CODES = '{"ImportId"'
 """Qualtrics writes three headers: its own numbers, the questions as they were asked, and these codes."""
+_UNIT = re.compile(r"\[[^\W\d]{0,10}\]")
+"""Such as `[s]`, in a row under the names."""
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
@@ -43,17 +45,29 @@ def find_header(rows: Sequence[list[str]], roles: Roles) -> Header:
         if not text or (position and sum(map(str.isalpha, text)) <= sum(map(str.isdigit, text)) / 2):
             continue
         count = sum(
-            len(cell) < 100 and simplified(cell) in usual and not _recurs(rows, position, column)
+            _may_be_a_name(cell, row) and simplified(cell) in usual and not _recurs(rows, position, column)
             for column, cell in enumerate(row)
         )
         fit = (_width(row) > 1 or (len(row) == 2 and not row[0]), count - any(map(_NUMBER.fullmatch, row)))
         # A small summary may stand above the table itself, with an empty row between them.
         follows_a_summary = (
-            count > 0 and position > 0 and not any(rows[position - 1]) and _width(row) > _width(best.names)
+            (count > 0 or (bool(best.names) and best.names[0].endswith(":")))
+            and position > 0
+            and not any(rows[position - 1])
+            and _width(row) > _width(best.names)
         )
         if fit > best_fit or (fit == best_fit and follows_a_summary):
             best, best_fit = Header(position, row, count), fit
+    below = [cell for row in rows[best.position + 1 : best.position + 2] for cell in row if cell]
+    if below and all(map(_UNIT.fullmatch, below)) and any(cell.strip("[]") for cell in below):
+        best = best._replace(below=1)
     return _with_groups(best, rows)._replace(above="\n".join(map(" ".join, rows[: best.position])))
+
+
+def _may_be_a_name(cell: str, row: list[str]) -> bool:
+    """In a row such as `Subject:, P01`, the first cell is only a label."""
+    is_a_label = cell.endswith(":") and not all(other.endswith(":") for other in row if other)
+    return len(cell) < 100 and not is_a_label
 
 
 def _with_groups(header: Header, rows: Sequence[list[str]]) -> Header:

@@ -52,14 +52,15 @@ class Table(ABC):
         return role in self.matches or role in self.constants
 
     def require(self, *roles: str, advice: str = "Add or rename one.") -> None:
-        """Refuse a table that lacks a column for any of these roles."""
-        for role in roles:
-            if role not in self:
-                names = [name for name in self.header if name]
-                raise InputError(
-                    f"{self.where}: there is no column {quoted(self.roles[role][0])}; "
-                    f"its columns are {some(names, 12) or 'unnamed'}. {advice.format(role=role)}"
-                )
+        """Refuse a table that lacks a column for any of these roles. The advice may list their `{flags}`."""
+        if missing := [role for role in roles if role not in self]:
+            wanted = " nor ".join(quoted(self.roles[role][0]) for role in missing)
+            flags = " ".join(f"--column {role}=NAME" for role in missing)
+            raise InputError(
+                f"{self.where}: there is no column {wanted}; "
+                f"its columns are {some([name for name in self.header if name], 12) or 'unnamed'}. "
+                f"{advice.format(flags=flags)}"
+            )
 
     def parts(self) -> list[range | None]:
         """Portions that can be read independently, in file order."""

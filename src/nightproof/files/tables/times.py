@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted
-from nightproof.files.spellings import ORDERS, YEARS, date_order, readings, seconds_of_day, utc_offset
+from nightproof.files.spellings import ORDERS, YEARS, ZONE_HOURS, date_order, readings, seconds_of_day, utc_offset
 from nightproof.files.tables.hours import split_hours
 from nightproof.files.tables.rows import Rows, flags, is_text, matching
 from nightproof.files.tables.table import Table
@@ -23,12 +23,13 @@ _SPREADSHEET_1970 = 25_569
 
 _FIELDS = (
     r"(?is)^(?P<date>.*?)(?:(?:^|[T_\s,]+)"
-    r"(?P<clock>\d{1,2}(?:[:h]\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?|\s*[ap]\.?m\.?))"
-    r"\s*(?:uhr)?(?P<offset>Z|UTC|GMT|(?:UTC|GMT)?[+-][\d:]+)?)?$"
+    r"(?P<clock>\d{1,2}(?:[:h]\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?|(?:\.\d\d)?\s*[ap]\.?m\.?|h))"
+    r"\s*(?:uhr)?(?P<offset>Z|UTC|GMT|(?:UTC|GMT)?[+-][\d:]+|[A-Z]{2,3}[TZ])?)?$"
 )
 _UNREADABLE = (
     f"is not a date and time from {YEARS[0]} to {YEARS[-1]}. Write a date like 2018-08-14, and a time like 22:30."
 )
+_UNKNOWN_ZONE = "has a zone that is unknown, or whose name means several. Write its offset, as in -06:00."
 _FIRST, _LAST = (np.datetime64(str(year), "s").astype(np.int64) for year in (YEARS.start, YEARS.stop))
 
 
@@ -78,7 +79,7 @@ class TimeReader:
         fields = pc.extract_regex(rows.text(role).fill_null(""), _FIELDS)
         day, dated = _each(rows, role, fields.field("date"), self._day)
         seconds, timed = _each(rows, role, fields.field("clock"), seconds_of_day)
-        offset, zoned = _each(rows, role, fields.field("offset"), utc_offset)
+        offset, zoned = _each(rows, role, fields.field("offset"), _offset, _UNKNOWN_ZONE)
         return Times(86_400 * day + seconds, np.where(zoned, offset, NO_OFFSET).astype(np.int32), dated, timed)
 
     def _day(self, text: str) -> int | None:
@@ -110,6 +111,10 @@ class TimeReader:
         return fits[0]
 
 
+def _offset(text: str) -> int | None:
+    return 3600 * ZONE_HOURS[text.upper()] if text.upper() in ZONE_HOURS else utc_offset(text)
+
+
 def _offset_in(name: str) -> int | None:
     """The offset that a header such as `onset (UTC)` or `time_gmt+1` gives to its column."""
     match = re.search(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z])\s*([+-][\d:]+)?", re.sub("(?<=[a-z])(?=UTC|GMT)", " ", name))
@@ -117,13 +122,13 @@ def _offset_in(name: str) -> int | None:
 
 
 def _each(
-    rows: Rows, role: str, texts: pa.Array, parse: Callable[[str], int | None]
+    rows: Rows, role: str, texts: pa.Array, parse: Callable[[str], int | None], fault: str = _UNREADABLE
 ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """Parse each distinct text once. Give each row's value, and whether it has one."""
     encoded = texts.dictionary_encode()
     distinct, codes = encoded.dictionary.tolist(), encoded.indices.to_numpy()
     values = np.array([parse(text) if text else 0 for text in distinct], float)[codes]
-    rows.refuse_any(np.isnan(values), role, _UNREADABLE)
+    rows.refuse_any(np.isnan(values), role, fault)
     return values.astype(np.int64), np.array(distinct, object).astype(bool)[codes]
 
 

@@ -130,6 +130,8 @@ def _marks(axes: Axes, marks: Iterable[Mark], x: Axis) -> None:
             axes.add_line(Line2D(at[:, 0], at[:, 1], clip_on=False, **style))
         elif shape in LINES:
             axes.add_collection(LineCollection(list(at.reshape(-1, 2, 2)), **style))
+        elif shape == "band":
+            axes.add_collection(PolyCollection([np.concatenate([at[:, :2], at[::-1, 2:]])], **style))
         elif shape == "profile":
             edges = np.linspace(x.low, x.high, at.shape[1]).repeat(2)
             outlines = [np.column_stack([edges, np.roll(levels.repeat(2), -1)]) for levels in at]

@@ -15,6 +15,7 @@ TONES = {
     "faint": ("#c3c9d4", "#4b5565"),
     "movement": ("#5d6779", "#8d97a8"),
     "night": ("#c9d5f0", "#33436b"),
+    "shade": ("#e9ebef", "#2b323e"),
     "margin": ("#d9efe6", "#1c4036"),
     "doubt": ("#f8c9a8", "#7a4220"),
     "nonwear": ("#d7d2c8", "#4a463f"),
@@ -29,7 +30,7 @@ TONES = {
 """Each colour on light and on dark. The last six are from Okabe and Ito's palette for colour-blind readers."""
 RUN_TONES = ("blue", "orange", "green", "purple", "red", "sky")
 
-Shape = Literal["dot", "ring", "speck", "rule", "line", "dashes", "box", "hatch", "profile"]
+Shape = Literal["dot", "ring", "speck", "rule", "line", "dashes", "box", "band", "hatch", "profile"]
 POINTS: dict[str, float] = {"dot": 9, "ring": 9, "speck": 6}
 LINES: dict[str, float] = {"rule": 1, "line": 2, "dashes": 1.25}
 """The diameters and widths, in pixels."""
@@ -38,6 +39,7 @@ LINES: dict[str, float] = {"rule": 1, "line": 2, "dashes": 1.25}
 class Mark(NamedTuple):
     """Several of one shape. A row of `at` is `x, y` for a point, and `x0, y0, x1, y1` for a line or a box.
 
+    The rows of a band are upright lines from left to right, whose ends are joined.
     For a profile it is the y of its base, and then the y of each of its equal steps along the whole x axis.
     """
 

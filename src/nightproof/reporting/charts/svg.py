@@ -47,6 +47,9 @@ def _data(drawn: Mark, x: Axis, y: Axis, height: int) -> str:
         if len(at) > _CROWD:  # Points that nearly coincide are drawn once.
             at = np.unique((at / _CROWD_GRID).round(), axis=0) * _CROWD_GRID
         return "".join(f"M{left:g} {top:g}h.1" for left, top in at.tolist())
+    if drawn.shape == "band":
+        outline = np.concatenate([at[:, :2], at[::-1, 2:]]).tolist()
+        return "M" + "L".join(f"{left:g} {top:g}" for left, top in outline) + "z" if outline else ""
     if drawn.shape in LINES:
         return "".join(f"M{x0:g} {y0:g}L{x1:g} {y1:g}" for x0, y0, x1, y1 in at.tolist())
     return "".join(f"M{x0:g} {y0:g}H{x1:g}V{y1:g}H{x0:g}z" for x0, y0, x1, y1 in at.tolist())

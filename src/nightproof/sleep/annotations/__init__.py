@@ -23,10 +23,11 @@ from nightproof.sleep.annotations.columns import (
 from nightproof.sleep.annotations.diary import Diary, read_periods
 from nightproof.sleep.annotations.edf import EdfStages
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, read_events
-from nightproof.sleep.annotations.hypnogram import HYPNOGRAM_ROLES, Hypnogram, read_hypnogram
+from nightproof.sleep.annotations.hypnogram import Hypnogram
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments
 from nightproof.sleep.annotations.policy import DerivedLabels
 from nightproof.sleep.annotations.sheets import Sheet, open_sheets, read_sheets
+from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, read_hypnogram
 from nightproof.sleep.annotations.wide import NIGHT_NUMBER, refuse_transposed, unfolded
 from nightproof.sleep.ids import ID_COLUMNS
 from nightproof.sleep.naming import stem_of
@@ -53,7 +54,11 @@ _NIGHT_ROLES = {
     "time": TIME_COLUMNS,
     **DIARY_ROLES,
 }
-_STAGE_ROLES = {"id": _IDS, "time": (*TIME_COLUMNS, "onset", "epoch_start", "clock"), **HYPNOGRAM_ROLES}
+_STAGE_ROLES = {
+    "id": _IDS,
+    "time": (*TIME_COLUMNS, "onset", "epoch_start", "clock", "uhrzeit", "zeit", "heure"),
+    **HYPNOGRAM_ROLES,
+}
 
 
 class Annotated(Protocol):
@@ -125,7 +130,7 @@ def read_hypnograms(path: Path, reading: Reading, name: str | None) -> tuple[dic
         def has(role: str) -> bool:
             return role in table or given.get(role) in table.header
 
-        return (has("stage") or has("named")) and any(map(has, ("time", "epoch", "duration")))
+        return any(map(has, ("stage", "named", "event"))) and any(map(has, ("time", "date", "epoch", "duration")))
 
     sheets, passed_over = open_sheets(path, _STAGE_ROLES | {"named": (name,) if name else ()}, is_hypnogram)
     if name and not any("named" in sheet.table for sheet in sheets) and (own := _named_for(sheets, name)):

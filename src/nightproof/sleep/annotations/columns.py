@@ -24,30 +24,39 @@ DIARY_ROLES = {
     "wakeup date": ["wakeup_date", "wake_date"],
 }
 """The names by which a header is known. The patterns below then decide."""
-NAME_IT = "Rename the one that is, or name it with --column {role}=NAME."
+NAME_IT = "Rename the one that is, or name it with {flags}."
 PERIOD_ROLES = (*DIARY_ROLES, "latency", "kind", "is nap", "is night")
 
 # For each role, the names that mean it, from the most exact to the least. Two that are equally exact need a question.
 # GGIR has times of day in its _ts columns, and decimal hours under the plain names.
 _PATTERNS = {
-    "id": (r"\b(study|participant|subject|patient) (id|code|number|no)\b",),
+    "id": (
+        r"\b(study|participant|subject|patient) (id|code|number|no)\b",
+        r"^(subj|part|pt|ppt|sub) ?id$|^external (data )?reference$|participante?$|"
+        r"^(sujet|sujeto|teilnehmer|deelnemer|proefpersoon|vp)\b",
+    ),
     "onset": (
         r"^(sleep)? ?onset ts$",
         r"onset|(fell|fall|falling) asleep|^(time )?asleep( at| time)?$|"
-        r"sleep (start|begin)|start of sleep|einge?schlaf",
-        r"lights? (out|off)|tr(y|ied|ying)\b.*\bsleep|(go|went) to sleep|eyes closed|licht aus",
-        r"bed ?time(?! end)|(in|into|to) ?bed|^bed$|zu bett|^sleep time$",
+        r"sleep (start|begin)|start of sleep|einge?schlaf|endorm|se durmió|in slaap",
+        r"lights? (out|off)|tr(y|ied|ying)\b.*\bsleep|(go|went) to sleep|eyes closed|licht (aus|uit)|try ?sleep",
+        r"bed ?time(?! end)|(in|into|to) ?bed|^bed$|zu bett|^sleep time$|coucher|acostó|naar bed",
         r"^(start|begin|from)( time| ?date ?time| timestamp| at| utc| local)*$",
     ),
     "wakeup": (
         r"^wake ?up ts$",
         r"final (a?wak|wok)|last (a?wak|wok)",
         r"wake|woke|waking|^(time )?awake( at| time)?$|"
-        r"sleep (end|offset|stop)|end of sleep|^offset( time)?$|auf(ge)?wach",
-        r"lights? on|out ?(of )?bed|(get|got|getting) up|\b(rise|arise|rising)\b|bedtime end|auf(ge)?st[ae]",
+        r"sleep (end|offset|stop)|end of sleep|^offset( time)?$|auf(ge)?wach|réveil|despertó|wakker",
+        r"lights? on|out ?(of )?bed|(get|got|getting) up|\b(rise|arise|rising)\b|bedtime end|"
+        r"auf(ge)?st[ae]|\blever|levantó|opgestaan",
         r"^(end|stop|to|until)( time| ?date ?time| timestamp| at| utc| local)*$",
     ),
-    "date": (r"^(calendar )?date$", r"(night|evening|morning) of|^morning$|\bdate\b|datum|^day$|nacht (vom|zum)"),
+    "date": (
+        r"^(calendar )?date$",
+        r"(night|evening|morning) of|^morning$|\bdate\b|datum|nacht (vom|zum)|nuit du|fecha|diarydate",
+        r"^day$",
+    ),
     "onset date": (r"(onset|asleep|sleep start) date|date\b.*\b(onset|asleep)|^start date$",),
     "wakeup date": (r"(wake|woke|wake ?up|sleep end) date|date\b.*\b(wake|woke)|^end date$",),
     "latency": (r"latency|\bsol\b|(how long|minutes|time|min)\b.*\bto (fall a)?sleep|einschlafdauer|latenz",),
@@ -58,7 +67,7 @@ _PATTERNS = {
 _NOT_A_TIME = re.compile(
     r"latency|duration|how (long|many)|minutes|\bmins?\b|hours|\bhrs\b|\bnumber\b|\bn\b|\bnum\b|count|times\b|total|"
     r"after|quality|feel|mood|\bnap|wear|\bdate\b(?! ?time)|guider|error|dauer|anzahl|wakenings|early|earlier|alarm|"
-    r"\bstep\b|\bam pm$"
+    r"\bstep\b|\bam pm$|siest|nombre"
 )
 _NOT_THE_DATE = re.compile(r"birth|dob|consent|enrol|visit|entered|entry|recorded|^(start|end) date$")
 NOT_A_NIGHT = re.compile(r"naps?|(non|no|not) ?(wear|worn)( log)?|off ?wrist|(watch|device) (off|remov\w+)")
@@ -92,7 +101,9 @@ def rank_of(name: str, role: str) -> int | None:
         return None
     if role == "latency" and re.search(r"\brem\b|what time|\btr(y|ied)\b|\bwent\b", words):
         return None
-    return next((rank for rank, pattern in enumerate(_PATTERNS[role]) if re.search(pattern, words)), None)
+    # A name in one letter case, such as LIGHTSOUT, does not show where its words part.
+    patterns = (re.sub(r" (?!\?)", " ?", pattern) for pattern in _PATTERNS[role])
+    return next((rank for rank, pattern in enumerate(patterns) if re.search(pattern, words)), None)
 
 
 def candidates(header: Iterable[str], role: str) -> list[str]:

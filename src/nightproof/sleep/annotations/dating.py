@@ -168,7 +168,10 @@ def _midnights(
     lacking = (is_bare_onset | is_lone_wakeup) & (True if dates is None else ~dates.dated)
     if dates is None or lacking.any():
         at = int(lacking.argmax())
-        fault = "has no date. Add it, in this column or in one named date; or name that with --column date=NAME."
+        fault = (
+            "has no date. Add it, in this column or in one named date; or name that with --column date=NAME. "
+            "If that is when the diary was filled in, add --diary-date wakeup too."
+        )
         rows.refuse(at, "onset" if is_bare_onset[at] else "wakeup", fault)
     days = dates.wall // DAY_SECONDS
     if "bedtime on the date" in rows:  # After midnight, that date is already the morning's.
@@ -183,11 +186,11 @@ def _meaning_of_date(rows: Rows, midnight: NDArray[np.int64], onset: Times, is_b
     An evening's onset is taken to be on its date. Where that is wrong, the recordings show it: see `clock_check`.
     """
     name = spaced(rows.names["date"].replace("(", " "))
-    if re.search("morning|wak|woke|morgen", name):
+    if re.search(r"morning|wak|woke|morgen|matin|\bam$", name):
         return "wakeup"
     is_morning = is_bare & (onset.wall < _NOON)
     is_from_ggir = simplified(rows.names["onset"]) == "sleeponsetts"
-    if not is_morning.any() or re.search("night|evening|abend|nacht vom", name) or is_from_ggir:
+    if not is_morning.any() or re.search("night|evening|abend|nacht vom|nuit du", name) or is_from_ggir:
         return "night"
     series, day = series_codes(rows)[1][is_bare], (midnight // DAY_SECONDS)[is_bare]
     # The wrong reading puts two rows in one night.

@@ -16,6 +16,12 @@ from nightproof.sleep.annotations.dating import dated
 from nightproof.sleep.annotations.kinds import kinds_of
 from nightproof.sleep.annotations.moments import Moments
 from nightproof.sleep.annotations.policy import DerivedLabels, PlacedEvent, apply_policy
+from nightproof.sleep.annotations.typing_habits import (
+    with_colons,
+    with_ids_carried_down,
+    within_24_hours,
+    without_codes_for_missing,
+)
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, Clock
@@ -103,7 +109,8 @@ def _are_naps(periods: NDArray[np.float64], clock: Clock) -> NDArray[np.bool_]:
 def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -> tuple[dict[str, PeriodRows], str]:
     """Read the rows of every series, and say how. Their times are timestamps, or times of day beside a date."""
     table.require("id", "onset", "wakeup", advice=NAME_IT)
-    every = table.read("id", "night number", "bedtime on the date", *PERIOD_ROLES)
+    as_typed = table.read("id", "night number", "bedtime on the date", *PERIOD_ROLES)
+    every = with_ids_carried_down(as_typed)
     kinds, series = kinds_of(every), dict(by_series(every))
     if not len(rows := every.take(np.flatnonzero(kinds.is_night))):
         held = (
@@ -115,6 +122,9 @@ def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -
     if allow_steps and all(_holds_steps(rows, role) for role in ("onset", "wakeup")):
         onsets, wakeups, meaning = _steps(rows, "onset"), _steps(rows, "wakeup"), None
     else:
+        times = ("onset", "wakeup", "bedtime on the date")
+        rows = without_codes_for_missing(rows, *times, "latency")
+        rows = within_24_hours(with_colons(rows, *times), *times)
         onsets, wakeups, meaning = dated(rows, TimeReader(table, tuple(DIARY_ROLES), reading.date_format), reading)
     nights, found = dict(by_series(rows)), {}
     for id_, own in series.items():
@@ -123,7 +133,8 @@ def read_periods(table: Table, reading: Reading, *, allow_steps: bool = False) -
         found[id_] = PeriodRows(
             onsets.take(at), wakeups.take(at), "night number" in rows, Counter(naps=naps, other_rows=others)
         )
-    return found, _how_read(table, rows, meaning)
+    carried = "" if every is as_typed else ", and each id for the rows under it too"
+    return found, _how_read(table, rows, meaning) + carried
 
 
 def _how_read(table: Table, rows: Rows, meaning: str | None) -> str:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from nightproof.errors import InputError
 from nightproof.files.tables.table import Batch, Roles, Table
-from nightproof.sleep.stages import UNSCORED, code_of
+from nightproof.sleep.stages import is_a_stage
 
 _ANONYMOUS_DATE = date(1985, 1, 1)
 """What the standard puts in the header of a file whose date is withheld."""
@@ -32,9 +32,9 @@ class EdfStages(Table):
                     start = datetime.combine(_ANONYMOUS_DATE, time)
         except (ValueError, IndexError, ArithmeticError) as error:
             raise InputError(f"{path}: this is not a whole EDF+ file ({error}).") from None
-        bouts = [each for each in annotations if _is_a_stage(each.text)]
+        bouts = [each for each in annotations if is_a_stage(each.text)]
         if not bouts:
-            raise InputError(f"{path}: none of its annotations is a sleep stage. Give only the files of hypnograms.")
+            raise InputError(f"{path}: none of its annotations is a sleep stage. Export the scoring as EDF+ or text.")
         self._columns = {
             "timestamp": pa.array(
                 [(start + timedelta(seconds=each.onset)).isoformat(" ", "seconds") for each in bouts]
@@ -49,10 +49,3 @@ class EdfStages(Table):
     def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
         columns = list(self._columns.values())
         yield [columns[at] for at in positions], np.arange(1, len(columns[0]) + 1)
-
-
-def _is_a_stage(text: str) -> bool:
-    """A movement or an artefact is marked within an epoch, and is not its stage, unless it says so."""
-    if text.casefold().startswith(("sleep stage", "stage", "movement time")):
-        return True
-    return code_of(text) not in (None, UNSCORED)

@@ -82,7 +82,7 @@ class Moments:
         shown = f"{self.wall[at]:g}"
         if not self.stepped and not np.isnan(self.wall[at]):
             date, time = str(np.datetime64(int(self.wall[at]), "s")).split("T")
-            shown = f'"{time.removesuffix(":00")}" on {date}'
+            shown = f'"{time.removesuffix(":00")}" on {date}' if self.wall[at] >= 2 * DAY_SECONDS else f'"{time}"'
         raise InputError(f"{self.path}, row {self.row_numbers[at]}: {self.column} {shown.replace('nan', '')} {fault}")
 
     def refuse_any(self, faulty: NDArray[np.bool_], fault: str) -> None:

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from nightproof.errors import InputError, quoted, some
-from nightproof.files.folders import entries_of
+from nightproof.files.folders import files_of
 from nightproof.files.packing import suffix_of
 from nightproof.files.tables import SUFFIXES, Roles, Table, open_tables
+from nightproof.files.tables.delimited import DelimitedTable
 from nightproof.sleep.annotations.edf import EdfStages
+from nightproof.sleep.annotations.fitbit import fitbit_stages
+from nightproof.sleep.annotations.stage_lists import stage_list
 
 T = TypeVar("T")
 SHEET_SUFFIXES = (*SUFFIXES, ".txt", ".json", ".edf")
@@ -17,7 +20,7 @@ SHEET_SUFFIXES = (*SUFFIXES, ".txt", ".json", ".edf")
 
 
 class Sheet(NamedTuple):
-    """A table, and the `name` of its sheet or its file. That says whose it is, where no column does."""
+    """A table, and the `name` of its sheet or its file, after any subfolder. It says whose it is, if no column does."""
 
     table: Table
     name: str
@@ -26,13 +29,13 @@ class Sheet(NamedTuple):
 def open_sheets(path: Path, roles: Roles, fits: Callable[[Table], bool]) -> tuple[list[Sheet], list[str]]:
     """The tables that fit, and a sentence that names all else. If none does, the likeliest can say what it lacks."""
     if path.is_dir():
-        names = [entry.name for entry in entries_of(path)]
-        files = [path / name for name in names if suffix_of(path / name) in SHEET_SUFFIXES]
-        sheets = [Sheet(table, file.name) for file in files if file.is_file() for table in _tables_in(file, roles)]
+        named = {"_".join(file.relative_to(path).parts): file for file in files_of(path)}
+        names, files = list(named), {name: file for name, file in named.items() if suffix_of(file) in SHEET_SUFFIXES}
+        sheets = [Sheet(table, name) for name, file in files.items() for table in _tables_in(file, roles, fits)]
         if not sheets:
             raise InputError(f"{path} holds no table. Give a file, or a folder with a file for each person.")
     else:
-        sheets = [Sheet(table, table.title) for table in _tables_in(path, roles)]
+        sheets = [Sheet(table, table.title) for table in _tables_in(path, roles, fits)]
         names = [sheet.name for sheet in sheets]
     if len(names) == len(sheets) == 1:
         return sheets, []
@@ -51,7 +54,7 @@ def read_sheets(
     parts: dict[str, list[T]] = defaultdict(list)
     names: dict[str, list[str]] = defaultdict(list)
     for table, name in sheets:
-        if "id" not in table and (name or isinstance(table, EdfStages)):
+        if "id" not in table:
             table.constants["id"] = name or table.path.name
         series, how = read(table)
         whose = f"for each {quoted(table.matches['id'][0])}" if "id" in table.matches else "for the id in its name"
@@ -61,5 +64,12 @@ def read_sheets(
     return parts, [f"in {some(own, 3)}, {how}" if len(sheets) > 1 else how for how, own in names.items()]
 
 
-def _tables_in(file: Path, roles: Roles) -> list[Table]:
-    return [EdfStages(file, roles)] if file.suffix.lower() == ".edf" else open_tables(file, roles)
+def _tables_in(file: Path, roles: Roles, fits: Callable[[Table], bool]) -> list[Table]:
+    if file.suffix.lower() == ".edf":
+        return [EdfStages(file, roles)]
+    if "stage" in roles and suffix_of(file) == ".json" and (logs := fitbit_stages(file, roles)):
+        return [logs]
+    tables = open_tables(file, roles)
+    may_be_a_list = "stage" in roles and isinstance(tables[0], DelimitedTable) and not fits(tables[0])
+    listed = stage_list(file, roles) if may_be_a_list else None
+    return [listed] if listed and fits(listed) else tables

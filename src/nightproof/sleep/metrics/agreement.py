@@ -123,7 +123,7 @@ def tally_sleep(labelled: LabelledSeries, probability: Floats) -> AgreementTally
 def agreement(groups: Sequence[Sequence[AgreementTally]]) -> Agreement:
     """Pool the tallies of each group's series."""
     every = [tally for tallies in groups for tally in tallies]
-    measures = {name: _limits(_pairs_of(groups, name), unit_of(name)) for name in every[0].pairs}
+    measures = {name: _limits(pairs_of(groups, name), unit_of(name)) for name in every[0].pairs}
     if "onset" not in measures:
         stages = {name: measures.pop(name) for name in list(measures) if name not in Agreement.__struct_fields__}
         return Agreement(**measures, stages=stages or None)  # type: ignore[arg-type]
@@ -133,10 +133,11 @@ def agreement(groups: Sequence[Sequence[AgreementTally]]) -> Agreement:
 
 def absolute_error(groups: Sequence[Sequence[AgreementTally]], name: str) -> Sums | None:
     """The mean absolute error of a measure, if the run has that."""
-    return _absolute_error(_pairs_of(groups, name)) if name in groups[0][0].pairs else None
+    return _absolute_error(pairs_of(groups, name)) if name in groups[0][0].pairs else None
 
 
-def _pairs_of(groups: Sequence[Sequence[AgreementTally]], name: str) -> list[Floats]:
+def pairs_of(groups: Sequence[Sequence[AgreementTally]], name: str) -> list[Floats]:
+    """Each group's reference and observed values of a measure, shaped [k, 2]."""
     return [np.array([pair for tally in tallies for pair in tally.pairs[name]]).reshape(-1, 2) for tallies in groups]
 
 

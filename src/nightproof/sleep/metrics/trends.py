@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from nightproof.files.evidence import Record
 from nightproof.sleep.metrics.estimates import Estimate, estimate
-from nightproof.stats.jackknife import Floats, Sums
+from nightproof.stats.jackknife import Floats, Spread, Sums, jackknife
 
 _FEWEST_GROUPS = 5
 _LIMIT_IN_SD = 1.96
@@ -72,3 +72,32 @@ def _fit(x: Floats, y: Floats, owners: NDArray[np.int64]) -> tuple[Estimate, Lin
 def _slope(totals: Floats) -> Floats:
     n, x, y, xx, xy = totals
     return np.asarray((n * xy - x * y) / np.where(n * xx - x**2 > 1e-9, n * xx - x**2, np.nan))
+
+
+def intervals_of_lines(groups: Sequence[Floats], trend: Trend, at: Floats) -> Floats:
+    """The jackknife intervals of the bias, the lower limit and the upper one, shaped [3, len(at), 2].
+
+    Leaving out a group refits the lines that have a slope, but keeps the residuals of the others' points.
+    """
+    groups = [pairs for pairs in groups if len(pairs)]
+    owners, (x, observed) = np.repeat(np.arange(len(groups)), list(map(len, groups))), np.concatenate(groups).T
+    bias, half_width, y = trend.bias or Line(0, 0), trend.half_width or Line(0, 0), observed - x
+    residuals = np.abs(y - bias.at(x))
+    terms = (np.ones(len(x)), x, x**2, y, x * y, residuals, x * residuals, residuals**2)
+    counts = np.column_stack([np.bincount(owners, term) for term in terms]).astype(float)
+
+    def lines(totals: Floats) -> Floats:
+        n, x, xx, y, xy, r, xr, rr = totals[:, :, None]
+        offsets = at - x / n
+        centre = y / n + offsets * (_slope(np.array([n, x, y, xx, xy])) if bias.slope else 0)
+        if half_width.slope:
+            spread = _LIMIT_IN_MEAN_RESIDUALS * (r / n + offsets * _slope(np.array([n, x, r, xx, xr])))
+        else:
+            spread = _LIMIT_IN_SD * np.sqrt(rr / (n - 1))
+        return np.array([centre, centre - np.maximum(spread, 0), centre + np.maximum(spread, 0)])
+
+    totals = counts.sum(axis=0, keepdims=True)
+    values, left_out = lines(totals.T)[:, 0], lines((totals - counts).T)
+    errors = np.sqrt((len(groups) - 1) * left_out.var(axis=1))
+    halves = errors * Spread(1, jackknife(left_out[0, :, 0], counts[:, 0]).degrees).half_width(0.05)
+    return np.stack([values - halves, values + halves], axis=-1)

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from nightproof.errors import InputError, counted, printable, quoted, some
 from nightproof.files import tables
-from nightproof.files.folders import entries_of
+from nightproof.files.folders import entries_of, files_of
 from nightproof.files.names import simplified
 from nightproof.files.packing import suffix_of
 from nightproof.sleep import devices
@@ -85,7 +85,7 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
 
 def find_hypnograms(path: Path) -> CohortSource | None:
     """A file or folder as a source without sensors, unless anything in it is a recording, or a part of one."""
-    files = list(_files_in(path)) if path.is_dir() else [path]
+    files = sorted({*_files_in(path), *files_of(path)}) if path.is_dir() else [path]
     tabular = [file for file in files if suffix_of(file) in SHEET_SUFFIXES]
     has_others = any(file.suffix.lower() in (".h5", *devices.SUFFIXES) for file in files)
     if has_others or not tabular or any(file.suffix.lower() != ".edf" and may_have_sensors(file) for file in tabular):

@@ -20,8 +20,8 @@ from nightproof.files.tables import Rows
 from nightproof.files.tables.times import NO_OFFSET, TimeReader
 from nightproof.files.zones import zone_named
 from nightproof.sleep import devices
-from nightproof.sleep.annotations.hypnogram import stage_codes
 from nightproof.sleep.annotations.moments import timestamps
+from nightproof.sleep.annotations.stage_columns import stage_codes
 from nightproof.sleep.device_clocks import offset_when_set
 from nightproof.sleep.ids import check_names, series_codes
 from nightproof.sleep.reading import Reading

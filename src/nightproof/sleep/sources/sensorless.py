@@ -9,12 +9,13 @@ from nightproof.errors import InputError, quoted
 from nightproof.files.tables.times import NO_OFFSET
 from nightproof.files.zones import offsets_at_instants, offsets_at_wall_times, zone_named
 from nightproof.sleep.annotations import read_hypnograms
-from nightproof.sleep.annotations.hypnogram import USUAL_EPOCH_SECONDS, Hypnogram
+from nightproof.sleep.annotations.hypnogram import Hypnogram
+from nightproof.sleep.annotations.stage_columns import USUAL_EPOCH_SECONDS
 from nightproof.sleep.ids import check_names
 from nightproof.sleep.metrics.measures import HOURS_BETWEEN_NIGHTS
 from nightproof.sleep.naming import full_id, stem_of
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, Clock, Series
+from nightproof.sleep.series import MAX_SAMPLES, SAMPLE_SECONDS, UNKNOWN_MIDNIGHT, Clock, Series
 from nightproof.sleep.stages import UNSCORED
 from nightproof.sleep.store import Recording
 
@@ -49,6 +50,8 @@ class StagedSeries:
     def _clock(self) -> Clock:
         parts = self.hypnogram.parts
         wall = np.concatenate([part.unit * part.starts.wall for part in parts]).astype(np.int64)
+        if parts[0].lacks_dates:
+            return Clock(UNKNOWN_MIDNIGHT + int(wall.min()), zoned=False, sample_seconds=self.seconds)
         offsets = np.concatenate([part.starts.offset for part in parts]).astype(np.int64)
         zone = zone_named(self.timezone) if self.timezone and not parts[0].starts.stepped else None
         if (is_bare := offsets == NO_OFFSET).any():
