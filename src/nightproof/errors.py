@@ -14,7 +14,7 @@ _SWITCHES = {
     "higher-is-better": "lower_is_better=False",
     **{
         flag: f"{flag.replace('-', '_')}=True"
-        for flag in ("lower-is-better", "allow-graded", "twelve-hour", "trust-clock", "as-repeats", "aa")
+        for flag in ("lower-is-better", "allow-graded", "twelve-hour", "trust-clock", "mix-makers", "as-repeats", "aa")
     },
 }
 _EMPTY = '""'

@@ -58,6 +58,7 @@ def test_a_detector_never_sees_the_labels_that_it_is_scored_on(study):
         "channels",
         "marked_nonwear",
         "samples",
+        "maker",
     ]
 
 

@@ -80,3 +80,9 @@ def owned_by(name: str, settings: Mapping[str, str] | None) -> dict[str, str] | 
     """The settings such as `oura:stage` that are for one device; for an empty name, those that name none."""
     keys = {key: key.rpartition(":") for key in settings or ()}
     return {own: (settings or {})[key] for key, (whose, _, own) in keys.items() if whose == name} or None
+
+
+def named_channels(channels: str | Sequence[str] | None) -> tuple[str, ...] | None:
+    """The names in a list, or in text such as `pulse,temperature`."""
+    texts = [channels] if isinstance(channels, str) else channels or ()
+    return tuple(dict.fromkeys(name.strip() for text in texts for name in str(text).split(","))) or None

@@ -16,6 +16,7 @@ from nightproof.api.entry import (
     TrainedOn,
     located,
     located_groups,
+    named_channels,
     named_stages,
     owned_by,
     verb,
@@ -47,6 +48,8 @@ def freeze(
     parquet: PathLike | None = None,
     stages: Stages | None = None,
     epoch_seconds: int | None = None,
+    channels: str | Sequence[str] | None = None,
+    mix_makers: bool = False,
     groups: Groups | None = None,
     seed: int | None = None,
     folds: int | None = None,
@@ -77,10 +80,12 @@ def freeze(
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
         stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
         epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
+        channels: Further columns for detectors to use, such as `["heart_rate"]`.
+        mix_makers: Whether one study may hold the counts of several makers, which are different units.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
         folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
-            partition has under 8 people leads with 10 folds anyway.
+            partition is too small to rank leads with 10 folds anyway.
         metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`, or
             `"stage_kappa"` without sensors.
         frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
@@ -123,6 +128,8 @@ def freeze(
             trust_clock=trust_clock,
             stages=named_stages(stages),
             epoch_seconds=epoch_seconds,
+            channels=named_channels(channels),
+            mix_makers=mix_makers,
         ),
         groups=people,
         earlier=earlier,
@@ -146,6 +153,8 @@ def run(
     parquet: PathLike | None = None,
     stages: Stages | None = None,
     epoch_seconds: int | None = None,
+    channels: str | Sequence[str] | None = None,
+    mix_makers: bool = False,
     groups: Groups | None = None,
     seed: int | None = None,
     folds: int | None = None,
@@ -182,10 +191,12 @@ def run(
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
         stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
         epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
+        channels: Further columns for detectors to use, such as `["heart_rate"]`.
+        mix_makers: Whether one study may hold the counts of several makers, which are different units.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
         folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
-            partition has under 8 people leads with 10 folds anyway.
+            partition is too small to rank leads with 10 folds anyway.
         metric: What runs are ranked by, such as `"kappa"` or `"event_ap"`. The default is `"macro_f1"`, or
             `"stage_kappa"` without sensors.
         frozen: A split that sleepkit or Nightproof froze before, to check and adopt.
@@ -216,6 +227,8 @@ def run(
         parquet=parquet,
         stages=owned_by("", codes),
         epoch_seconds=epoch_seconds,
+        channels=channels,
+        mix_makers=mix_makers,
         groups=groups,
         seed=seed,
         folds=folds,
@@ -284,7 +297,7 @@ def _score_others(folder: Folder, source: Path, tables: Sequence[Predictions], t
 
 def _for_predictions(folder: Folder) -> Reading:
     """A study's flags for reading, but for the columns that were named in its diary or hypnogram."""
-    reading = folder.manifest.request.reading
+    reading = msgspec.structs.replace(folder.manifest.request.reading, channels=None, mix_makers=False)
     return reading if folder.manifest.annotations is None else msgspec.structs.replace(reading, columns=None)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nightproof.api.entry import Groups, PathLike, Stages, located, located_groups, named_stages, verb
+from nightproof.api.entry import Groups, PathLike, Stages, located, located_groups, named_channels, named_stages, verb
 from nightproof.api.results import Summary
 from nightproof.api.shown import shown
 from nightproof.errors import InputError, check_whole
@@ -55,6 +55,7 @@ def ingest(
     *,
     labels: str | None = None,
     stages: Stages | None = None,
+    channels: str | Sequence[str] | None = None,
     timezone: str | None = None,
     date_format: str | None = None,
     enmo_unit: str | None = None,
@@ -70,6 +71,7 @@ def ingest(
         output: The folder for the stored series.
         labels: The name of a column of recorded sleep, to store too.
         stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
+        channels: Further columns for detectors to use, such as `["heart_rate"]`.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
         enmo_unit: `"g"` or `"mg"`, for ENMO in tables. The default is g.
@@ -90,6 +92,7 @@ def ingest(
         enmo_unit=enmo_unit,
         angle_unit=angle_unit,
         stages=named_stages(stages),
+        channels=named_channels(channels),
     )
     found, pool = find_source(located(source)), Workers(workers, scheduler, executor)
     return shown(steps.ingest_cohort(found, located(output), reading, labels, pool), Summary)
@@ -106,6 +109,7 @@ def audit(
     parquet: PathLike | None = None,
     stages: Stages | None = None,
     epoch_seconds: int | None = None,
+    mix_makers: bool = False,
     timezone: str | None = None,
     date_format: str | None = None,
     enmo_unit: str | None = None,
@@ -129,6 +133,7 @@ def audit(
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
         stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
         epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
+        mix_makers: Whether one study may hold the counts of several makers, which are different units.
         timezone: Where recordings without local offsets were made, such as `"Europe/Berlin"` or `"-05:00"`.
         date_format: `"dmy"`, `"mdy"`, `"ymd"` or a pattern such as `"%d/%m/%Y"`, where dates are ambiguous.
         enmo_unit: `"g"` or `"mg"`, for ENMO in tables. The default is g.
@@ -157,6 +162,7 @@ def audit(
         trust_clock=trust_clock,
         stages=named_stages(stages),
         epoch_seconds=epoch_seconds,
+        mix_makers=mix_makers,
     )
     source, labelling = labelled_source(data, events=events, labels=labels, context=context, parquet=parquet)
     pool = Workers(workers, scheduler, executor)
@@ -188,7 +194,7 @@ def split(
         seed: The seed of the split.
         shares: For tasks, the percentages of train, validation and test. The default is `(70, 15, 15)`.
         folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
-            partition has under 8 people leads with 10 folds anyway.
+            partition is too small to rank leads with 10 folds anyway.
         groups: The group of each id, which is kept whole: a mapping, or a file.
         workers: How many local threads to use. The default is one for each core, up to 8.
         scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.

@@ -99,10 +99,14 @@ epochs = together(
 trained_on = path(
     "--trained-on", metavar="train|none|out-of-fold|FILE", help="What the model learned from. Without it, no verdict."
 )
+channels = click.option(
+    "--channels", multiple=True, metavar="NAME,...", help="Further columns for detectors to use, such as heart_rate."
+)
+mix_makers = switch("--mix-makers", help="Admit the counts of several makers, which are different units.")
 labels = together(
     path("--events", help="Annotated nights: a table of events, or a diary."),
     path("--labels", metavar="NAME", help="Recorded stages instead: a column of SOURCE, or a hypnogram file."),
-    click.option("--context", type=int, help="Frames per context.  [default: 240; 1 with --labels]"),
+    click.option("--context", type=int, help="Frames per context.  [default: 2 hours; 1 with --labels]"),
     parquet,
     epochs,
 )
@@ -143,6 +147,8 @@ freezing = together(
     click.argument("source", type=PATH),
     output("STUDY", "The study's folder."),
     labels,
+    channels,
+    mix_makers,
     groups,
     seed,
     folds,

@@ -58,7 +58,18 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
     "score study --predictions mine.csv --name mine --trained-on train --partition test",
 )
 @click.argument("study", type=flags.PATH)
-@flags.choice("--detector", "clock", "inactivity", "hdcza", "trees", help="A built-in detector.")
+@flags.choice(
+    "--detector",
+    "clock",
+    "inactivity",
+    "hdcza",
+    "sadeh",
+    "cole-kripke",
+    "oakley",
+    "device",
+    "trees",
+    help="A built-in detector.",
+)
 @flags.path("--predictions", help="A table of probabilities, periods, events or stages.")
 @click.option("--name", help="The run's name.  [default: the detector's]")
 @flags.choice(
@@ -120,7 +131,11 @@ def bundle(terminal: Terminal, **keywords: Any) -> None:
 @flags.path("--means", help="Also write each person's means over valid nights.")
 @flags.path("--epochs", help="Also write the state of every epoch: sleep, wake, nonwear or missing.")
 @flags.path("--html", help="Also write a page with an actogram of each recording.")
-@click.option("--detector", metavar="NAME", help="hdcza or inactivity.  [default: hdcza]")
+@click.option(
+    "--detector",
+    metavar="NAME",
+    help="hdcza, inactivity, sadeh, cole-kripke, oakley or device.  [default: the usual one]",
+)
 @flags.path("--bundle", help="Or the detector in this bundle.")
 @flags.path("--events", help="A diary, to guide the search and to give sleep latency.")
 @flags.groups
@@ -139,6 +154,7 @@ def detect(terminal: Terminal, **keywords: Any) -> None:
 @flags.output("COHORT", "A folder with an HDF5 file for each series.")
 @click.option("--labels", metavar="NAME", help="A column of recorded sleep and wake to store too.")
 @flags.stages
+@flags.channels
 @flags.recordings
 @flags.workers
 def ingest(terminal: Terminal, **keywords: Any) -> None:
@@ -153,6 +169,7 @@ def ingest(terminal: Terminal, **keywords: Any) -> None:
 @flags.path("--data", required=True, metavar="COHORT", help="A folder of HDF5 files, ours or sleepkit's.")
 @flags.output("FILE.json", "The audit.")
 @flags.labels
+@flags.mix_makers
 @flags.recordings
 @flags.annotations
 @flags.workers
@@ -195,7 +212,10 @@ def simulate(terminal: Terminal, **keywords: Any) -> None:
 
 def _rule_to_beat(study: "nightproof.Study") -> str:
     """In a laboratory's single nights, `hdcza` often finds nothing."""
-    return "hdcza" if study.folder.coverage.target.nightly else "inactivity"
+    from nightproof.sleep.detectors.builtin import usual_rule
+
+    rule = usual_rule(study.folder.coverage.layout)
+    return "inactivity" if rule == "hdcza" and not study.folder.coverage.target.nightly else rule
 
 
 def _show_report(terminal: Terminal, report: "nightproof.Report", tables: str | None = None) -> None:

@@ -9,6 +9,36 @@ from nightproof.errors import InputError, quoted
 ORDERS = ("dmy", "mdy", "ymd")
 YEARS = range(1900, 2200)
 _MONTHS = "january february march april may june july august september october november december"
+_OTHER_MONTHS = {
+    "ene": 1,
+    "gen": 1,
+    "févr": 2,
+    "fev": 2,
+    "mär": 3,
+    "mrz": 3,
+    "mrt": 3,
+    "mars": 3,
+    "avr": 4,
+    "abr": 4,
+    "mai": 5,
+    "mei": 5,
+    "mag": 5,
+    "maj": 5,
+    "juin": 6,
+    "giu": 6,
+    "juil": 7,
+    "lug": 7,
+    "août": 8,
+    "ago": 8,
+    "set": 9,
+    "okt": 10,
+    "ott": 10,
+    "out": 10,
+    "dez": 12,
+    "déc": 12,
+    "dic": 12,
+}
+"""As Windows abbreviates them in other European languages."""
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
 _CLOCK = re.compile(r"(\d+)(?:[:h.](\d\d)|h)?(?::(\d\d)(?:[.,](\d)\d*)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _OFFSET = re.compile(r"(?:utc|gmt|z)?(?:([+-])(\d\d?):?([0-5]\d)?)?", re.IGNORECASE)
@@ -95,6 +125,7 @@ def utc_offset(text: str) -> int | None:
 
 def _day(fields: dict[str, str]) -> int | None:
     named = [number for number, name in enumerate(_MONTHS.split(), 1) if name.startswith(fields["m"])]
+    named += [_OTHER_MONTHS[fields["m"]]] if fields["m"] in _OTHER_MONTHS else []
     try:
         year, month = int(fields["y"]), named[0] if named and len(fields["m"]) >= 3 else int(fields["m"])
         if len(fields["y"]) == 2:

@@ -39,6 +39,11 @@ class Deviations(NamedTuple):
     squares: NDArray[np.float64]
 
 
+def has_five_features(series: Series) -> bool:
+    """Whether a series has the samples that they are defined on."""
+    return series.layout.has_angles and series.clock.frame == FRAME
+
+
 def five_features(series: Series) -> NDArray[np.float32]:
     """The features in `NAMES`, shaped [frames, 5]. They are zero where a frame is not sensor-valid.
 
@@ -47,6 +52,8 @@ def five_features(series: Series) -> NDArray[np.float32]:
     >>> nightproof.five_features(study.dataset("train")[0].series).dtype
     dtype('float32')
     """
+    if not has_five_features(series):
+        raise InputError(f"the five features need enmo and anglez every 5 s, and this has {series.layout}.")
     valid = valid_frames(series)
     features = np.empty((len(NAMES), len(valid)), np.float32)
     with np.errstate(invalid="ignore", over="ignore"):

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 
 from nightproof.files.hashing import sha256
 
-_SUFFIXES = re.compile(r"(?i)(\.(gt3x|edf|cwa|bin|csv|tsv|txt|RData|parquet|xlsx?|ods|jsonl?|ndjson|gz|bz2|xz|zst))+$")
+_SUFFIXES = re.compile(
+    r"(?i)(\.(gt3x|agd|awd|mtn|edf|cwa|bin|csv|tsv|txt|RData|parquet|xlsx?|ods|jsonl?|ndjson|gz|bz2|xz|zst))+$"
+)
 # ActiLife writes "P01 (2024-04-30)", and GENEActiv "P01_left wrist_012345_2024-05-07 10-01-59".
 _MAKERS_NAME = re.compile(r"(.+?)(?: ?\(\d{4}-\d\d-\d\d\)\w*|_[^_]*_\d{5,6}_\d{4}-\d\d-\d\d \d\d-\d\d-\d\d)")
 

@@ -10,6 +10,8 @@ from nightproof.sleep.stillness import POSTURE_DEGREES
 _TABLE_DEGREES, _FLAT_DEGREES = 0.35, 0.45
 """Devices on a table ranged by up to 0.33° in an hour, and the stillest hour of real sleep by 0.57°."""
 _LONGEST_NUDGE_MINUTES, _MOST_TURNS_OF_A_NUDGE = 10, 5
+_HOURS_OF_ZEROS = 4
+"""A real night of counts had 157 minutes of zeros in a row."""
 _FILLED_MINUTES = 14
 """GGIR fills in a quarter of an hour at a time, which holds at least so many of a recording's whole minutes."""
 _HASH_WEIGHTS = np.random.default_rng(0).integers(1 << 62, size=60, dtype=np.uint64) | np.uint64(1)
@@ -17,6 +19,10 @@ _HASH_WEIGHTS = np.random.default_rng(0).integers(1 << 62, size=60, dtype=np.uin
 
 def find_nonwear(series: Series) -> NDArray[np.bool_]:
     """Whether the device was off the wrist at each sample."""
+    if not series.layout.has_angles:
+        zeros = runs_of(series.counts == 0)
+        flat_hours = zeros[lengths(zeros) >= _HOURS_OF_ZEROS * series.clock.hour]
+        return mask_of(np.concatenate([as_spans(series.marked_nonwear), flat_hours]), len(series))
     certain = np.concatenate(
         [as_spans(series.marked_nonwear), filled_in(series), flat(series, series.clock.hour, _FLAT_DEGREES)]
     )

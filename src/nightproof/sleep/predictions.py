@@ -125,7 +125,7 @@ class Periods:
 
 @dataclass(frozen=True, eq=False)
 class Stages:
-    """A hypnogram. A frame takes the stage at its last sample, or an epoch of a reference that at its middle."""
+    """A hypnogram. A frame takes the stage at its last sample, or if it is a whole epoch that at its middle."""
 
     hypnogram: Hypnogram
     is_wake_where_unscored: bool = False
@@ -134,7 +134,7 @@ class Stages:
         clock = series.clock
         if not clock.is_dated:
             self._check_length(series)
-        codes = self.hypnogram.at(series.frame_steps + (0 if series.channels else 0.5), clock)
+        codes = self.hypnogram.at(series.frame_steps + clock.instant, clock)
         missing = eligible & (codes == UNSCORED)
         is_mostly_missing = 2 * missing.sum() > eligible.sum()
         if self.is_wake_where_unscored and not is_mostly_missing:

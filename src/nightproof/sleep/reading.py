@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from nightproof.errors import InputError, check_choice, check_whole, quoted
 from nightproof.files.evidence import Record
+from nightproof.files.names import simplified
 from nightproof.files.spellings import date_order
 from nightproof.files.zones import zone_named
 from nightproof.sleep.stages import NAMES, code_of
 
 DIARY_DATES = ("night", "onset", "wakeup", "calendar")
 COLUMN_ROLES = ("id", "onset", "wakeup", "date", "latency", "kind", "time", "stage", "duration", "end", "epoch")
+MOST_CHANNELS = 16
 
 
 class Reading(Record, frozen=True, kw_only=True):
@@ -26,6 +28,8 @@ class Reading(Record, frozen=True, kw_only=True):
     stages: Mapping[str, str] | None = None
     epoch_seconds: int | None = None
     unscored: str | None = None
+    channels: tuple[str, ...] | None = None
+    mix_makers: bool = False
 
     def given(self) -> dict[str, object]:
         """The flags that were given."""
@@ -46,6 +50,8 @@ class Reading(Record, frozen=True, kw_only=True):
                 raise InputError(f"--stages: {quoted(name)} is no stage. Use {', '.join(NAMES)}.")
         if self.epoch_seconds is not None:
             check_whole("--epoch-seconds", self.epoch_seconds, 1, 120)
+        if len(self.channels or ()) > MOST_CHANNELS or not all(map(simplified, self.channels or ())):
+            raise InputError(f"--channels must name up to {MOST_CHANNELS} columns, as in heart_rate,temperature.")
         check_choice("--unscored", self.unscored or "wake", ("wake",))
         check_choice("--enmo-unit", self.enmo_unit or "g", ("g", "mg"))
         check_choice("--angle-unit", self.angle_unit or "deg", ("deg", "rad"))

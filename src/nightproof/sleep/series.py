@@ -22,6 +22,10 @@ MINUTE = 60 // SAMPLE_SECONDS
 HOUR = 60 * MINUTE
 FRAME, STRIDE = 12, 6
 
+DEVICE_SLEEP, DEVICE_INTERVAL = "device_sleep", "device_interval"
+"""The channels of a device's own scoring: 1 for sleep and 0 for wake, and which of these intervals an epoch is in."""
+ACTIVE, AT_REST, IN_SLEEP_PERIOD = range(3)
+
 MAX_SAMPLES = 2 * 366 * 24 * HOUR
 _UNDATED_SECONDS = 1000 * DAY_SECONDS
 UNKNOWN_MIDNIGHT = 500 * DAY_SECONDS
@@ -68,6 +72,11 @@ class Clock(msgspec.Struct, frozen=True):
     def stride(self) -> int:
         """The samples from one frame to the next."""
         return STRIDE if self.sample_seconds == SAMPLE_SECONDS else 1
+
+    @property
+    def instant(self) -> float:
+        """How far into a sample its label is taken: at its start, or in the middle of one that is a frame."""
+        return 0.5 if self.frame == 1 else 0
 
     def samples(self, minutes: float) -> int:
         """The whole number of samples, at least 1, that is nearest to a duration."""
@@ -128,6 +137,32 @@ class Clock(msgspec.Struct, frozen=True):
         return f"{wall}{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}" if self.zoned else str(wall)
 
 
+class Layout(msgspec.Struct, frozen=True):
+    """What some recordings hold: the `seconds` of a sample, their channels, and the `makers` of any counts."""
+
+    seconds: int = SAMPLE_SECONDS
+    channels: tuple[str, ...] = ANGLE_CHANNELS
+    makers: tuple[str, ...] = ()
+
+    @property
+    def has_angles(self) -> bool:
+        """Whether movement is measured by ENMO and anglez, and not by counts."""
+        return "anglez" in self.channels
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        """The channels, but for a device's own scoring."""
+        return tuple(name for name in self.channels if name not in (DEVICE_SLEEP, DEVICE_INTERVAL))
+
+    @property
+    def further_channels(self) -> list[str]:
+        """The sensors beside those of movement."""
+        return sorted(set(self.sensors).difference(ANGLE_CHANNELS if self.has_angles else ["counts"]))
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.sensors) or 'no sensors'} every {self.seconds} s"
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One recording, without labels. Each of its `channels` has a value for every sample, and NaN for a missing one.
@@ -141,9 +176,21 @@ class Series:
     channels: Channels
     marked_nonwear: tuple[tuple[int, int], ...] = ()
     samples: int = 0
+    maker: str | None = None
+    """Whose counts it has, if that is known. Each maker's are another unit."""
 
     def __len__(self) -> int:
         return next(map(len, self.channels.values()), self.samples)
+
+    @property
+    def layout(self) -> Layout:
+        """What it holds."""
+        return Layout(self.clock.sample_seconds, tuple(self.channels), (self.maker,) if self.maker else ())
+
+    @property
+    def counts(self) -> NDArray[np.float32]:
+        """The activity in each sample, in its maker's unit."""
+        return self.channel("counts")
 
     @property
     def anglez(self) -> NDArray[np.float32]:
@@ -182,6 +229,12 @@ class Series:
             turns = np.abs(np.subtract(self.anglez[1:], self.anglez[:-1], dtype=float))
         turns[~(self.present[:-1] & self.present[1:])] = _MISSING_TURN
         return _fixed(turns)
+
+    @cached_property
+    def is_lively(self) -> NDArray[np.bool_]:
+        """Whether each count is over the median of those that are recorded, which holds in any maker's unit."""
+        recorded = self.counts[self.present]
+        return _fixed(self.counts > (np.median(recorded) if len(recorded) else 0))
 
     @cached_property
     def frame_steps(self) -> NDArray[np.int64]:

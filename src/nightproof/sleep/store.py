@@ -41,6 +41,7 @@ class _Header(msgspec.Struct):
     nonwear: tuple[tuple[int, int], ...] = ()
     """Version 1 has none."""
     channels: tuple[str, ...] = ANGLE_CHANNELS
+    maker: str | None = None
 
 
 def encode(recording: Recording, labels: str | None) -> list[memoryview]:
@@ -54,6 +55,7 @@ def encode(recording: Recording, labels: str | None) -> list[memoryview]:
         notes=recording.notes,
         nonwear=series.marked_nonwear,
         channels=tuple(series.channels),
+        maker=series.maker,
     )
     reserved = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     reserved.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
@@ -98,6 +100,7 @@ def decode(content: bytes, path: Path, labels: str | None, clock: Clock | None =
         dict(zip(names, data[1:], strict=True)),
         header.nonwear if header else (),
         data.shape[1],
+        header.maker if header else None,
     )
     vars(series)["seconds_of_day"] = data[0]
     return (

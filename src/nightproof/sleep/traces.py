@@ -9,10 +9,15 @@ from numpy.typing import NDArray
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.spans import Spans, runs_of
 
+BUSY_DEGREES = 40
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """`movement` is the mean change of angle per sample, in degrees, for each minute from the start."""
+    """`movement` is the mean change of angle per sample, in degrees, for each minute from the start.
+
+    Counts are scaled so that their liveliest minutes are as high as a busy arm's.
+    """
 
     id: str
     clock: Clock
@@ -28,7 +33,7 @@ class Trace:
             series.present[:-1] & series.present[1:],
             np.arange(0, len(series), series.clock.samples(1)),
         )
-        turns = series.turns * is_measured if series.channels else np.zeros(len(is_measured))
+        turns = _movement(series) * is_measured
         turned, measured = (np.add.reduceat(np.append(0, values), minutes) for values in (turns, is_measured))
         movement = (turned / np.maximum(measured, 1)).astype(np.float16)
         return cls(
@@ -39,3 +44,12 @@ class Trace:
             missing=runs_of(~series.present & ~nonwear),
             nonwear=runs_of(nonwear),
         )
+
+
+def _movement(series: Series) -> NDArray[np.floating]:
+    """From the second sample on."""
+    if series.layout.has_angles:
+        return series.turns
+    counts = np.nan_to_num(series.counts[1:]) if series.channels else np.zeros(len(series) - 1)
+    busy = np.quantile(counts[counts > 0], 0.95) if counts.any() else 1
+    return np.asarray(BUSY_DEGREES * np.minimum(counts / busy, 1))

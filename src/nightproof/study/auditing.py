@@ -30,7 +30,7 @@ from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import by_recording, unmatched
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, Clock
+from nightproof.sleep.series import MAX_SAMPLES, Clock, Layout
 from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.spans import painted, runs_of
 from nightproof.sleep.stages import sleep_or_wake
@@ -113,7 +113,8 @@ def audit(
     audited = dict(zip(series, workers.map(call, work, "Checking series"), strict=True))
     if labelling.file and labelling.sha256() != events_sha256:
         raise ChangedError(labelling.file)
-    clock, channels = _shared_layout(audited, source.path)
+    layout = _shared_layout({id_: found.layout for id_, found in audited.items()}, source.path, reading)
+    clock = next(iter(audited.values())).subject.clock
     contrasts = {id_: found.contrasts for id_, found in audited.items() if found.contrasts}
     notes = check_clock(contrasts, labelling.file, is_trusted=reading.trust_clock)
     if not labelling.target.nightly and not reading.trust_clock:
@@ -135,7 +136,8 @@ def audit(
         annotations_read=annotations.read,
         notes=tuple(notes),
         subjects=subjects,
-        channels=channels,
+        channels=layout.channels,
+        makers=layout.makers,
     )
     return Audited(coverage, what_was_read(series) + source.notes)
 
@@ -200,22 +202,26 @@ def summed(issues: Iterable[Mapping[str, int]]) -> dict[str, int]:
 
 class _AuditedSeries(NamedTuple):
     subject: SeriesAudit
-    channels: tuple[str, ...]
+    layout: Layout
     contrasts: Contrasts | None
     turning: NDArray[np.intp]
 
 
-def _shared_layout(audited: Mapping[str, _AuditedSeries], where: Path) -> tuple[Clock, tuple[str, ...]]:
-    """One series' clock and channels, provided that all have the same length of sample and the same channels."""
-    layouts = {
-        f"{', '.join(found.channels) or 'no sensors'} every {found.subject.clock.sample_seconds} s": id_
-        for id_, found in audited.items()
-    }
-    if len(layouts) > 1:
-        kinds = "; ".join(f"{quoted(id_)} has {layout}" for layout, id_ in list(layouts.items())[:3])
-        raise InputError(f"{where}: a study's recordings must be of one kind, and {kinds}. Make a study of each kind.")
-    first = next(iter(audited.values()))
-    return first.subject.clock, first.channels
+def _shared_layout(layouts: Mapping[str, Layout], where: Path, reading: Reading) -> Layout:
+    """What all the recordings hold, provided that they have the same sensors, length of sample and unit of counts."""
+    kinds = {str(layout): id_ for id_, layout in layouts.items()}
+    if len(kinds) > 1:
+        each = "; ".join(f"{quoted(id_)} has {kind}" for kind, id_ in list(kinds.items())[:3])
+        raise InputError(f"{where}: a study's recordings must be of one kind, and {each}. Make a study of each kind.")
+    makers = {"".join(layout.makers) or "an unnamed maker": id_ for id_, layout in layouts.items()}
+    if len(makers) > 1 and not reading.mix_makers:
+        each = "; ".join(f"{quoted(id_)} has {maker}'s" for maker, id_ in makers.items())
+        raise InputError(
+            f"{where}: each maker's counts are another unit, and {each}. Make a study of each, or add --mix-makers."
+        )
+    first = next(iter(layouts.values()))
+    channels = tuple(name for name in first.channels if all(name in layout.channels for layout in layouts.values()))
+    return Layout(first.seconds, channels, tuple(sorted(makers)) if len(makers) > 1 else first.makers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,4 +244,4 @@ class _Audit:
         turning = np.zeros((2, 2), np.intp)
         if not self.labelling.target.nightly and series.channels:
             turning = turning_by_label(series, labelled(recording, subject.reference, 1).labels)
-        return _AuditedSeries(subject, tuple(series.channels), contrasts, turning)
+        return _AuditedSeries(subject, series.layout, contrasts, turning)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+import msgspec
+
 from nightproof.errors import InputError, some
 from nightproof.files.evidence import Evidence, Upgrade
 from nightproof.files.hashing import ChangedError, sha256
@@ -18,6 +20,7 @@ from nightproof.sleep.metrics.agreement import Agreement, with_old_name
 from nightproof.sleep.metrics.events import EventMetrics
 from nightproof.sleep.metrics.frames import FrameMetrics
 from nightproof.sleep.metrics.stages import StageMetrics
+from nightproof.sleep.series import Layout
 from nightproof.sleep.targets import ANNOTATED, RECORDED, Target
 from nightproof.study.folder import Folder
 from nightproof.study.runs import MODEL, Origin, StoredRun
@@ -60,6 +63,14 @@ class OpenBundle:
     path: Path
     public: BundleRecord
     members: dict[str, bytes]
+
+    @property
+    def layout(self) -> Layout:
+        """The recordings that it was scored on. The first release knew only one kind."""
+        try:
+            return msgspec.convert(self.public.origin.detector.get("recordings", {}), Layout)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{self.path}: it does not say what recordings it is for ({error}).") from None
 
     def detector(self) -> BuiltIn:
         """The bundled detector, ready to apply."""

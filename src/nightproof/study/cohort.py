@@ -60,6 +60,8 @@ class _Stored:
     def load(self) -> tuple[Recording, str]:
         content, original = self.path.read_bytes(), self.original.assemble().series if self.original else None
         recording = store.decode(content, self.path, self.labels, original.clock if original else None)
+        if absent := [name for name in self.reading.channels or () if name not in recording.series.channels]:
+            raise InputError(f"{self.path} is read in place, and lacks {some(absent)}. Give --channels to ingest.")
         if original is not None:
             _check_same(recording.series, original, self.path)
         elif not recording.ours:
@@ -83,6 +85,10 @@ def series_loaders(
         scanned: Mapping[str, ScannedSeries | StagedSeries]
         if source.has_sensors:
             scanned = scan(source.raw, scratch, reading, labels, workers)
+        elif reading.channels:
+            raise InputError(
+                f"{source.path}: --channels are read beside a time and counts, or enmo and anglez. Add those."
+            )
         else:
             scanned = staged_series(source.path, reading, labels)
         if destination is not None:

@@ -11,7 +11,7 @@ from nightproof.sleep.annotations.policy import Reference
 from nightproof.sleep.counts import Counts, total
 from nightproof.sleep.ids import check_names
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import FRAME, STRIDE, Clock
+from nightproof.sleep.series import FRAME, STRIDE, Clock, Layout
 from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, ContextPolicy, Policy, Target
 
 _SLEEPKIT_SCHEMA = "sleepkit.candidate_label_audit/v1"
@@ -57,6 +57,12 @@ class Coverage(Evidence, frozen=True):
     notes: tuple[str, ...]
     subjects: dict[str, SeriesAudit]
     channels: tuple[str, ...]
+    makers: tuple[str, ...] = ()
+
+    @property
+    def layout(self) -> Layout:
+        """What all its recordings hold."""
+        return Layout(self.sample_seconds, self.channels, self.makers)
 
     @property
     def sample_seconds(self) -> int:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nightproof.files.hashing import read_checked
 from nightproof.sleep import store
 from nightproof.sleep.annotations.policy import Reference
-from nightproof.sleep.features import five_features
+from nightproof.sleep.features import five_features, has_five_features
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.targets import Target
@@ -21,7 +21,7 @@ from nightproof.study.coverage import Coverage, SeriesAudit
 from nightproof.workers import Workers
 
 T = TypeVar("T")
-_OF_SERIES = ("id", "anglez", "enmo", "seconds_of_day", "frame_steps")
+_OF_SERIES = ("id", "seconds_of_day", "frame_steps")
 _OWN = ("labels", "unknown", "features", "targets", "sensor_valid", "eligible", "eligible_contexts")
 _SMALL_BYTES = 32_000
 _decode_once = lru_cache(maxsize=1_000)(store.decode)
@@ -49,6 +49,8 @@ class Example(LabelledSeries, Mapping[str, Any]):
     def __getitem__(self, key: str) -> Any:
         if key not in self._keys:
             raise KeyError(key)
+        if key not in _OF_SERIES + _OWN:
+            return self.series.channels[key].copy()
         value = getattr(self.series if key in _OF_SERIES else self, key)
         return value if isinstance(value, str) else value.copy()
 
@@ -60,9 +62,8 @@ class Example(LabelledSeries, Mapping[str, Any]):
 
     @property
     def _keys(self) -> tuple[str, ...]:
-        if self.series.channels:
-            return _OF_SERIES + _OWN
-        return tuple(key for key in _OF_SERIES + _OWN if key not in ("anglez", "enmo", "features"))
+        own = (key for key in _OWN if key != "features" or has_five_features(self.series))
+        return (*_OF_SERIES, *self.series.channels, *own)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from operator import call
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
-from nightproof.errors import InputError, some
+from nightproof.errors import InputError, quoted, some
 from nightproof.files.evidence import Record
 from nightproof.files.publishing import check_suffix, publishing, writing_whole
 from nightproof.files.tables.writing import WRITTEN, WRITTEN_IN_PARTS, write_parts, write_records
@@ -19,15 +19,17 @@ from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights
 from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
 from nightproof.sleep.detectors.base import BuiltIn
-from nightproof.sleep.detectors.builtin import built_in
+from nightproof.sleep.detectors.builtin import built_in, check_applies, misfit, usual_rule
 from nightproof.sleep.detectors.protocol import Trainable
+from nightproof.sleep.detectors.trees import Trees
 from nightproof.sleep.ids import by_recording, unmatched
 from nightproof.sleep.nights import find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
-from nightproof.sleep.nights.guiding import Guide
+from nightproof.sleep.nights.guiding import Guide, guide_of_device
 from nightproof.sleep.nights.means import Means, means_of
 from nightproof.sleep.nights.table import Night
 from nightproof.sleep.reading import Reading
+from nightproof.sleep.series import Layout, Series
 from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.spans import as_spans
 from nightproof.sleep.targets import ANNOTATED, Target
@@ -87,17 +89,42 @@ class Search:
     groups: GroupsSource
     reading: Reading
 
-    def chosen(self) -> tuple[BuiltIn, str, Target]:
-        """The detector, its name and its target."""
-        if isinstance(self.detector, OpenBundle):
-            return self.detector.detector(), self.detector.public.name, self.detector.public.target
-        name = self.detector or "hdcza"
-        if isinstance(detector := built_in(name, ANNOTATED), Trainable):
-            raise InputError(f"{name} has to learn first. Score it in a study, bundle that run, and give --bundle.")
-        return detector, name, ANNOTATED
+
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    """The detector that was asked for, if any, with the recordings that it `learned_on`."""
+
+    name: str | None = None
+    detector: BuiltIn | None = None
+    target: Target = ANNOTATED
+    learned_on: Layout | None = None
+
+    @classmethod
+    def of(cls, asked: str | OpenBundle | None) -> Self:
+        if isinstance(asked, OpenBundle):
+            learned_on = asked.layout if isinstance(asked.detector(), Trees) else None
+            return cls(asked.public.name, asked.detector(), asked.public.target, learned_on)
+        if asked is not None and isinstance(built_in(asked, ANNOTATED), Trainable):
+            raise InputError(f"{asked} has to learn first. Score it in a study, bundle that run, and give --bundle.")
+        return cls(asked)
+
+    def for_series(self, series: Series) -> tuple[str, BuiltIn]:
+        """That detector, or else the usual rule for this kind of recording."""
+        name, own, learned = self.name or usual_rule(series.layout), series.layout, self.learned_on
+        detector = self.detector or built_in(name, self.target)
+        check_applies(name, detector, own, quoted(series.id))
+        if learned and (own.seconds, set(own.sensors)) != (learned.seconds, set(learned.sensors)):
+            raise InputError(f"{name} learned from {learned}, and {quoted(series.id)} has {own}. Train it on such.")
+        if learned and learned.makers and not set(own.makers) <= set(learned.makers):
+            raise InputError(
+                f"{name} learned from {learned.makers[0]}'s counts, and {quoted(series.id)} has {series.maker}'s, "
+                "which are another unit. Train it on those."
+            )
+        return name, detector
 
 
 class _Detected(NamedTuple):
+    detector: str
     nights: list[Night]
     trace: Trace
     issues: dict[str, int]
@@ -125,16 +152,18 @@ def detect_nights(search: Search, outputs: Outputs, page: Callable[[Nights], str
 
 
 def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bool) -> Nights:
-    detector, name, target = search.chosen()
+    choice = _Choice.of(search.detector)
+    channels = tuple(choice.learned_on.further_channels) if choice.learned_on else None
+    reading = msgspec.structs.replace(search.reading, channels=channels)
     diary = read_nights(search.diary, search.reading, from_bedtime=True) if search.diary else Annotations({})
-    series = series_loaders(search.source, search.reading, workers, scratch=scratch)
+    series = series_loaders(search.source, reading, workers, scratch=scratch)
     people = read_grouping(search.groups, series, exact=False).groups
     rows = by_recording(diary.series, series, search.diary)
     strangers = unmatched(rows, series, search.diary)
     work = [
         _Detect(
             member=member,
-            detector=detector,
+            choice=choice,
             reading=search.reading,
             diary=rows.get(id_),
             is_time_in_bed=diary.is_time_in_bed,
@@ -144,9 +173,11 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
     ]
     results = dict(zip(series, workers.map(call, work, "Detecting"), strict=True))
     nights = tuple(night for result in results.values() for night in result.nights)
+    names = sorted({result.detector for result in results.values()})
+    used = ((id_, [f"Its detector is {result.detector}."]) for id_, result in results.items())
     return Nights(
-        detector=name,
-        target=target,
+        detector=" and ".join(names),
+        target=choice.target,
         series=len(series),
         nights=nights,
         means=means_of(nights, people),
@@ -154,6 +185,7 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
         read=(*what_was_read(series), *search.source.notes, *diary.read),
         notes=(
             *(_notes_on_the_diary(search, diary, results, strangers) if search.diary else ()),
+            *(noted(used) if len(names) > 1 else ()),
             *noted((id_, result.notes) for id_, result in results.items()),
         ),
         traces={id_: result.trace for id_, result in results.items()},
@@ -179,7 +211,7 @@ class _Detect:
     """The work on one series. Its epochs are left in `scratch`, if that is given."""
 
     member: SeriesLoader
-    detector: BuiltIn
+    choice: _Choice
     reading: Reading
     diary: Annotated | None
     is_time_in_bed: bool
@@ -187,7 +219,11 @@ class _Detect:
 
     def __call__(self) -> _Detected:
         recording, _ = self.member.load()
-        series, issues, guide, contrasts = recording.series, issues_of(recording), None, None
+        series, issues, contrasts = recording.series, issues_of(recording), None
+        (name, detector), guide = self.choice.for_series(series), guide_of_device(series)
+        notes = (*recording.notes, *filter(None, [misfit(name, series.layout)]))
+        if self.diary is None and guide is not None:
+            notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
         if self.diary is not None:
             check_zone_is_known(series.clock, self.diary, self.reading)
             self.diary.derive_labels(series.clock, len(series))  # It refuses what no night can be.
@@ -196,12 +232,12 @@ class _Detect:
             guide, contrasts = Guide(as_spans(edges[is_usable]), self.is_time_in_bed), contrasts_of(series, edges)
             issues |= {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
         wear = Wear.of(series)
-        found = find_nights(series, wear, self.detector, guide)
+        found = find_nights(series, wear, detector, guide)
         if self.scratch is not None:
-            epochs = epochs_of(series, wear.nonwear, found.asleep, self.detector.alone(series)[0])
+            epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
             with (
                 writing_whole(self.scratch, self.scratch / f"epochs-{series.id}") as file,
                 pa.ipc.new_stream(file, EPOCHS) as stream,
             ):
                 stream.write_table(epochs)
-        return _Detected(found.nights, Trace.of(series, wear.nonwear), issues, recording.notes, contrasts)
+        return _Detected(name, found.nights, Trace.of(series, wear.nonwear), issues, notes, contrasts)

@@ -1,5 +1,6 @@
 """A frozen split: the files that say which ids are in which partition, and what that was derived from."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -21,12 +22,13 @@ from nightproof.protocol.splitting import (
     folds_of,
 )
 from nightproof.sleep.counts import Counts, total
+from nightproof.sleep.detectors.builtin import names_for
+from nightproof.sleep.series import Layout
 from nightproof.sleep.targets import POLICIES, ContextPolicy, Policy, Target, context_policy
+from nightproof.stats.paired import units_needed
 from nightproof.study.coverage import Audit, Coverage, check_rules
 
 _SLEEPKIT_SCHEMA = "sleepkit.frozen_split/v1"
-FEWEST_TO_RANK = 8
-"""With fewer people, no pair of four detectors can have a verdict."""
 _FILES = {"split.json", "groups.json", "sources.json"}
 
 
@@ -107,7 +109,7 @@ def freeze_split(
     shares = (0, 0, 100) if has_nothing_to_fit else design.shares
     groups, split = grouping.groups, assign(grouping.groups, design.seed, shares)
     lead = "test"
-    if audit and (design.folds or len(set(map(groups.get, split["test"]))) < FEWEST_TO_RANK):
+    if audit and (design.folds or len(set(map(groups.get, split["test"]))) < _fewest_to_rank(audit)):
         lead = "folds"
     files = {"groups.json": plain_json(groups), "split.json": plain_json(split)}
     if audit:
@@ -130,6 +132,12 @@ def freeze_split(
         partitions={name: _partition(ids, groups, audit) for name, ids in split.items()},
     )
     return Frozen(split, groups, protocol, files | {"protocol.json": protocol.encode()})
+
+
+def _fewest_to_rank(audit: Audit) -> int:
+    """With fewer people, no pair of the built-in detectors can have a verdict. For four of them, that is 8."""
+    detectors = len(names_for(audit.layout if isinstance(audit, Coverage) else Layout()))
+    return units_needed(0.05 / math.comb(max(detectors, 4), 2))
 
 
 def read_protocol(folder: Path) -> tuple[Protocol, bytes]:

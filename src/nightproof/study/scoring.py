@@ -7,13 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import msgspec
+
 from nightproof.errors import InputError, check_choice, some
 from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
 from nightproof.files.publishing import clear_drafts, publishing
 from nightproof.protocol.exposure import Learned, TrainedOn, learned_from
 from nightproof.sleep.annotations.clock_check import Contrasts, check_for_large_shift, contrasts_of
-from nightproof.sleep.detectors.builtin import NAMES, built_in, model_of, name_of
+from nightproof.sleep.detectors.builtin import built_in, check_applies, model_of, name_of, names_for
 from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import check_names, is_reserved
@@ -50,13 +52,13 @@ class Predictions(NamedTuple):
 
 
 def score_built_ins(folder: Folder) -> None:
-    """Score each on test, and on the partition that leads. Those that learn need both classes in training."""
+    """Score those that apply on test, and on the partition that leads. To learn, they need both classes."""
     for partition in dict.fromkeys([folder.frozen.protocol.lead, "test"]):
         lessons = (
             [fold.fit_on for fold in folder.frozen.folds()] if partition == "folds" else [folder.frozen.ids("train")]
         )
         can_learn = all(_has_both_classes(folder, ids) for ids in lessons)
-        for name in NAMES:
+        for name in names_for(folder.coverage.layout):
             if can_learn or not isinstance(built_in(name, folder.coverage.target), Trainable):
                 score_detector(folder, name, partition=partition, name=None, trained_on=None)
 
@@ -74,8 +76,10 @@ def score_detector(
     if isinstance(detector, str):
         if is_declared:
             raise InputError("--trained-on is for others' predictions. What a built-in detector learns from is known.")
-        name, trained_on, detector = name or detector, "none", built_in(detector, folder.coverage.target)
-        definition = detector.definition
+        own = built_in(detector, folder.coverage.target)
+        check_applies(detector, own, folder.coverage.layout, "this study")
+        name, trained_on, detector = name or detector, "none", own
+        definition = own.definition | {"recordings": msgspec.to_builtins(folder.coverage.layout)}
     elif isinstance(detector, type) or not isinstance(detector, Detector):
         raise InputError(
             f"a detector is a built-in's name, or an object with a detect(series) method; got {detector!r}."

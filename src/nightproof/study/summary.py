@@ -7,6 +7,8 @@ from nightproof.errors import counted, some
 from nightproof.files.evidence import Record
 from nightproof.protocol.splitting import USUAL_FOLDS
 from nightproof.sleep.counts import Counts
+from nightproof.sleep.detectors.builtin import misfit, names_for
+from nightproof.sleep.series import Layout
 from nightproof.sleep.targets import Target
 from nightproof.stats.paired import units_needed
 from nightproof.study.copies import copies_in
@@ -48,6 +50,7 @@ def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | N
     affected = defaultdict(list)
     if isinstance(audit, Coverage):
         notes = audit.notes + noted((id_, subject.notes) for id_, subject in audit.subjects.items())
+        notes += _detectors(audit.layout)
         for id_, subject in audit.subjects.items():
             for cause in subject.issues:
                 affected[cause].append(id_)
@@ -71,6 +74,14 @@ def summarise(audit: Audit | None, frozen: Frozen | None, manifest: Manifest | N
         ),
         notes=notes + (tuple(_weaknesses(frozen, audit)) if frozen else ()),
     )
+
+
+def _detectors(layout: Layout) -> tuple[str, ...]:
+    """Which built-in detectors apply, unless these are the usual four or none."""
+    if layout == Layout() or not (names := names_for(layout)):
+        return ()
+    misfits = filter(None, (misfit(name, layout) for name in names))
+    return (f"With {layout}, the built-in detectors are {', '.join(names)}.", *misfits)
 
 
 def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:

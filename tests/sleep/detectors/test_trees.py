@@ -150,7 +150,7 @@ def test_training_takes_evenly_spaced_eligible_frames_within_the_budget(monkeypa
     for one in days:
         one.labels[: 879 * 6 + 11] = -1
     monkeypatch.setattr("nightproof.sleep.detectors.trees.ROW_BUDGET", budget)
-    monkeypatch.setattr(tree_model, "train", lambda rows, targets: taken.extend([rows, targets]))
+    monkeypatch.setattr(tree_model, "train", lambda rows, targets, _: taken.extend([rows, targets]))
     fitted(*days)
     steps = np.tile(6 * np.arange(879, 2879, every) + 11, 2)
     np.testing.assert_allclose(taken[0][:, NAMES.index("hours_since_noon")], steps / HOUR, rtol=1e-6)

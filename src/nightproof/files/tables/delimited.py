@@ -37,16 +37,21 @@ class _Layout(NamedTuple):
 class DelimitedTable(Table):
     """Cells are text. A row may leave out empty cells at its end, or have more of them than the header."""
 
-    def __init__(self, path: Path, roles: Roles) -> None:
+    def __init__(self, path: Path, roles: Roles, *, skip: int = 0, header: list[str] | None = None) -> None:
+        """The header is sought after the first `skip` lines. A table that has none there must be given its `header`."""
         self._encoding = encoding_of(path)
         with open_text(path, self._encoding) as file:
+            deque(islice(file, skip), maxlen=0)
             head = file.read(_HEAD_CHARACTERS)
         if "\0" in head[:100]:
             raise not_text(path, "it holds null bytes")
         layouts = [_layout(head, separator, roles) for separator in ",;\t|" if separator == "," or separator in head]
-        self._layout = max(layouts, key=_fit)
-        header = self._layout.header
-        super().__init__(path, roles, header.names, header_row=header.position + 1, above=header.above)
+        separator, found, lines_above = max(layouts, key=_fit)
+        if header is not None:  # The last line that was skipped stands in its place.
+            separator = max(",;\t", key=head.count)
+            found, lines_above = Header(-1, header, len(header)), -1
+        self._layout = _Layout(separator, found._replace(position=skip + found.position), skip + lines_above)
+        super().__init__(path, roles, found.names, header_row=skip + found.position + 1, above=found.above)
 
     def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
         ragged: dict[int, str] = {}
@@ -151,7 +156,7 @@ class DelimitedTable(Table):
         """Refuse a file that stops within a row, or within a quote that has swallowed all the rows after it."""
         if following:
             cells = _split(following[max(following)], self._layout.separator)
-            is_short = sum(map(bool, cells)) > 0 and len(cells) < len(self.header)
+            is_short = sum(map(bool, cells)) > 0 and any(self.header[len(cells) :])
             is_note = " " in cells[0] and len(cells) == 1
             if is_short and not is_note and not self._tail().endswith("\n"):
                 raise InputError(f"{self.path}, row {max(following)}: the file stops within this row. Is it cut short?")

@@ -102,6 +102,9 @@ class TimeReader:
             raise InputError(
                 f"{self._table.where}: no one order of day and month fits all its dates. Spell them one way."
             )
+        if len(fits) > 1 and (midnights := self._midnights()):
+            running_on = [order for order in fits if all(dates[b][order] - dates[a][order] == 1 for a, b in midnights)]
+            fits = running_on or fits
         for text, days in dates.items():
             if len({days[order] for order in fits}) > 1:
                 options = " or ".join(f"--date-format {order}" for order in fits)
@@ -109,6 +112,20 @@ class TimeReader:
                     f"{self._table.where}: the date {quoted(text)} can be read in two ways. Add {options}."
                 )
         return fits[0]
+
+    def _midnights(self) -> set[tuple[str, str]]:
+        """The dates on both sides of each midnight that rows of epochs run through. Those must be a day apart."""
+        found: set[tuple[str, str]] = set()
+        for rows in self._table.batches(*self._roles) if "time" in self._table else ():
+            times = pc.extract_regex(rows.text("time").fill_null(""), _FIELDS)
+            dated = pc.extract_regex(rows.text("date").fill_null(""), _FIELDS) if "date" in rows else times
+            dates, clocks = dated.field("date"), times.field("clock")
+            for row in np.flatnonzero(flags(pc.not_equal(dates[:-1], dates[1:]))).tolist():
+                before, after = (seconds_of_day(clocks[at].as_py()) for at in (row, row + 1))
+                pair = dates[row].as_py(), dates[row + 1].as_py()
+                if before and after is not None and 0 < after + 86_400 - before <= 120 and all(map(readings, pair)):
+                    found.add(pair)
+        return found
 
 
 def _offset(text: str) -> int | None:

@@ -15,10 +15,10 @@ from nightproof.sleep.nights.table import Night
 from nightproof.sleep.series import DAY_SECONDS
 from nightproof.sleep.spans import Spans, as_spans, runs_of
 from nightproof.sleep.targets import Target
+from nightproof.sleep.traces import BUSY_DEGREES
 from nightproof.study.overview import Timeline
 from nightproof.study.runs import StoredRun
 
-_FULL_DEGREES = 40
 _REACH = 0.7
 """The share of a row that movement may cover, so that the reference behind it always shows."""
 _WEEK = 8
@@ -88,7 +88,7 @@ def _actogram(table: Timetable, backdrop: Mapping[Key, Spans], lanes: Sequence[_
     }
     behind = {key: table.cells_in(spans) for key, spans in {**backdrop, **unmeasured}.items()}
     movement = Key("box", "movement", "movement")
-    heights = np.minimum(np.log1p(table.movement) / np.log1p(_FULL_DEGREES), 1) * tall * _REACH
+    heights = np.minimum(np.log1p(table.movement) / np.log1p(BUSY_DEGREES), 1) * tall * _REACH
     marks = [
         *(boxes(key, cells, 0, tall) for key, cells in behind.items()),
         Mark("profile", movement.tone, (tops + tall)[:, None] - np.pad(heights, ((0, 0), (1, 0)))),

@@ -16,6 +16,10 @@ _DETECTORS = {
     "nightproof.clock": "the class rate by time of day in training",
     "nightproof.inactivity": "sustained inactivity bouts, van Hees et al. 2015",
     "nightproof.hdcza": "HDCZA, van Hees et al. 2018",
+    "nightproof.sadeh": "Sadeh et al. 1994, as in ActiLife",
+    "nightproof.cole-kripke": "Cole et al. 1992, as in ActiLife",
+    "nightproof.oakley": "Oakley 1997, at a threshold of 40",
+    "nightproof.device": "the scoring in each device's export",
     "nightproof.trees": "gradient-boosted trees",
 }
 _NAMED = 12
@@ -39,7 +43,12 @@ def _data(folder: Folder) -> Iterator[str]:
         yield f"We analysed the hypnograms of {series}, in {seconds} s epochs, with Nightproof {VERSION}."
         yield f"Epochs that the reference left unscored were left out. The units were people ({grouping})."
         return
-    yield f"We analysed {series} of wrist accelerometry, in {seconds} s samples, with Nightproof {VERSION}."
+    layout = coverage.layout
+    movement = "wrist accelerometry" if layout.has_angles else f"{listed(layout.makers)} activity counts".strip()
+    yield (
+        f"We analysed {series} of {listed([movement, *layout.further_channels], _NAMED)}, in {seconds} s samples, "
+        f"with Nightproof {VERSION}."
+    )
     yield (
         "The target was membership of a night's annotated period, which is not clinical sleep; time that was neither "
         "in a complete night nor between two consecutive ones was unknown."
@@ -47,11 +56,12 @@ def _data(folder: Folder) -> Iterator[str]:
         else "The target was sleep or wake as the supplied labels record it; time without a label was unknown."
     )
     context = f", in contexts of {coverage.context:,}," if coverage.context > 1 else ""
-    yield (
-        f"Frames of {policy.window_samples * seconds} s, {policy.stride_samples * seconds} s apart, "
-        "took their last sample's label. "
-        f"They were eligible{context} where labels and sensor data were complete."
-    )
+    if policy.window_samples > 1:
+        length, apart = policy.window_samples * seconds, policy.stride_samples * seconds
+        yield f"Frames of {length} s, {apart} s apart, took their last sample's label."
+    else:
+        yield "Each sample was a frame."
+    yield f"Frames were eligible{context} where labels and sensor data were complete."
     sizes = listed([f"{name} ({counted(each.groups, 'group')})" for name, each in protocol.partitions.items()])
     grouping = "as we supplied them" if protocol.supplied_groups_sha256 else "one for each series"
     yield f"Groups ({grouping}) were split by a hash with seed {protocol.seed} into {sizes}, and the split was frozen."

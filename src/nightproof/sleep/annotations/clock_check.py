@@ -95,6 +95,8 @@ def check_not_swapped(turning: NDArray[np.intp], where: object) -> None:
 def _movement(series: Series) -> tuple[NDArray[np.bool_], NDArray[np.bool_], int]:
     """Whether the wrist moves, and whether that was measured, at every so many samples from the second on."""
     every = _EVERY if series.clock.sample_seconds == SAMPLE_SECONDS else 1
+    if not series.layout.has_angles:
+        return series.is_lively[1::every], series.present[1::every], every
     change = np.abs(series.anglez[1::every] - series.anglez[:-1:every])
     return change > _TURN_DEGREES, ~np.isnan(change), every
 

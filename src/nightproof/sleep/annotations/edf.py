@@ -1,22 +1,21 @@
 """The sleep stages among the annotations of an EDF+ file, as a table of bouts."""
 
 import warnings
-from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from nightproof.errors import InputError
-from nightproof.files.tables.table import Batch, Roles, Table
+from nightproof.files.tables.in_memory import InMemoryTable
+from nightproof.files.tables.table import Roles
 from nightproof.sleep.stages import is_a_stage
 
 _ANONYMOUS_DATE = date(1985, 1, 1)
 """What the standard puts in the header of a file whose date is withheld."""
 
 
-class EdfStages(Table):
+class EdfStages(InMemoryTable):
     """Other annotations, such as arousals and lights, are left out and counted."""
 
     def __init__(self, path: Path, roles: Roles) -> None:
@@ -35,17 +34,13 @@ class EdfStages(Table):
         bouts = [each for each in annotations if is_a_stage(each.text)]
         if not bouts:
             raise InputError(f"{path}: none of its annotations is a sleep stage. Export the scoring as EDF+ or text.")
-        self._columns = {
+        columns = {
             "timestamp": pa.array(
                 [(start + timedelta(seconds=each.onset)).isoformat(" ", "seconds") for each in bouts]
             ),
             "stage": pa.array([each.text for each in bouts]),
         }
         if all(each.duration for each in bouts):  # Otherwise they must be regular epochs.
-            self._columns["duration"] = pa.array([each.duration for each in bouts])
+            columns["duration"] = pa.array([each.duration for each in bouts])
         self.other_annotations = len(annotations) - len(bouts)
-        super().__init__(path, roles, list(self._columns), header_row=0)
-
-    def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
-        columns = list(self._columns.values())
-        yield [columns[at] for at in positions], np.arange(1, len(columns[0]) + 1)
+        super().__init__(path, roles, columns)

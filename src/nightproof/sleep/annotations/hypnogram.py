@@ -109,8 +109,8 @@ class Hypnogram:
         return bridged(asleep[np.argsort(asleep[:, 0])], _LONGEST_WAKE_HOURS * clock.hour).astype(float)
 
     def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
-        """Label each sample whose instant lies in an epoch."""
-        spans, each = self.spans(clock)[0], self.at(np.arange(samples), clock)
+        """Label each sample whose instant lies in an epoch. That of a sample which is scored alone is its middle."""
+        spans, each = self.spans(clock)[0], self.at(np.arange(samples) + clock.instant, clock)
         undated = [part for part in self.parts if part.lacks_dates]
         if undated and (spans.min() + spans.max()) / 2 + 24 * clock.hour < samples:
             undated[0].starts.refuse(

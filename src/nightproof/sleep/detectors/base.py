@@ -7,10 +7,17 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.sleep.detectors.periods import events_at_ends, longest_of_each_day, nightly_periods, stretches_of
+from nightproof.sleep.detectors.periods import (
+    events_at_ends,
+    longest_of_each_day,
+    nightly_periods,
+    spans_of_frames,
+    stretches_of,
+)
 from nightproof.sleep.detectors.protocol import Detection, Event, Training
-from nightproof.sleep.series import Series
-from nightproof.sleep.spans import Spans, covered
+from nightproof.sleep.series import Layout, Series
+from nightproof.sleep.spans import Spans, as_spans, covered
+from nightproof.sleep.stillness import bouts
 from nightproof.sleep.wear import Wear
 
 Summary = TypeVar("Summary")
@@ -26,6 +33,11 @@ class BuiltIn(ABC):
 
     def __init__(self, *, nightly: bool = True) -> None:
         self.nightly = nightly
+
+    @classmethod
+    def lacks(cls, layout: Layout) -> str | None:
+        """What it needs that some recordings do not have, if anything."""
+        return None if layout.channels else "recordings of movement"
 
     def detect(self, series: Series) -> Detection:
         """Answer in a study. Where that has recorded labels, the device was worn, and nothing is taken out."""
@@ -43,6 +55,16 @@ class BuiltIn(ABC):
         periods, steps = wear.on_worn_days(periods), series.frame_steps
         is_in_unworn_night = np.isin(wear.day_of(steps), wear.unworn_days) & ~covered(periods, steps)
         return probability * ~(wear.nonwear[steps] | is_in_unworn_night), periods
+
+    def looks_asleep(self, series: Series) -> NDArray[np.bool_]:
+        """Whether each frame is sleep. A night's period also holds its wake, which a detector of those cannot tell."""
+        return covered(bouts(series), series.frame_steps) if self.nightly else self.alone(series)[0] >= 0.5
+
+    def guided(self, series: Series, hours: Spans, looks_asleep: NDArray[np.bool_]) -> Spans:
+        """The period in each of some hours that has any sleep: from the first to the last sleep that overlaps them."""
+        sleep = spans_of_frames(looks_asleep, series.clock)
+        overlapping = (sleep[(sleep[:, 1] > start) & (sleep[:, 0] < end)] for start, end in hours.tolist())
+        return as_spans([(found[0, 0], found[-1, 1]) for found in overlapping if len(found)])
 
     @abstractmethod
     def _probability(self, series: Series) -> Probability:

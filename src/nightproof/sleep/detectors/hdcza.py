@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nightproof.sleep.detectors.base import BuiltIn, Probability
 from nightproof.sleep.detectors.periods import longest_of_each_day
-from nightproof.sleep.series import HOUR, MINUTE, Series
+from nightproof.sleep.series import HOUR, MINUTE, SAMPLE_SECONDS, Layout, Series
 from nightproof.sleep.spans import Spans, as_spans, bridged, covered, lengths, runs_of
 from nightproof.sleep.stillness import bouts
 from nightproof.sleep.wear import Wear
@@ -19,6 +19,11 @@ class Hdcza(BuiltIn):
     """Class 1 is each night's period. Unless the target is `nightly`, it is the inactivity bouts that overlap it."""
 
     definition: ClassVar[dict[str, object]] = {"kind": "nightproof.hdcza/v2"}
+
+    @classmethod
+    def lacks(cls, layout: Layout) -> str | None:
+        """Its thresholds are for the change of angle from one 5 s to the next."""
+        return None if layout.has_angles and layout.seconds == SAMPLE_SECONDS else "enmo and anglez every 5 s"
 
     def alone(self, series: Series) -> tuple[Probability, Spans]:
         return self._answer(series, sleep_periods(series))

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from nightproof.sleep.detectors.base import BuiltIn, Probability
-from nightproof.sleep.series import Series
+from nightproof.sleep.series import Layout, Series
 from nightproof.sleep.spans import covered
 from nightproof.sleep.stillness import BOUT_MINUTES, POSTURE_DEGREES, bouts
 
@@ -16,6 +16,10 @@ class Inactivity(BuiltIn):
         "degrees": POSTURE_DEGREES,
         "minutes": BOUT_MINUTES,
     }
+
+    @classmethod
+    def lacks(cls, layout: Layout) -> str | None:
+        return None if layout.has_angles else "enmo and anglez"
 
     def _probability(self, series: Series) -> Probability:
         return covered(bouts(series), series.frame_steps)

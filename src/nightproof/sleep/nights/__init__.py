@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.detectors.base import BuiltIn
-from nightproof.sleep.detectors.periods import spans_of_frames
-from nightproof.sleep.nights.guiding import Guide, guided_periods, with_unguided
+from nightproof.sleep.nights.guiding import Guide, with_unguided
 from nightproof.sleep.nights.table import Night, Sleeper
 from nightproof.sleep.series import Series
-from nightproof.sleep.spans import covered
-from nightproof.sleep.stillness import bouts
+from nightproof.sleep.spans import as_spans, covered
 from nightproof.sleep.wear import Wear
 
 
@@ -26,11 +24,9 @@ def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | No
     """Find each day's period, within the diary's hours where there is a `guide`, and measure the sleep in it."""
     steps = series.frame_steps
     probability, periods = detector.when_worn(series, wear)
-    # A night's period also holds its wake, which a detector of such periods does not tell from its sleep.
-    looks_asleep = covered(bouts(series), steps) if detector.nightly else detector.alone(series)[0] >= 0.5
-    looks_asleep &= series.present[steps] & ~wear.nonwear[steps]
+    looks_asleep = detector.looks_asleep(series) & series.present[steps] & ~wear.nonwear[steps]
     asleep, diary = looks_asleep & (probability >= 0.5), guide.by_day(wear) if guide else {}
-    guided = guided_periods(diary.values(), spans_of_frames(looks_asleep, series.clock))
+    guided = detector.guided(series, as_spans(list(diary.values())), looks_asleep)
     periods = with_unguided(guided, periods[~np.isin(wear.day_of(periods[:, 0]), list(diary))])
     asleep = np.where(covered(guided, steps), looks_asleep, asleep)
     sleeper = Sleeper(

@@ -1,11 +1,13 @@
-"""A diary as the guide to each night: the period runs from the first to the last sleep that overlaps its hours."""
+"""A diary, or a device's intervals of rest, as the guide to each night."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+
+import numpy as np
 
 from nightproof.sleep.detectors.periods import longest_of_each_day
 from nightproof.sleep.nights.validity import Span
-from nightproof.sleep.spans import Spans, as_spans
+from nightproof.sleep.series import AT_REST, DEVICE_INTERVAL, Series
+from nightproof.sleep.spans import Spans, as_spans, runs_of
 from nightproof.sleep.wear import Wear
 
 
@@ -22,10 +24,10 @@ class Guide:
         return dict(zip(wear.day_of(hours[:, 0]).tolist(), map(tuple, hours.tolist()), strict=True))
 
 
-def guided_periods(hours: Iterable[Span], sleep: Spans) -> Spans:
-    """For each of these hours that has any sleep, from the first to the last that overlaps it."""
-    overlapping = (sleep[(sleep[:, 1] > start) & (sleep[:, 0] < end)] for start, end in hours)
-    return as_spans([(found[0, 0], found[-1, 1]) for found in overlapping if len(found)])
+def guide_of_device(series: Series) -> Guide | None:
+    """The intervals of rest in a device's own export, if it has any."""
+    rest = runs_of(series.channels.get(DEVICE_INTERVAL, np.zeros(0)) >= AT_REST)
+    return Guide(rest, is_time_in_bed=True) if len(rest) else None
 
 
 def with_unguided(guided: Spans, unguided: Spans) -> Spans:

@@ -82,6 +82,8 @@ class Judge:
 
     @cached_property
     def _moving(self) -> NDArray[np.bool_]:
+        if not self.series.layout.has_angles:
+            return self.series.is_lively
         return (self.series.turns > POSTURE_DEGREES) & self.series.present[1:] & self.series.present[:-1]
 
     @cached_property

@@ -26,7 +26,7 @@ def scan(
     parts = [
         (file, part)
         for file in files
-        for part in (open_recording(file, labels).parts() if file in divisible else [None])
+        for part in (open_recording(file, labels, reading).table.parts() if file in divisible else [None])
     ]
     scans = [
         Scan(source=file, id=files[file], part=part, scratch=scratch / f"{number}.rows", reading=reading, labels=labels)

@@ -56,7 +56,8 @@ class ScannedSeries:
         for values in channels.values():  # NaN has many bit patterns, and the store must have one.
             values[np.isnan(values)] = np.nan
         marked = np.column_stack([firsts, firsts + counts])[order][stretches["nonwear"][order] > 0]
-        series = Series(self.id, clock, channels, tuple(map(tuple, bridged(marked, 0).tolist())))
+        nonwear = tuple(map(tuple, bridged(marked, 0).tolist()))
+        series = Series(self.id, clock, channels, nonwear, maker=self.pieces[0].description.maker)
         check_units(series, self.reading, self._where)
         notes = tuple(dict.fromkeys(note for pieces in self.pieces for note in pieces.description.notes))
         if (zone := self.reading.timezone) and not is_in_zone(clock, zone_named(zone)):
@@ -74,8 +75,10 @@ class ScannedSeries:
 
     def _gather(self) -> tuple[Stretches, NDArray[np.int8], dict[str, NDArray[np.float32]]]:
         names = self.pieces[0].description.channels
-        if any(pieces.description.channels != names for pieces in self.pieces):
-            raise InputError(f"{self._where} has other channels in one file than in another. Keep one kind.")
+        if len({(pieces.description.channels, pieces.description.maker) for pieces in self.pieces}) > 1:
+            raise InputError(
+                f"{self._where} has other channels, or another maker, in one file than in another. Keep one kind."
+            )
         sizes = sum(pieces.places[:, :, 1].sum(axis=0) for pieces in self.pieces)
         types = [STRETCH, np.dtype("i1"), *(np.dtype("f4") for _ in names)]
         columns = [np.empty(size, dtype) for size, dtype in zip(np.asarray(sizes), types, strict=True)]

@@ -14,7 +14,7 @@ from nightproof.files import tables
 from nightproof.files.folders import entries_of, files_of
 from nightproof.files.names import simplified
 from nightproof.files.packing import suffix_of
-from nightproof.sleep import devices
+from nightproof.sleep import actigraphs, devices
 from nightproof.sleep.annotations.sheets import SHEET_SUFFIXES
 from nightproof.sleep.ids import ID_COLUMNS, check_names, id_of_stored
 from nightproof.sleep.naming import full_id, ids_of, stem_of
@@ -23,7 +23,7 @@ from nightproof.sleep.sources.columns import may_have_sensors, open_recording
 _KAGGLE_SERIES, _KAGGLE_EVENTS = "train_series.parquet", "train_events.csv"
 _KAGGLE_TEST = "test_series.parquet"
 SIMULATED_MARK = "SIMULATED.txt"
-_SUFFIXES = tables.SUFFIXES + devices.SUFFIXES
+_SUFFIXES = tables.SUFFIXES + devices.SUFFIXES + actigraphs.SUFFIXES
 _DOUBTFUL_SUFFIXES = (".json", ".txt", ".dat", "")
 """Such a file is a recording only if it has a recording's columns."""
 _PARTITION = re.compile(r"(\w+)=(.+)")
@@ -87,7 +87,7 @@ def find_hypnograms(path: Path) -> CohortSource | None:
     """A file or folder as a source without sensors, unless anything in it is a recording, or a part of one."""
     files = sorted({*_files_in(path), *files_of(path)}) if path.is_dir() else [path]
     tabular = [file for file in files if suffix_of(file) in SHEET_SUFFIXES]
-    has_others = any(file.suffix.lower() in (".h5", *devices.SUFFIXES) for file in files)
+    has_others = any(file.suffix.lower() in (".h5", *devices.SUFFIXES, *actigraphs.SUFFIXES) for file in files)
     if has_others or not tabular or any(file.suffix.lower() != ".edf" and may_have_sensors(file) for file in tabular):
         return None
     return CohortSource(path, {file: stem_of(file.name) for file in tabular}, has_sensors=False)
@@ -151,11 +151,9 @@ def _is_dataset(folder: Path) -> bool:
 
 
 def _is_recording(file: Path) -> bool:
-    if file.suffix.lower() in devices.SUFFIXES:
-        return True
     try:
-        return (
-            suffix_of(file) in (*_SUFFIXES, *_DOUBTFUL_SUFFIXES) and file.is_file() and bool(open_recording(file, None))
-        )
+        if file.suffix.lower() in devices.SUFFIXES or actigraphs.reader_of(file):
+            return True
+        return suffix_of(file) in (*_SUFFIXES, *_DOUBTFUL_SUFFIXES) and file.is_file() and bool(open_recording(file))
     except InputError:
         return False

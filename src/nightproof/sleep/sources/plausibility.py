@@ -4,7 +4,7 @@ import numpy as np
 
 from nightproof.errors import InputError
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MINUTE, Series
+from nightproof.sleep.series import Series
 
 _MAX_MEAN_G = 1.0  # Only hard running reaches it; an ordinary day averages 0.03 g, which is 30 mg.
 _MAX_G = 32.0  # Beyond the range of wrist accelerometers.
@@ -15,6 +15,10 @@ _A_CODE = "which no sensor gives. If that marks a missing value, leave those cel
 
 def check_units(series: Series, reading: Reading, where: str) -> None:
     """Refuse what no sensor gives, and what looks like milli-g or radians unless the user has named the unit."""
+    if "counts" in series.channels and (series.counts < 0).any():
+        raise InputError(f"{where}: its counts fall to {np.nanmin(series.counts):g}, {_A_CODE}")
+    if not series.layout.has_angles:
+        return
     present = slice(None) if series.present.all() else series.present
     enmo, anglez = series.enmo[present], series.anglez[present]
     if not len(enmo):
@@ -33,7 +37,12 @@ def check_units(series: Series, reading: Reading, where: str) -> None:
     low, high = float(anglez.min()), float(anglez.max())
     if (largest := max(-low, high)) > _MAX_DEGREES:
         raise InputError(f"{where}: anglez reaches {max(low, high, key=abs):.4g} degrees, beyond ±90, {_A_CODE}")
-    if reading.angle_unit is None and largest < np.pi / 2 + 0.01 and high - low > 0.25 and len(anglez) > 5 * MINUTE:
+    if (
+        reading.angle_unit is None
+        and largest < np.pi / 2 + 0.01
+        and high - low > 0.25
+        and series.clock.minutes(len(anglez)) > 5
+    ):
         raise InputError(
             f"{where}: anglez stays within ±{largest:.2f}, as radians do. "
             "If it is in radians, add --angle-unit rad; if it really is in degrees, --angle-unit deg."

@@ -41,6 +41,7 @@ class Description(NamedTuple):
     columns: str
     is_named_by_file: bool
     notes: tuple[str, ...] = ()
+    maker: str | None = None
 
 
 class Pieces(NamedTuple):
@@ -96,6 +97,8 @@ class Scan:
     def _device(self) -> Iterator[_Batch]:
         if self.labels is not None:
             raise InputError(f"{self.source}: a device file holds no labels. Give --labels a hypnogram file.")
+        if self.reading.channels:
+            raise InputError(f"{self.source}: a raw file gives only enmo and anglez. Leave out --channels.")
         samples = devices.read_device(self.source)
         offset, zone, seconds = samples.offset, self.reading.timezone, samples.seconds
         if offset is None:
@@ -116,7 +119,8 @@ class Scan:
         )
 
     def _table(self) -> Iterator[_Batch]:
-        table = open_recording(self.source, self.labels)
+        opened = open_recording(self.source, self.labels, self.reading)
+        table = opened.table
         reader = TimeReader(table, ("time", "date"), self.reading.date_format)
         for rows in table.batches(part=self.part):
             ids, codes = series_codes(rows) if "id" in rows else ([self.id], np.zeros(len(rows), np.int32))
@@ -131,7 +135,9 @@ class Scan:
                 stretches=stretches,
                 labels=_NO_LABELS if self.labels is None else stage_codes(rows, "labels", self.reading.stages),
                 channels=channels,
-                description=Description(tuple(channels), in_words(rows.names, self.reading), "id" not in rows),
+                description=Description(
+                    tuple(channels), in_words(opened, rows.names, self.reading), "id" not in rows, maker=opened.maker
+                ),
             )
 
     def _stretches(

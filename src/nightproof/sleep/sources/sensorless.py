@@ -74,8 +74,8 @@ def staged_series(path: Path, reading: Reading, labels: str | None) -> dict[str,
     if seconds not in _EPOCH_LENGTHS:
         lengths = ", ".join(map(str, _EPOCH_LENGTHS))
         raise InputError(
-            f"{path}: it has no enmo and anglez, and its rows of {seconds} s are no epochs. Name the sensors' "
-            f"columns so; or to score stages alone, choose --epoch-seconds from {lengths}."
+            f"{path}: it has no counts, nor enmo and anglez, and its rows of {seconds} s are no epochs. Name the "
+            f"sensors' columns so; or to score stages alone, choose --epoch-seconds from {lengths}."
         )
     ids = {name: name if stem_of(name) == name else full_id(name) for name in hypnograms}
     check_names(ids.values(), "series id", path)

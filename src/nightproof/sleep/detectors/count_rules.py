@@ -1,0 +1,128 @@
+"""The detectors for activity counts: three rules, and the scoring that a device's own export holds."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nightproof.sleep.detectors import count_scoring
+from nightproof.sleep.detectors.base import BuiltIn, Probability
+from nightproof.sleep.detectors.count_periods import immobile_within, sleep_within, tudor_locke
+from nightproof.sleep.detectors.count_scoring import Asleep
+from nightproof.sleep.detectors.periods import events_at_ends, longest_of_each_day
+from nightproof.sleep.detectors.protocol import Detection
+from nightproof.sleep.series import DEVICE_INTERVAL, DEVICE_SLEEP, IN_SLEEP_PERIOD, Layout, Series
+from nightproof.sleep.spans import Spans, covered, runs_of
+from nightproof.sleep.wear import Wear
+
+
+class CountRule(BuiltIn):
+    """It scores each epoch. Where the target is `nightly`, class 1 is the periods that it then finds."""
+
+    made_for: ClassVar[tuple[str, ...]] = ()
+    """The makers in whose counts its thresholds are."""
+
+    @classmethod
+    def lacks(cls, layout: Layout) -> str | None:
+        return None if "counts" in layout.channels else "activity counts"
+
+    def detect(self, series: Series) -> Detection:
+        if not self.nightly:
+            return super().detect(series)
+        periods = self.when_worn(series, Wear.of(series))[1]
+        return Detection(covered(periods, series.frame_steps), events_at_ends(periods), periods)
+
+    def alone(self, series: Series) -> tuple[Probability, Spans]:
+        asleep = self._asleep(series) & series.present
+        periods = self._periods(series, asleep)
+        return asleep[series.frame_steps], longest_of_each_day(periods, series.clock.day_of(periods[:, 0]))
+
+    def looks_asleep(self, series: Series) -> NDArray[np.bool_]:
+        return self._probability(series)
+
+    def guided(self, series: Series, hours: Spans, looks_asleep: NDArray[np.bool_]) -> Spans:
+        return sleep_within(self._asleep(series) & series.present, hours)
+
+    @abstractmethod
+    def _asleep(self, series: Series) -> Asleep:
+        """Whether each sample is sleep."""
+
+    def _periods(self, series: Series, asleep: Asleep) -> Spans:
+        return tudor_locke(asleep, series.clock)
+
+    def _probability(self, series: Series) -> Probability:
+        return self.alone(series)[0]
+
+    def _search(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
+        asleep = self._asleep(series) & series.present
+        periods = self._periods(series, asleep & ~wear.nonwear)
+        return asleep[series.frame_steps], longest_of_each_day(periods, wear.day_of(periods[:, 0]))
+
+
+class _OnMinutes(CountRule):
+    made_for = ("ActiGraph",)
+
+    @classmethod
+    def lacks(cls, layout: Layout) -> str | None:
+        return super().lacks(layout) or ("counts in epochs of at most 60 s" if layout.seconds > 60 else None)
+
+
+class Sadeh(_OnMinutes):
+    """ActiLife's default."""
+
+    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.sadeh/v2"}
+
+    def _asleep(self, series: Series) -> Asleep:
+        return count_scoring.sadeh(series)
+
+
+class ColeKripke(_OnMinutes):
+    """ActiLife's rule for adults."""
+
+    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.cole-kripke/v2"}
+
+    def _asleep(self, series: Series) -> Asleep:
+        return count_scoring.cole_kripke(series)
+
+
+class Oakley(CountRule):
+    """The rule of Actiware and of MotionWare."""
+
+    made_for = ("Actiwatch", "MotionWatch")
+    definition: ClassVar[dict[str, object]] = {
+        "kind": "nightproof.oakley/v2",
+        "threshold": count_scoring.OAKLEY_THRESHOLD,
+    }
+
+    def guided(self, series: Series, hours: Spans, looks_asleep: NDArray[np.bool_]) -> Spans:
+        return immobile_within(series, hours)
+
+    def _asleep(self, series: Series) -> Asleep:
+        return count_scoring.oakley(series)
+
+
+class Device(CountRule):
+    """Whatever the maker's software scored, with its own periods if it gives any. An epoch that it left out is wake."""
+
+    definition: ClassVar[dict[str, object]] = {"kind": "nightproof.device/v2"}
+
+    @classmethod
+    def lacks(cls, layout: Layout) -> str | None:
+        return None if DEVICE_SLEEP in layout.channels else "the scoring in every device's own export"
+
+    def guided(self, series: Series, hours: Spans, looks_asleep: NDArray[np.bool_]) -> Spans:
+        if (own := _in_own_periods(series)).any():
+            return sleep_within(own, hours)
+        return super().guided(series, hours, looks_asleep)
+
+    def _asleep(self, series: Series) -> Asleep:
+        return series.channel(DEVICE_SLEEP) >= 0.5
+
+    def _periods(self, series: Series, asleep: Asleep) -> Spans:
+        own = _in_own_periods(series)
+        return runs_of(own) if own.any() else super()._periods(series, asleep)
+
+
+def _in_own_periods(series: Series) -> NDArray[np.bool_]:
+    return np.asarray(series.channels.get(DEVICE_INTERVAL, np.zeros(0)) == IN_SLEEP_PERIOD)

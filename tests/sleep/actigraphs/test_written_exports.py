@@ -1,0 +1,128 @@
+"""Each maker's file, written here with simulated counts, as it comes and as it goes wrong."""
+
+import sqlite3
+from contextlib import closing
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+from builders import read_recordings, write
+
+import nightproof
+from nightproof import InputError
+
+START = datetime.fromisoformat("2024-03-04 23:58")
+COUNTS = [120, 0, 7, 3000, 0, 45]
+EPOCHS = [(START + timedelta(minutes=minute), count) for minute, count in enumerate(COUNTS)]
+NAME, BORN = "Somebody", "1961-07-13"
+ACTILIFE = [
+    "------------ Data File Created By ActiGraph GT3X+ ActiLife v6.13.3 date format dd/MM/yyyy Filter Normal ---",
+    *("Serial Number: NEO1", "Start Time 23:58:00", "Start Date 04/03/2024", "Epoch Period (hh:mm:ss) 00:00:30"),
+    *("Download Time 12:00:00", "Download Date 05/04/2024", "Current Memory Address: 0", "Battery: 4.1  Mode = 13"),
+    "-" * 50,
+]
+
+
+def agd(path):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE settings (settingName, settingValue)")
+        database.execute("INSERT INTO settings VALUES ('subjectname', ?), ('dateOfBirth', ?)", (NAME, BORN))
+        database.execute("CREATE TABLE data (dataTimestamp INTEGER, axis1 REAL, lux REAL)")
+        for time, count in EPOCHS:
+            ticks = (time - datetime.fromisoformat("0001-01-01")) // timedelta(microseconds=1) * 10
+            halves = [(ticks, count - count // 2), (ticks + 30 * 10**7, count // 2)]
+            database.executemany("INSERT INTO data VALUES (?, ?, 9)", halves)
+
+
+def actiware(separator, date, header, status):
+    rows = [[at + 1, f"{time:{date}}", time.time(), count, 9, "NaN", status] for at, (time, count) in enumerate(EPOCHS)]
+    table = [separator.join(f'"{cell}"' for cell in row) + separator for row in (header.split(","), *rows)]
+    return [
+        '"Actiware Export File"',
+        f'"Full Name:","{NAME}"',
+        f'"Born:","{BORN}"',
+        *[""] * 150,
+        table[0],
+        "",
+        *table[1:],
+    ]
+
+
+FILES = {
+    "a.agd": agd,
+    "a.AWD": [NAME, "04-Mär-2024", "23:58", " 4 ", "63", "L1", "F", *(f"{count} , 9,00 M" for count in COUNTS)],
+    "a.mtn": [
+        f"<motionfile><property><name>+DOB</name><content>{BORN}</content></property>",
+        f"<property><name>=StartTime</name><content>{START}</content></property>",
+        f'<channel><name>motion</name><epoch>60</epoch><data encoding="text">{str(COUNTS)[1:-1]},</data></channel>',
+        '<channel><name>Light</name><epoch>60</epoch><data encoding="text">9,9,9,9,9,9</data></channel></motionfile>',
+    ],
+    "actilife.csv": [*ACTILIFE, *(f"{half},1,1,0" for count in COUNTS for half in (count, 0))],
+    "named.csv": [*ACTILIFE, "TimeStamp,axis1", *(f"{time.isoformat()}Z,{count}" for time, count in EPOCHS)],
+    "us.csv": actiware(",", "%m/%d/%Y", "Line,Date,Time,Activity,White Light,Sleep/Wake,Interval Status", "ACTIVE"),
+    "es.csv": actiware(";", "%d/%m/%Y", "Línea,Fecha,Hora,Actividad,Luz,Sueño/Vigilia,Estado del intervalo", "ACTIVO"),
+    "acttrust.txt": [
+        *("+---+ Condor Instruments Report +---+", f"SUBJECT_NAME : {NAME}", "+---+", "DATE/TIME;PIM;LIGHT;STATE"),
+        *(f"{time + timedelta(seconds=count == 7):%d/%m/%Y %H:%M:%S};{count};9;0" for time, count in EPOCHS),
+    ],
+    "plain.csv": ["Date,Time,Activity", *(f"{time:%d/%m/%Y,%H:%M},{count}" for time, count in EPOCHS)],
+}
+
+
+def written(folder, name):
+    FILES[name](folder / name) if callable(FILES[name]) else write(folder / name, *FILES[name])
+    return folder / name
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_format_gives_its_counts_and_keeps_nothing_of_its_subject(tmp_path, name):
+    path = written(tmp_path, name)
+    (recording,) = read_recordings(path).values()
+    assert (recording.series.counts.tolist(), recording.series.clock.isoformat(0)) == (COUNTS, START.isoformat())
+    said = str(nightproof.ingest(path, tmp_path / "cohort"))
+    kept = said.encode() + b"".join(file.read_bytes() for file in (tmp_path / "cohort").iterdir())
+    assert NAME.encode() not in kept
+    assert BORN.encode() not in kept
+
+
+@pytest.mark.parametrize(
+    ("name", "channel"),
+    [("a.agd", "lux"), ("a.AWD", "light"), ("a.mtn", "light"), ("us.csv", "white_light"), ("acttrust.txt", "light")],
+)
+def test_a_further_sensor_is_a_channel_when_named(tmp_path, name, channel):
+    (recording,) = read_recordings(written(tmp_path, name), channels=(channel,)).values()
+    assert recording.series.channels[channel].tolist() == [9] * len(COUNTS)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("a.AWD", " 4 \n", "7\n", "row 4: this is no code"),
+        ("a.AWD", "3000 ,", "3x00 ,", "row 11: .* is no count"),
+        ("a.mtn", "<motionfile>", "<!DOCTYPE a><motionfile>", "not a whole MotionWatch file"),
+        ("actilife.csv", "Filter Normal", "at 30 Hz", "raw acceleration as text"),
+        ("actilife.csv", "date format dd/MM/yyyy", "", "can be read in two ways"),
+        ("us.csv", '"ACTIVE"', '"DOZING"', "is no known status"),
+        ("us.csv", '"Activity"', '"Marker"', "no table of epochs"),
+        ("plain.csv", ",3000", ",-99", "counts fall to -99"),
+    ],
+)
+def test_a_fault_is_refused_by_its_cause(tmp_path, name, old, new, message):
+    path = written(tmp_path, name)
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(InputError, match=message):
+        read_recordings(path)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_damage_at_any_place_is_read_or_refused(tmp_path, name):
+    path, random = written(tmp_path, name), np.random.default_rng(0)
+    whole, refused = path.read_bytes(), 0
+    for at in random.integers(len(whole), size=40).tolist():
+        middle = bytes(random.choice(list(b'09,;"\n-:a\0\xff'), 2).tolist())
+        path.write_bytes(whole[:at] + (middle + whole[at + 2 :] if at % 3 else b""))
+        try:
+            read_recordings(path)
+        except InputError:
+            refused += 1
+    assert refused

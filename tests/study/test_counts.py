@@ -1,0 +1,84 @@
+"""Every command on simulated counts, and on longer epochs of angles."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nightproof
+from nightproof import InputError
+
+
+def epochs(people=8, seconds=60):
+    """Four days each, asleep from about 23:00 to 07:00."""
+    random, tables = np.random.default_rng(0), []
+    for person in range(people):
+        times = pd.date_range("2024-05-13 12:00", periods=4 * 86_400 // seconds, freq=f"{seconds}s")
+        asleep = (times.hour >= 23) | (times.hour < 7)
+        counts = np.where(
+            random.random(len(times)) < np.where(asleep, 0.03, 0.9), random.integers(900, size=len(times)), 0
+        )
+        pulse = random.normal(np.where(asleep, 55, 75), 5)
+        columns = {"id": f"p{person}", "timestamp": times, "counts": counts, "pulse": pulse, "psg": 1 * asleep}
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def saved(table, path):
+    path.parent.mkdir(exist_ok=True)
+    table.to_csv(path, index=False)
+    return path
+
+
+def diary(path, hours=0):
+    onsets = pd.date_range("2024-05-13 23:00", periods=4) + pd.Timedelta(hours=hours)
+    rows = [(f"p{person}", onset, onset + pd.Timedelta(hours=8)) for person in range(8) for onset in onsets]
+    return saved(pd.DataFrame(rows, columns=["id", "onset", "wakeup"]), path)
+
+
+def test_a_study_of_counts_and_a_diary_runs_verifies_and_bundles(tmp_path):
+    source = saved(epochs().assign(device_sleep=lambda table: table.psg), tmp_path / "e.csv")
+    report = nightproof.run(source, tmp_path / "s", events=diary(tmp_path / "d.csv"), channels="pulse", folds=2)
+    runs = report.study.runs("folds")
+    assert set(runs) == {"clock", "sadeh", "cole-kripke", "oakley", "device", "trees"}
+    assert "the built-in detectors are clock, sadeh" in str(report)
+    assert runs["device"].metrics.frames.accuracy.value == 1
+    assert min(run.metrics.frames.accuracy.value for run in runs.values()) > 0.9
+    assert nightproof.verify(report.study).ok
+    assert {"counts", "pulse"} <= set(report.study.dataset("test")[0])
+    with pytest.raises(InputError, match="hdcza needs enmo and anglez every 5 s, and this study has counts, pulse"):
+        report.study.score("hdcza")
+
+    nightproof.bundle(report.study.runs("test")["trees"], bundle := tmp_path / "trees.zip")
+    nights = nightproof.detect(saved(epochs(1), tmp_path / "new.csv"), tmp_path / "n.csv", bundle=bundle).nights
+    assert [night.minutes for night in nights] == pytest.approx([480] * 4, abs=15)
+    with pytest.raises(InputError, match="learned from counts, pulse every 60 s"):
+        nightproof.detect(saved(epochs(1, 30), tmp_path / "other.csv"), tmp_path / "m.csv", bundle=bundle)
+
+
+def test_the_clock_check_works_on_counts(tmp_path):
+    with pytest.raises(InputError, match="4 hours earlier"):
+        nightproof.freeze(saved(epochs(), tmp_path / "e.csv"), tmp_path / "s", events=diary(tmp_path / "d.csv", 4))
+
+
+def test_the_labels_are_no_channel(tmp_path):
+    with pytest.raises(InputError, match="holds the labels"):
+        nightproof.freeze(saved(epochs(1), tmp_path / "e.csv"), tmp_path / "s", labels="psg", channels="PSG")
+
+
+def test_two_makers_are_mixed_only_when_asked(tmp_path):
+    table = epochs()
+    saved(table[table.id < "p4"], tmp_path / "in/a.csv")
+    saved(table[table.id >= "p4"].rename(columns={"counts": "Axis1"}), tmp_path / "in/b.csv")
+    with pytest.raises(InputError, match="each maker's counts are another unit"):
+        nightproof.freeze(tmp_path / "in", tmp_path / "s", labels="psg")
+    assert nightproof.freeze(tmp_path / "in", tmp_path / "s", labels="psg", mix_makers=True).summary.series == 8
+
+
+def test_longer_epochs_of_angles_get_the_detectors_that_can_take_them(tmp_path):
+    table = epochs(seconds=30)
+    angles = (table.counts.cumsum() % 120 - 60) + np.random.default_rng(1).normal(0, 0.5, len(table))
+    source = saved(table.assign(anglez=angles, enmo=table.counts / 9_000).drop(columns="counts"), tmp_path / "e.csv")
+    report = nightproof.run(source, tmp_path / "s", labels="psg", folds=2)
+    assert set(report.study.runs("folds")) == {"clock", "inactivity", "trees"}
+    found = nightproof.detect(source, tmp_path / "n.csv")
+    assert (found.detector, found.means[0].minutes) == ("inactivity", pytest.approx(480, abs=30))
