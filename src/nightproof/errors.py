@@ -42,6 +42,11 @@ class InputError(ValueError):
 
 
 def _as_keyword(match: re.Match[str]) -> str:
+    """A flag and any value after it, as Python's keyword.
+
+    >>> _FLAG_OR_QUOTED.sub(_as_keyword, "Add --diary-date night, --range 0 HIGH or --allow-graded.")
+    'Add diary_date="night", range=(0, HIGH) or allow_graded=True.'
+    """
     flag, value = match["flag"], match["value"]
     if flag is None or flag.startswith("no-"):  # A user's own text, or another tool's flag.
         return match[0]

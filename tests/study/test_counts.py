@@ -82,3 +82,14 @@ def test_longer_epochs_of_angles_get_the_detectors_that_can_take_them(tmp_path):
     assert set(report.study.runs("folds")) == {"clock", "inactivity", "trees"}
     found = nightproof.detect(source, tmp_path / "n.csv")
     assert (found.detector, found.means[0].minutes) == ("inactivity", pytest.approx(480, abs=30))
+
+
+def test_a_nudge_does_not_make_a_night_of_a_watch_on_a_table(tmp_path):
+    times = pd.date_range("2024-03-05 12:00", periods=3 * 1440, freq="min")
+    random, at_night = np.random.default_rng(0), (times.hour >= 23) | (times.hour < 7)
+    counts = np.where(at_night, 15 * (random.random(len(times)) < 0.1), random.integers(100, 900, len(times)))
+    counts[1440 + 600 : 1440 + 1260] = 0
+    counts[[1440 + 820, 1440 + 1040]] = 8
+    pd.DataFrame({"timestamp": times, "counts": counts}).to_csv(tmp_path / "p1.csv", index=False)
+    nightproof.detect(tmp_path / "p1.csv", tmp_path / "nights.csv")
+    assert pd.read_csv(tmp_path / "nights.csv").problem.fillna("").tolist()[:3] == ["", "not worn", ""]

@@ -290,3 +290,24 @@ def test_a_bias_that_changes_with_the_measure_is_a_line(shared, tmp_path):
     line, fitted = metrics.agreement.total_sleep_time.trend.bias, stats.linregress(reference, observed - reference)
     assert (line.slope, line.intercept) == pytest.approx((fitted.slope, fitted.intercept))
     assert line.slope == pytest.approx(-0.65, abs=0.01)
+
+
+@pytest.mark.parametrize(("minutes", "way"), [(60, "60 minutes late"), (-15, "15 minutes early")])
+def test_a_device_on_another_clock_is_refused_and_not_called_useless(tmp_path, minutes, way):
+    stages = np.repeat(np.random.default_rng(0).choice(list(COARSE), 60), 15)
+    psg = timed(pd.DataFrame({"id": "p1", "epoch": np.arange(len(stages)), "stage": stages}))
+    ring = saved(psg.assign(timestamp=psg.timestamp + pd.Timedelta(minutes=minutes)), tmp_path / "ring.csv")
+    source = saved(psg, tmp_path / "psg.csv")
+    with pytest.raises(InputError, match=f"seem to be {way}: kappa is .*, and would be 1.00"):
+        run(source, tmp_path / "checked", ring, labels="stage", unscored="wake")
+    report = run(source, tmp_path / "trusted", ring, labels="stage", unscored="wake", trust_clock=True)
+    assert f"ring gave no stage in {2 * abs(minutes)} epochs ({2 * abs(minutes) / 900:.1%})" in str(report)
+
+
+def test_a_code_can_be_named_as_the_time_in_bed(tmp_path):
+    psg = timed(pd.DataFrame({"id": "p1", "epoch": np.arange(50), "stage": ["W"] * 10 + ["N2"] * 40}))
+    start, asleep, end = psg.timestamp[0], psg.timestamp[10], psg.timestamp[49] + pd.Timedelta(seconds=30)
+    watch = pd.DataFrame({"id": "p1", "startDate": [start, asleep], "endDate": end, "stage": [0, 3]})
+    paths = saved(psg, tmp_path / "psg.csv"), saved(watch, tmp_path / "watch.csv")
+    report = run(paths[0], tmp_path, paths[1], labels="stage", stages="watch:0=inbed,3=light")
+    assert report.study.runs("all")["watch"].metrics.frames.accuracy.value == 1

@@ -11,7 +11,11 @@ _SUFFIXES = re.compile(
     r"(?i)(\.(gt3x|agd|awd|mtn|edf|cwa|bin|csv|tsv|txt|RData|parquet|xlsx?|ods|jsonl?|ndjson|gz|bz2|xz|zst))+$"
 )
 # ActiLife writes "P01 (2024-04-30)", and GENEActiv "P01_left wrist_012345_2024-05-07 10-01-59".
-_MAKERS_NAME = re.compile(r"(.+?)(?: ?\(\d{4}-\d\d-\d\d\)\w*|_[^_]*_\d{5,6}_\d{4}-\d\d-\d\d \d\d-\d\d-\d\d)")
+# Actiware writes "P01_6_5_2023_12_00_00_PM_New_Analysis".
+_MAKERS_NAME = re.compile(
+    r"(.+?)(?: ?\(\d{4}-\d\d-\d\d\)\w*|_[^_]*_\d{5,6}_\d{4}-\d\d-\d\d \d\d-\d\d-\d\d"
+    r"|_\d\d?_\d\d?_\d{4}_\d\d?_\d\d_\d\d_\w+)"
+)
 
 
 def stem_of(name: str) -> str:
@@ -28,6 +32,8 @@ def short_id(name: str) -> str:
 
     >>> short_id("P01 (2024-04-30).gt3x"), short_id("12345__012345_2024-05-07 10-01-59.bin"), short_id("Zoë B.csv")
     ('P01', '12345', 'Zoe_B')
+    >>> short_id("P01_6_5_2023_12_00_00_PM_New_Analysis.csv")
+    'P01'
     """
     match = _MAKERS_NAME.fullmatch(stem_of(name))
     return full_id(match[1] if match else name)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.series import Series
-from nightproof.sleep.spans import Spans, as_spans, lengths, mask_of, runs_of
+from nightproof.sleep.spans import Spans, as_spans, bridged, lengths, mask_of, runs_of
 from nightproof.sleep.stillness import POSTURE_DEGREES
 
 _TABLE_DEGREES, _FLAT_DEGREES = 0.35, 0.45
@@ -12,6 +12,8 @@ _TABLE_DEGREES, _FLAT_DEGREES = 0.35, 0.45
 _LONGEST_NUDGE_MINUTES, _MOST_TURNS_OF_A_NUDGE = 10, 5
 _HOURS_OF_ZEROS = 4
 """A real night of counts had 157 minutes of zeros in a row."""
+_MINUTES_OF_A_NUDGE, _MINUTES_BESIDE_A_NUDGE = 2, 90
+"""So brief a movement between so long two runs of zeros does not end them."""
 _FILLED_MINUTES = 14
 """GGIR fills in a quarter of an hour at a time, which holds at least so many of a recording's whole minutes."""
 _HASH_WEIGHTS = np.random.default_rng(0).integers(1 << 62, size=60, dtype=np.uint64) | np.uint64(1)
@@ -21,7 +23,9 @@ def find_nonwear(series: Series) -> NDArray[np.bool_]:
     """Whether the device was off the wrist at each sample."""
     if not series.layout.has_angles:
         zeros = runs_of(series.counts == 0)
-        flat_hours = zeros[lengths(zeros) >= _HOURS_OF_ZEROS * series.clock.hour]
+        long_zeros = zeros[lengths(zeros) >= series.clock.samples(_MINUTES_BESIDE_A_NUDGE)]
+        nudged = bridged(long_zeros, series.clock.samples(_MINUTES_OF_A_NUDGE))
+        flat_hours = nudged[lengths(nudged) >= _HOURS_OF_ZEROS * series.clock.hour]
         return mask_of(np.concatenate([as_spans(series.marked_nonwear), flat_hours]), len(series))
     certain = np.concatenate(
         [as_spans(series.marked_nonwear), filled_in(series), flat(series, series.clock.hour, _FLAT_DEGREES)]

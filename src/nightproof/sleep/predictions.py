@@ -57,10 +57,17 @@ class Uncovered(NamedTuple):
     doubled: NDArray[np.int64]
 
 
+class FilledIn(NamedTuple):
+    """An answer in which so many `epochs` without a stage were taken for wake."""
+
+    detection: Detection
+    epochs: int
+
+
 class Replay(Protocol):
     """One series' part of a table."""
 
-    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection | Uncovered:
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection | Uncovered | FilledIn:
         """The answer that the table gives."""
 
 
@@ -130,7 +137,7 @@ class Stages:
     hypnogram: Hypnogram
     is_wake_where_unscored: bool = False
 
-    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> Detection:
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> FilledIn:
         clock = series.clock
         if not clock.is_dated:
             self._check_length(series)
@@ -151,7 +158,7 @@ class Stages:
                 f"{rows.path}: {quoted(series.id)} has no stage in {missing.sum():,} of the {eligible.sum():,} epochs "
                 f"that the reference scores, first at {clock.in_words(step)}. {advice}"
             )
-        return Detection(None, stages=NAMES[codes])
+        return FilledIn(Detection(None, stages=NAMES[codes]), int(missing.sum()))
 
     def _check_length(self, series: Series) -> None:
         """Without times, only a night's length can show that its rows were read in the wrong unit."""

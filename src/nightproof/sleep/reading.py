@@ -7,7 +7,7 @@ from nightproof.files.evidence import Record
 from nightproof.files.names import simplified
 from nightproof.files.spellings import date_order
 from nightproof.files.zones import zone_named
-from nightproof.sleep.stages import NAMES, code_of
+from nightproof.sleep.stages import NAMES, code_of, means_in_bed
 
 DIARY_DATES = ("night", "onset", "wakeup", "calendar")
 COLUMN_ROLES = ("id", "onset", "wakeup", "date", "latency", "kind", "time", "stage", "duration", "end", "epoch")
@@ -46,8 +46,8 @@ class Reading(Record, frozen=True, kw_only=True):
         if any(":" in code for code in self.stages or ()):
             raise InputError("only run takes --stages for one device by its name. Leave out the name and its colon.")
         for name in (self.stages or {}).values():
-            if code_of(name) is None or name.isdigit():
-                raise InputError(f"--stages: {quoted(name)} is no stage. Use {', '.join(NAMES)}.")
+            if (code_of(name) is None and not means_in_bed(name)) or name.isdigit():
+                raise InputError(f"--stages: {quoted(name)} is no stage. Use {', '.join(NAMES)} or inbed.")
         if self.epoch_seconds is not None:
             check_whole("--epoch-seconds", self.epoch_seconds, 1, 120)
         if len(self.channels or ()) > MOST_CHANNELS or not all(map(simplified, self.channels or ())):

@@ -104,6 +104,11 @@ def code_of(text: str, named: Mapping[str, str] | None = None) -> int | None:
     return next((_CODES[spelling] for spelling in spellings if spelling in _CODES), None)
 
 
+def means_in_bed(text: str) -> bool:
+    """Whether a row only says that someone was in bed, as Apple Health's do."""
+    return simplified(text).endswith("inbed")
+
+
 def is_a_stage(event: str, named: Mapping[str, str] | None = None) -> bool:
     """A movement or an artefact is marked within an epoch, and is not its stage, unless it says so."""
     if event.casefold().startswith(("sleep stage", "stage", "movement time")):

@@ -83,10 +83,12 @@ class Overview:
 def overview_of(folder: Folder, metric: str | None) -> Overview:
     """Rank a study's runs by a metric, or by the frozen one, and read all that its report draws."""
     runs, metric = stored_runs(folder), metric_named(metric or folder.manifest.request.metric)
-    names = sorted(runs, key=(folder.frozen.protocol.lead, *_FROM_MOST_TELLING).index)
+    preferred = (folder.frozen.protocol.lead, *_FROM_MOST_TELLING)
+    names = sorted(runs, key=preferred.index)
     rankings = {name: ranking for name in names if (ranking := ranking_of(runs[name], metric))}
     if names[:1] == ["test"] and "test" in rankings and rankings["test"].reason:  # It can have no verdict.
-        names.sort(key=lambda name: name not in EVERYONE or name not in rankings or not rankings[name].pairs)
+        of_everyone = [name for name in names if name in EVERYONE and name in rankings and rankings[name].pairs]
+        names = of_everyone + [name for name in names if name not in of_everyone]
     partitions = [_scored(folder, runs[name], rankings.get(name), metric, is_main=name == names[0]) for name in names]
     ledger = Ledger.read(folder.path, folder.manifest.files["frozen/protocol.json"])
     return Overview(folder, metric, ledger, {name: rankings[name] for name in names if name in rankings}, partitions)
@@ -110,7 +112,9 @@ def _scored(
         runs=runs,
         ranking=ranking,
         metrics=metrics,
-        closest=compare(units_of(runs[1::-1], own_metric), Settings(boot=1)) if ranking and ranking.pairs else None,
+        closest=compare(units_of([runs[1], runs[0]], own_metric), Settings(boot=1))
+        if ranking and ranking.pairs
+        else None,
         sorted_by=sorted_by,
         scores=scores,
         timelines=timelines(folder, drawn, runs[:MOST_DRAWN]) if folder.cohort.is_dir() else None,

@@ -18,7 +18,7 @@ from nightproof.protocol.exposure import Learned
 from nightproof.sleep.detectors.answers import Answer, checked
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.tallies import Metrics, Tallies, Tally, tally_of
-from nightproof.sleep.predictions import Uncovered
+from nightproof.sleep.predictions import FilledIn, Uncovered
 from nightproof.sleep.stages import NAMES
 from nightproof.study.dataset import StoredSeries
 from nightproof.study.folder import Folder
@@ -65,11 +65,12 @@ class _Scored(NamedTuple):
     tally: Tally
     answer: Answer
     is_everywhere: bool
+    filled_in: int
 
     def without_events(self) -> "_Scored":
         """Events are scored in every series, or in none."""
         tally, answer = msgspec.structs.replace(self.tally, events=None), replace(self.answer, events=None)
-        return _Scored(tally, answer, self.is_everywhere)
+        return self._replace(tally=tally, answer=answer)
 
 
 def tallies_of(folder: Folder, partition: str, exposure: str, series: dict[str, Tally]) -> Tallies:
@@ -111,6 +112,7 @@ def write_run(job: Job, draft: Path) -> RunRecord:
         exposure=job.exposure,
         groups_seen=job.learned.seen(folder.frozen, job.partition),
         outsiders=job.learned.outsiders,
+        filled_in=sum(result.filled_in for result in scored.values()),
         everywhere=len(everywhere) == len(scored),
         also_everywhere=() if len(everywhere) == len(scored) else everywhere,
         index_sha256=metrics.index_sha256,
@@ -151,6 +153,7 @@ def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, An
     series, eligible = labelled.series, labelled.eligible
     if isinstance(given := answering(labelled), Uncovered):
         return given
+    given, filled_in = given if isinstance(given, FilledIn) else (given, 0)
     answer = checked(given, series, eligible, nightly=entry.target.nightly)
     if answer.probability is not None:
         with writing_whole(scratch, scratch / f"answer-{series.id}") as file:
@@ -162,6 +165,7 @@ def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, An
         tally_of(labelled, entry.nights, answer, group, everywhere=everywhere),
         Answer(None, answer.periods, answer.events),
         everywhere,
+        filled_in,
     )
 
 

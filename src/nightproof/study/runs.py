@@ -68,7 +68,7 @@ class RunRecord(Evidence, frozen=True):
     """
 
     schema: ClassVar[str] = "nightproof.run/v2"
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(groups_seen=None, outsiders=0, also_everywhere=[]),)
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (adding(groups_seen=None, outsiders=0, filled_in=0, also_everywhere=[]),)
     name: str
     partition: str
     target: Target
@@ -77,6 +77,8 @@ class RunRecord(Evidence, frozen=True):
     groups_seen: int | None
     outsiders: int
     """How many of the ids that it was said to be trained on are not this study's."""
+    filled_in: int
+    """How many epochs without a stage were taken for wake."""
     everywhere: bool
     also_everywhere: tuple[str, ...]
     index_sha256: str
@@ -143,8 +145,11 @@ class StoredRun:
         without = sum(outside[1] + inside[1] == 0 for outside, inside in with_sleep)
         if without and without >= len(with_sleep) / 10:
             cautions.append(f"{name} finds no sleep at all in {without:,} of {counted(len(with_sleep), 'recording')}.")
-        if self.record.origin.detector.get("reading", {}).get("unscored"):
-            cautions.append(f"Where {name} gave no stage, it is taken to say wake.")
+        if filled_in := self.record.filled_in:
+            share = filled_in / sum(tally.eligible_frames for tally in self.tallies.series.values())
+            cautions.append(
+                f"{name} gave no stage in {counted(filled_in, 'epoch')} ({share:.1%}), which count as wake."
+            )
         if outsiders := self.record.outsiders:
             cautions.append(f"The training list of {name} also has {counted(outsiders, 'id')} from outside this study.")
         if self.record.target.nightly and name_of(kind) and kind.endswith("/v1"):

@@ -15,12 +15,13 @@ from nightproof.files.hashing import ChangedError
 from nightproof.files.publishing import clear_drafts, publishing
 from nightproof.protocol.exposure import Learned, TrainedOn, learned_from
 from nightproof.sleep.annotations.clock_check import Contrasts, check_for_large_shift, contrasts_of
+from nightproof.sleep.annotations.stage_clock import check_alignment
 from nightproof.sleep.detectors.builtin import built_in, check_applies, model_of, name_of, names_for
 from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import check_names, is_reserved
 from nightproof.sleep.naming import full_id
-from nightproof.sleep.predictions import Periods, Replay, read_predictions
+from nightproof.sleep.predictions import Periods, Replay, Stages, read_predictions
 from nightproof.sleep.reading import Reading
 from nightproof.study.dataset import Dataset, StoredSeries
 from nightproof.study.fitting import fitted_for
@@ -171,7 +172,9 @@ def _answers_in_table(folder: Folder, partition: str, table: Predictions, digest
         raise ChangedError(table.path)
     if not table.reading.trust_clock and folder.coverage.channels:
         _check_clock(folder.dataset(partition), replays, table.path)
-    return Answers({id_: partial(_replay, replay) for id_, replay in replays.items()}, table=table.path)
+    return Answers(
+        {id_: partial(_replay, replay, table.reading.trust_clock) for id_, replay in replays.items()}, table=table.path
+    )
 
 
 def _check_clock(dataset: Dataset, replays: Mapping[str, Replay], table: Path) -> None:
@@ -191,5 +194,7 @@ def _detect(detector: Detector, labelled: LabelledSeries) -> object:
     return detector.detect(labelled.series)
 
 
-def _replay(replay: Replay, labelled: LabelledSeries) -> object:
+def _replay(replay: Replay, trusts_clock: bool, labelled: LabelledSeries) -> object:
+    if isinstance(replay, Stages) and labelled.eligible.any() and not trusts_clock:
+        check_alignment(replay.hypnogram, labelled)
     return replay.replay(labelled.series, labelled.eligible)

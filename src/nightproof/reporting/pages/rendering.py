@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from nightproof.errors import counted, printable
-from nightproof.reporting import comparisons as wording
+from nightproof.reporting import comparisons as comparison_words
 from nightproof.reporting import gates, words
 from nightproof.reporting import rankings as ranking_words
 from nightproof.reporting.blocks import Block, TextTable, as_html
@@ -36,11 +36,11 @@ def _environment() -> Environment:
         version=VERSION,
         counted=counted,
         words=words,
-        wording=wording,
+        comparison_words=comparison_words,
         gates=gates,
         ranking_words=ranking_words,
-        comparisons=comparisons,
-        rankings=rankings,
+        comparison_charts=comparisons,
+        ranking_charts=rankings,
         model=model,
         svg=svg,
     )

@@ -19,7 +19,7 @@ Reader = Callable[[Path, str | None], Export]
 
 _BY_SUFFIX: dict[str, Reader] = {".agd": read_agd, ".awd": read_awd, ".mtn": read_motionwatch}
 _BY_START: dict[bytes, Reader] = {
-    rb"\A[^\n]{0,60}actiware": read_actiware,
+    rb"\A[^\n]{0,60}actiware|-- subject properties|activity[^\n]*interval status": read_actiware,
     rb"file created by actigraph|\A[^\n]*axis1[^\n]*sleep or awake": read_actilife,
     rb"condor instruments report|\A\W*date/time[^\n]*\Wpim\W": read_acttrust,
 }

@@ -18,7 +18,7 @@ _ASLEEP, _OFF_WRIST = 1, 4
 def read_acttrust(path: Path, date_format: str | None) -> Export:
     """The state is 0 throughout, unless the recording was scored in ActStudio."""
     table = open_table(path, _ROLES)
-    table.require("time", "counts", advice="Record and export it with PIM.")
+    table.require("time", "counts", advice="Is it cut short? Record and export it with PIM.")
     rows = table.read()
     wall = timestamps(rows, TimeReader(table, ("time", "date"), date_format)).wall
     # An epoch is now and then stamped some seconds early or late.

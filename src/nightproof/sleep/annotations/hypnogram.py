@@ -61,7 +61,8 @@ class StageRows:
                     self.starts.refuse(
                         row,
                         f"has two different stages, here and in row {self.starts.row_numbers[other]}. "
-                        "Keep one scorer's or app's rows, and give each night its own id.",
+                        "Keep one scorer's or app's rows, and give each night its own id. "
+                        "If one of them is only the time in bed, say so, as in --stages 0=inbed.",
                     )
             on_top[start:end] = row
         return on_top

@@ -19,7 +19,7 @@ from nightproof.sleep.annotations.preamble import Start, start_above
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS
-from nightproof.sleep.stages import Codes, code_of, is_a_stage
+from nightproof.sleep.stages import Codes, as_key, code_of, is_a_stage, means_in_bed
 
 HYPNOGRAM_ROLES = {
     "stage": (
@@ -96,12 +96,13 @@ def _without_other_events(rows: Rows, reading: Reading) -> tuple[Rows, str]:
 def _stages_and_time_in_bed(rows: Rows, reading: Reading) -> tuple[Codes, NDArray[np.bool_]]:
     """Apple Health has rows for the time in bed, which lie under those for the stages."""
     texts, positions = rows.distinct("stage")
-    in_bed = [text for text in texts if simplified(text).endswith("inbed")]
+    meanings = {as_key(code): name for code, name in (reading.stages or {}).items()}
+    in_bed = [text for text in texts if means_in_bed(meanings.get(as_key(text), text))]
     if not in_bed:
         return stage_codes(rows, "stage", reading.stages), np.zeros(len(rows), bool)
     if len(in_bed) == len(texts):
         rows.refuse(0, "stage", "is the time in bed, and no row says when in it there was sleep.")
-    named = {**dict.fromkeys(in_bed, "wake"), **(reading.stages or {})}
+    named = {**(reading.stages or {}), **dict.fromkeys(in_bed, "wake")}
     return stage_codes(rows, "stage", named), np.isin(texts, in_bed)[positions]
 
 

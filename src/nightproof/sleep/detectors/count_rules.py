@@ -109,7 +109,9 @@ class Device(CountRule):
 
     @classmethod
     def lacks(cls, layout: Layout) -> str | None:
-        return None if DEVICE_SLEEP in layout.channels else "the scoring in every device's own export"
+        return (
+            None if DEVICE_SLEEP in layout.channels else "sleep that the device's own software scored, in every export"
+        )
 
     def guided(self, series: Series, hours: Spans, looks_asleep: NDArray[np.bool_]) -> Spans:
         if (own := _in_own_periods(series)).any():

@@ -167,6 +167,10 @@ class ScannedSeries:
         kept = placed[steps]
         if (differing := (kept != values) & ~(np.isnan(kept) & np.isnan(values))).any():
             hint = "" if clock.zoned else " If the clocks went back then, add --timezone."
+            if differing.sum() > len(steps) / 10:
+                hint = (
+                    " So do many other times. If a spreadsheet dropped their seconds, use the file as it was exported."
+                )
             time = clock.isoformat(int(steps[differing].min()))
             raise InputError(f"{self._where} has two different rows for {time}. Remove one.{hint}")
         return placed

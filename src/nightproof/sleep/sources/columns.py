@@ -69,7 +69,10 @@ def _plain(table: Table) -> RecordingTable:
     if "counts" not in table or all(name in table for name in ANGLE_CHANNELS):
         table.matches.pop("counts", None)
         table.require("time")
-        table.require(*ANGLE_CHANNELS, advice="A recording needs both, or else a column named counts.")
+        table.require(
+            *ANGLE_CHANNELS,
+            advice="A recording needs both, or else a column named counts. Give an actigraph's export as it was saved.",
+        )
         return RecordingTable(table)
     table.require("time")
     for role in ANGLE_CHANNELS:

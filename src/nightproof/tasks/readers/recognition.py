@@ -68,7 +68,15 @@ def _of_object(file: File, document: dict[str, Any]) -> str:
 
 
 def _is_table(document: dict[str, Any]) -> bool:
-    """Whether an object holds a list of records, or is a data frame as pandas writes one."""
+    """Whether an object holds a list of records, or is a data frame as pandas writes one.
+
+    >>> by_column = {"id": {"0": "a", "1": "b", "2": "c"}, "score": {"0": 1, "1": 0, "2": 1}}
+    >>> split = {"columns": ["id", "score"], "data": [["a", 1]]}
+    >>> of_lists = {"id": ["a", "b", "c"], "score": [1, 0, 1]}
+    >>> records, repeats = {"results": [{"id": "a", "score": 1}]}, {"a": [1, 0, 1], "b": [0, 0, 1]}
+    >>> list(map(_is_table, [by_column, split, of_lists, records, repeats]))
+    [True, True, True, True, False]
+    """
     first, others = _first(document), list(islice(document.values(), 1, 100))
     # Anything smaller than three rows of two columns is more likely a few tasks with their details.
     if isinstance(first, dict) and first and "seeds" not in first and len(first) + len(document) > 4:
@@ -89,6 +97,7 @@ def _holds_records(document: dict[str, Any]) -> bool:
 
 
 def _is_swebench(document: dict[str, Any]) -> bool:
+    """Whether it has details by instance, is the harness's report, or is a leaderboard's lists of ids."""
     if _has(details := _first(document), "resolved"):
         return not _has(details, "seeds")
     if _has(document, "submitted_ids", "resolved_ids"):

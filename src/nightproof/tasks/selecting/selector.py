@@ -96,9 +96,8 @@ class Selector:
         if len(parts) > 1 and not _are_shards(parts):
             refuse_choice(log.path, "sheet", None, [table.title for table in tables])
         outcomes = replace(joined(parts), name=log.name, sha256=(log.sha256,))
-        read, others = (
-            [table.title for table in log.tables if (table in tables) == is_read] for is_read in (True, False)
-        )
+        read = [table.title for table in log.tables if table in tables]
+        others = [table.title for table in log.tables if table not in tables]
         if len(log.tables) > 1 and (len(read) > 1 or len(self._fitting(log)) == 1):
             passed_over = f", and passed over {some(others)}" if others else ""
             caution = f"{log.name}: read the {'sheets' if len(read) > 1 else 'sheet'} {some(read)}{passed_over}."
@@ -126,11 +125,10 @@ class Selector:
         if title := find(sheet, titled):
             return [titled[title]], rest or None
         fitting = self._fitting(log)
-        if (
-            len({self._selection(log, table).id_columns[0].casefold() for table in fitting} if len(fitting) > 1 else ())
-            > 1
-        ):
-            refuse_choice(log.path, "sheet", None, [table.title for table in fitting])
+        if len(fitting) > 1:
+            id_columns = {self._selection(log, table).id_columns[0].casefold() for table in fitting}
+            if len(id_columns) > 1:
+                refuse_choice(log.path, "sheet", None, [table.title for table in fitting])
         return fitting, condition
 
     def _fitting(self, log: Log) -> list[LongTable]:
@@ -154,7 +152,8 @@ class Selector:
             return [max(log.tables, key=lambda table: table.size)]
         largest = max(fitting, key=lambda table: table.size)
         ids = set(self._selection(log, largest).id_columns)
-        return [table for table in fitting if ids & set(table.fields) or table.size > min(12, largest.size / 3)]
+        most_in_a_summary = min(12, largest.size / 3)
+        return [table for table in fitting if ids & set(table.fields) or table.size > most_in_a_summary]
 
     def _of_chosen_benchmarks(self, logs: list[Log], where: Path) -> list[Log]:
         """The files whose benchmark `--task` names. It takes names or patterns, with commas between them."""
