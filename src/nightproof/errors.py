@@ -6,7 +6,7 @@ from itertools import islice
 
 _CHOICES = (
     "night|onset|wakeup|calendar|dmy|mdy|ymd|g|mg|deg|rad|none|train|test|all|folds|out-of-fold|fail|drop|repeats|first|"
-    "last|better|no-worse|worse|table|event_ap|file|id|wake"
+    "last|better|no-worse|worse|table|event_ap|file|id|wake|macro|pooled"
 )
 _VALUE = rf"""(?:0|LOW) HIGH|\w+=\w*|"[^"]*"|'[^']*'|(?:{_CHOICES}|[A-Z]+|[A-Z]\w+/\w+|\d+(?:\.\d+)?)(?![\w/-])"""
 _FLAG_OR_QUOTED = re.compile(rf'"[^"]*"|(?<![^\s(])--(?P<flag>[a-z][a-z-]*)(?!\w)(?: (?P<value>{_VALUE}))?')

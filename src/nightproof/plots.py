@@ -9,7 +9,7 @@ from nightproof.api.results import Nights, Run
 from nightproof.api.study import Report, Study
 from nightproof.comparison.results import Comparison, Ranking
 from nightproof.errors import InputError, check_whole, quoted, some
-from nightproof.reporting.charts import actograms, comparisons, rankings
+from nightproof.reporting.charts import actograms, comparisons, rankings, suites
 from nightproof.reporting.charts import runs as run_charts
 from nightproof.reporting.charts.bland_altman import agreement_charts
 from nightproof.reporting.charts.coverage import coverage_chart
@@ -33,6 +33,7 @@ __all__ = [
     "interval",
     "pairs",
     "ranking",
+    "slices",
     "verdicts",
 ]
 
@@ -47,6 +48,22 @@ def interval(result: Comparison) -> Figure:
     """
     _expect(result, Comparison, "compare")
     return figure_of([comparisons.interval_chart(result)], simulated=result.simulated)
+
+
+@verb
+def slices(result: Comparison) -> Figure:
+    """The forest plot of a comparison's metrics, and of the first one's slices.
+
+    >>> import nightproof
+    >>> result = nightproof.compare([0, 1, 1, 0], [1, 1, 0, 1], by={0: "easy", 1: "easy", 2: "hard", 3: "hard"})
+    >>> nightproof.plots.slices(result).savefig("slices.png")
+    """
+    _expect(result, Comparison, "compare")
+    charts = [suites.metrics_chart(result)] if len(result.metrics) > 1 else []
+    charts += [suites.slices_chart(result)] if result.slices else []
+    if not charts:
+        raise InputError("this comparison has one metric and no slices. Compare with --by, or with several metrics.")
+    return figure_of(charts, simulated=result.simulated)
 
 
 @verb

@@ -311,3 +311,16 @@ def test_a_code_can_be_named_as_the_time_in_bed(tmp_path):
     paths = saved(psg, tmp_path / "psg.csv"), saved(watch, tmp_path / "watch.csv")
     report = run(paths[0], tmp_path, paths[1], labels="stage", stages="watch:0=inbed,3=light")
     assert report.study.runs("all")["watch"].metrics.frames.accuracy.value == 1
+
+
+def test_subgroups_are_a_column_of_the_frozen_groups(epochs, tmp_path):
+    people = pd.DataFrame({"id": [f"p{n}" for n in range(8)], "sex": ["f", "m"] * 4})
+    groups = saved(people.assign(person=people.id, name=[f"Name {n}" for n in range(8)]), tmp_path / "people.csv")
+    study = run(saved(epochs, tmp_path / "e.csv"), tmp_path, "model", "ring", groups=groups).study
+    result = nightproof.compare(study.runs("all")["ring"], study.runs("all")["model"], by="sex", average="macro")
+    women = epochs[epochs.id.isin(people.id[::2])]
+    expected = cohen_kappa_score(women.psg.map(COARSE), women.ring)
+    assert (result.slices[0].name, result.slices[0].rate_a) == ("f", pytest.approx(expected))
+    assert result.delta == pytest.approx(np.mean([cell.delta for cell in result.slices]))
+    assert "Name" not in (tmp_path / "study/subgroups.json").read_text()
+    assert nightproof.verify(study).ok

@@ -5,7 +5,7 @@ import json
 import pytest
 from tasks.logs import inspect_log, inspect_sample, junit, promptfoo_output, promptfoo_row, read, scores, write
 
-from nightproof import InputError, compare
+from nightproof import InputError, compare, rank
 
 
 def test_redacted_vars_do_not_make_twelve_tests_one(faults):
@@ -84,10 +84,13 @@ def test_the_direction_that_the_harness_recorded_is_followed(faults):
 
 
 def test_a_total_that_is_not_the_mean_of_the_tasks_is_told_beside_the_answer(faults):
-    result = compare(*(faults / f"lm-eval/macro_{side}" for side in "ab"), task="legalbench*")
-    assert result.verdict == "b_better"
-    assert result.cautions[-1].endswith(
-        "the mean of the benchmarks in legalbench: macro_a has 0.7; macro_b has 0.5. By those totals, macro_a is ahead."
+    sides = [faults / f"lm-eval/macro_{side}" for side in "ab"]
+    result = compare(*sides)
+    assert (result.rate_a, result.rate_b, result.other_average.verdict) == (pytest.approx(0.7), 0.5, "b_better")
+    assert (
+        rank(*sides, task="legalbench*")
+        .cautions[-1]
+        .endswith("legalbench: macro_a has 0.7; macro_b has 0.5. By those totals, macro_a is ahead.")
     )
     assert 'the mean of its groups by "cat"' in compare(faults / "inspect/grouped.eval", aa=True).cautions[0]
     assert compare(faults / "inspect/shuffled_a.eval", aa=True).cautions == ()

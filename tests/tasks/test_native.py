@@ -71,8 +71,10 @@ def test_a_mapping_may_hold_numpy_numbers_tuples_and_arrays():
     assert scores({"outcomes": given}) == {"a": [1, 0], "b": [0.5, 1], "c": [0, 0]}
 
 
-@pytest.mark.parametrize("mapping", [{1: 1}, {"a": np.True_}, {"a": np.nan}, {"a": np.ones((2, 2))}, {"a": {1, 0}}])
-def test_a_mapping_is_as_strict_as_a_file(mapping):
+@pytest.mark.parametrize(
+    "mapping", [{1: 1, "1": 0}, {0.5: 1}, {"a": "1"}, {"a": np.inf}, {"a": np.ones((2, 2))}, {"a": {1, 0}}]
+)
+def test_a_mapping_holds_only_ids_and_scores(mapping):
     with pytest.raises(InputError, match="the mapping"):
         read(mapping)
 

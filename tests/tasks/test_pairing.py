@@ -26,9 +26,11 @@ def table(path, scores):
         ({"x": 1}, {"x": 1}, {"group_by": "subject"}, 'no task has a field "subject"'),
     ],
 )
-def test_conditions_that_do_not_pair_are_refused(a, b, options, message):
+def test_conditions_that_do_not_pair_are_refused(a, b, options, message, tmp_path):
+    for name, scores in {"A": a, "B": b}.items():
+        (tmp_path / name).write_text(json.dumps(scores))
     with pytest.raises(InputError, match=message):
-        compare(a, b, **options)
+        compare(tmp_path / "A", tmp_path / "B", **options)
 
 
 def test_an_outage_is_refused_until_the_user_chooses(tmp_path):
@@ -99,8 +101,9 @@ def test_a_task_that_is_not_listed_as_resolved_has_the_worst_score_where_lower_i
 
 
 def test_native_outcomes_may_lack_no_task_even_where_a_table_may(tmp_path):
+    (tmp_path / "A").write_text(json.dumps(scores_of([1, 1])))
     with pytest.raises(InputError, match="A lacks 1 of 3"):
-        compare(scores_of([1, 1]), table(tmp_path / "b.csv", [1, 1, 1]), unscored="fail")
+        compare(tmp_path / "A", table(tmp_path / "b.csv", [1, 1, 1]), unscored="fail")
 
 
 def test_a_table_with_none_of_the_tasks_is_refused_even_where_some_may_be_absent(tmp_path):

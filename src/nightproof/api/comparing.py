@@ -1,13 +1,16 @@
 """The verbs that compare: `compare`, `rank` and `power`."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from nightproof.api.conditions import Reader
 from nightproof.api.entry import Groups, PathLike, located, located_groups, verb
+from nightproof.api.metrics import wanted_metrics
 from nightproof.api.shown import shown
 from nightproof.api.verdicts import Comparison, Plan, Ranking, check_page, compared, ranked, with_page
 from nightproof.comparison import planning
 from nightproof.comparison.settings import Settings, check_between
+from nightproof.comparison.units import Tasks
 from nightproof.errors import InputError
 from nightproof.protocol.lists import IdList
 from nightproof.tasks.lineup import Rules
@@ -26,7 +29,10 @@ def compare(
     fail_if: str | None = None,
     margin: float | None = None,
     alpha: float = 0.05,
-    metric: str | None = None,
+    by: str | Mapping[Any, Any] | None = None,
+    average: str | None = None,
+    show: int | None = None,
+    metric: str | Sequence[str] | None = None,
     format: str | None = None,
     task: str | None = None,
     filter: str | None = None,
@@ -35,6 +41,9 @@ def compare(
     repeat_column: str | None = None,
     condition_column: str | None = None,
     duplicates: str | None = None,
+    records: str | None = None,
+    as_repeats: bool = False,
+    reduce: str | None = None,
     allow_graded: bool = False,
     range: tuple[float, float] | None = None,
     lower_is_better: bool | None = None,
@@ -50,14 +59,20 @@ def compare(
     """Say whether B beats A. With a gate, the result is true exactly when that passes.
 
     Args:
-        a: The baseline: a mapping from task to score, a file or folder, `"FILE::NAME"`, a list of shards, or a run.
-        b: The candidate, likewise.
+        a: The baseline: a file or folder, `"FILE::NAME"`, a list of shards, or a run. Or scores: a mapping from task
+            to score, a list, an array, a series or a data frame.
+        b: The candidate, likewise. Without it, `a` is a table of a judge's winners.
         aa: Whether to compare A with itself instead, as a smoke check.
         require: A gate that asks for proof: `"better"`, or `"no-worse"` with a `margin`.
         fail_if: Or `"worse"`: a gate that fails only where B is shown worse, by more than any `margin`.
         margin: A difference too small to matter. For a rate, 0.02 is 2 points.
         alpha: The chance of a false winner that you accept.
-        metric: Which score, where a file has several. For runs, a metric such as `"kappa"`.
+        by: The column or field that slices the tasks or people, or a mapping from id to slice. Each slice gets a
+            verdict, and one that is shown worse fails the gate. Several benchmarks are sliced unasked.
+        average: The overall figure: `"macro"` weighs slices alike, and `"pooled"` tasks. The default is the tool's own.
+        show: For so many broken tasks, also give the input and both outputs.
+        metric: Which score, where a file has several. For runs, a metric such as `"kappa"`. Of a list, the first is
+            gated, and each may have its direction and range, as in `"rating:higher:1..5"`.
         format: The format of the files, such as `"table"` or `"inspect"`, where it is not recognised.
         task: Which benchmark, where a folder has several. `*` matches anything.
         filter: Which of lm-evaluation-harness's filters.
@@ -66,6 +81,9 @@ def compare(
         repeat_column: The column that numbers the repeats of a task.
         condition_column: The column that names each row's condition.
         duplicates: For rows that share an id: `"repeats"` averages them, and `"first"` or `"last"` keeps one.
+        records: The dotted path to the list of records in nested JSON, such as `"report.cases"`.
+        as_repeats: Whether a condition's files are runs of the same tasks, and not shards.
+        reduce: How a task's repeats give its score: `"mean"`, or such as `"pass@3"` or `"pass^3"`.
         allow_graded: Whether to admit native scores between 0 and 1.
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
@@ -85,13 +103,15 @@ def compare(
     >>> result.verdict, result.n_fixed, result.n_broken, round(result.p_value, 4)
     ('b_better', 12, 2, 0.0129)
     """
-    settings = Settings(alpha=alpha, boot=boot, seed=seed, margin=margin, require=require, fail_if=fail_if)
-    if aa == (b is not None):
+    settings = Settings(
+        alpha=alpha, boot=boot, seed=seed, margin=margin, require=require, fail_if=fail_if, average=average
+    )
+    if aa and b is not None:
         raise InputError("give exactly one of --b and --aa.")
     check_page(located(html))
     reader = Reader(
+        metrics=wanted_metrics(metric),
         choices=Choices(
-            metric=metric,
             format=format,
             task=task,
             filter=filter,
@@ -100,6 +120,10 @@ def compare(
             repeat_column=repeat_column,
             condition_column=condition_column,
             duplicates=duplicates,
+            records=records,
+            as_repeats=as_repeats,
+            by=by if isinstance(by, str) else None,
+            show=show,
         ),
         rules=Rules(
             allow_graded=allow_graded,
@@ -107,13 +131,18 @@ def compare(
             lower_is_better=lower_is_better,
             unscored=unscored,
             groups=located_groups(groups),
+            reduce=reduce,
+            slices=None if by is None or isinstance(by, str) else {str(id_): str(name) for id_, name in by.items()},
         ),
         manifest=manifest,
         frozen=located(frozen),
         partition=partition,
+        suite=True,
     )
-    read = reader.read([a] if b is None else [a, b], ["A", "B"])
-    return with_page(compared(read, settings, aa=aa), located(html))
+    sources = [a, b]
+    if b is None:
+        sources = reader.against_itself(a) if aa else reader.sides_of(a)
+    return with_page(compared(reader.read(sources, ["A", "B"]), settings, aa=aa, show=show), located(html))
 
 
 @verb
@@ -129,6 +158,9 @@ def rank(
     repeat_column: str | None = None,
     condition_column: str | None = None,
     duplicates: str | None = None,
+    records: str | None = None,
+    as_repeats: bool = False,
+    reduce: str | None = None,
     allow_graded: bool = False,
     range: tuple[float, float] | None = None,
     lower_is_better: bool | None = None,
@@ -154,6 +186,9 @@ def rank(
         repeat_column: The column that numbers the repeats of a task.
         condition_column: The column that names each row's condition.
         duplicates: For rows that share an id: `"repeats"` averages them, and `"first"` or `"last"` keeps one.
+        records: The dotted path to the list of records in nested JSON, such as `"report.cases"`.
+        as_repeats: Whether a condition's files are runs of the same tasks, and not shards.
+        reduce: How a task's repeats give its score: `"mean"`, or such as `"pass@3"` or `"pass^3"`.
         allow_graded: Whether to admit native scores between 0 and 1.
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
@@ -174,8 +209,8 @@ def rank(
     check_between("--alpha", alpha, 0, 1)
     check_page(located(html))
     reader = Reader(
+        metrics=wanted_metrics(metric),
         choices=Choices(
-            metric=metric,
             format=format,
             task=task,
             filter=filter,
@@ -184,6 +219,8 @@ def rank(
             repeat_column=repeat_column,
             condition_column=condition_column,
             duplicates=duplicates,
+            records=records,
+            as_repeats=as_repeats,
         ),
         rules=Rules(
             allow_graded=allow_graded,
@@ -191,6 +228,7 @@ def rank(
             lower_is_better=lower_is_better,
             unscored=unscored,
             groups=located_groups(groups),
+            reduce=reduce,
         ),
         manifest=manifest,
         frozen=located(frozen),
@@ -219,6 +257,9 @@ def power(
     repeat_column: str | None = None,
     condition_column: str | None = None,
     duplicates: str | None = None,
+    records: str | None = None,
+    as_repeats: bool = False,
+    reduce: str | None = None,
     allow_graded: bool = False,
     range: tuple[float, float] | None = None,
     lower_is_better: bool | None = None,
@@ -248,6 +289,9 @@ def power(
         repeat_column: The column that numbers the repeats of a task.
         condition_column: The column that names each row's condition.
         duplicates: For rows that share an id: `"repeats"` averages them, and `"first"` or `"last"` keeps one.
+        records: The dotted path to the list of records in nested JSON, such as `"report.cases"`.
+        as_repeats: Whether a condition's files are runs of the same tasks, and not shards.
+        reduce: How a task's repeats give its score: `"mean"`, or such as `"pass@3"` or `"pass^3"`.
         allow_graded: Whether to admit native scores between 0 and 1.
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
@@ -263,8 +307,8 @@ def power(
     """
     question = planning.Question(delta=delta, tasks=tasks, margin=margin, power=power, alpha=alpha)
     reader = Reader(
+        metrics=wanted_metrics(metric),
         choices=Choices(
-            metric=metric,
             format=format,
             task=task,
             filter=filter,
@@ -273,6 +317,8 @@ def power(
             repeat_column=repeat_column,
             condition_column=condition_column,
             duplicates=duplicates,
+            records=records,
+            as_repeats=as_repeats,
         ),
         rules=Rules(
             allow_graded=allow_graded,
@@ -280,6 +326,7 @@ def power(
             lower_is_better=lower_is_better,
             unscored=unscored,
             groups=located_groups(groups),
+            reduce=reduce,
         ),
         manifest=manifest,
         frozen=located(frozen),
@@ -289,10 +336,12 @@ def power(
         return shown(planning.from_disagreement(disagreement, question), Plan)
     if disagreement is not None or a is None or b is None:
         raise InputError("give either a pilot pair, with --a, --b and any flags to read them, or --disagreement.")
-    read = reader.read([a, b], ["A", "B"])
+    read = reader.read([a, b], ["A", "B"])[0]
     if not isinstance(read, Lineup):
         raise InputError(
             "power plans a number of tasks from outcome files. For runs, compare says what they can detect."
         )
     policy = read.unscored or "fail"  # A plan has no verdict for the unscored to decide.
-    return shown(planning.from_pilot(read.tasks(policy), question), Plan)
+    if not isinstance(pilot := read.units(policy), Tasks):
+        raise InputError("power plans for a mean of tasks. For any other metric, compare says what they can detect.")
+    return shown(planning.from_pilot(pilot, question), Plan)

@@ -2,48 +2,57 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from nightproof.api.entry import PathLike, located
+from nightproof.api.metrics import Wanted
 from nightproof.comparison.ranking import MAX_CONDITIONS
-from nightproof.comparison.units import Units
-from nightproof.errors import InputError, check_choice
+from nightproof.comparison.suite import Measured
+from nightproof.errors import InputError, check_choice, quoted, some
 from nightproof.files.hashing import sha256
 from nightproof.protocol.lists import IdList
 from nightproof.protocol.looks import Ledger
 from nightproof.protocol.splitting import PARTITIONS
 from nightproof.tasks.lineup import Rules, line_up
 from nightproof.tasks.manifest import TaskList, read_manifest
+from nightproof.tasks.names import words_of
 from nightproof.tasks.selecting import Choices, Selector
-from nightproof.tasks.sources import NamedScores, Source
+from nightproof.tasks.sources import Source
 from nightproof.tasks.unscored import Lineup
+from nightproof.tasks.values import Within, is_by_position, is_path, only_shard
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Reader:
-    """Reads conditions under one set of keywords."""
+    """Reads conditions under one set of keywords. Only a `suite` may have slices and several `metrics`."""
 
+    metrics: Sequence[Wanted]
     choices: Choices
     rules: Rules
     manifest: IdList | None
     frozen: Path | None
     partition: str | None
+    suite: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.metrics) > 1 and not self.suite:
+            raise InputError("give one --metric. Only compare takes several.")
 
     def given(self) -> list[str]:
         """The keywords that were given."""
-        keywords = vars(self.choices) | vars(self.rules)
+        keywords = vars(self.choices) | vars(self.rules) | {"metric": self.metrics[0].name}
         keywords |= {"manifest": self.manifest, "frozen": self.frozen, "partition": self.partition}
         return [name for name, value in keywords.items() if value is not None and value is not False]
 
-    def read_many(self, conditions: Sequence[Any]) -> Lineup | Units:
+    def read_many(self, conditions: Sequence[Any]) -> Lineup | Measured:
         """Read the conditions of a ranking: several, or one list, mapping, data frame or file that holds them all."""
         is_a_collection = len(conditions) == 1 and not isinstance(conditions[0], str | os.PathLike)
         given: Any = conditions[0] if is_a_collection else conditions
-        if hasattr(given, "columns"):  # A data frame, with a column for each condition.
-            given = dict(given.items())
+        if hasattr(given, "columns"):
+            given = conditions_in(given, self._selector)
         sources: list[Source] = list(given.values() if isinstance(given, Mapping) else given)
         if len(sources) == 1 and isinstance(file := sources[0], str | os.PathLike) and not is_run(file):
             sources = [f"{os.fspath(file)}::{name}" for name in self._selector.conditions(file)] or sources
@@ -53,35 +62,87 @@ class Reader:
                 "Name those within a file as FILE::NAME."
             )
         if isinstance(given, Mapping):
-            return self.read(sources, list(map(str, given)), rename=True)
-        return self.read(sources, [f"condition {place}" for place in range(1, len(sources) + 1)])
+            return self.read(sources, list(map(str, given)), rename=True)[0]
+        return self.read(sources, [f"condition {place}" for place in range(1, len(sources) + 1)])[0]
 
-    def read(self, sources: Sequence[Source], names: Sequence[str], *, rename: bool = False) -> Lineup | Units:
-        """Read runs or outcomes. A mapping has no name of its own, so it takes the one given."""
-        sources = list(map(_plain_source, sources))
+    def against_itself(self, source: Source) -> list[Source]:
+        """Outcomes are read once, and doubled afterwards. A run is opened twice."""
+        source = only_shard(source)
+        return [source] * (2 if isinstance(source, str | os.PathLike) and is_run(source) else 1)
+
+    def sides_of(self, source: Source) -> list[Source]:
+        """The baseline and the candidate in one table of a judge's winners."""
+        source = only_shard(source)
+        is_file = isinstance(source, str | os.PathLike) and not is_run(source)
+        names = self._selector.competitors(source) if is_file or hasattr(source, "columns") else []
+        if not names:
+            raise InputError("give exactly one of --b and --aa.")
+        from nightproof.tasks.readers.winners import says_which_is_first
+
+        if not says_which_is_first(names):
+            raise InputError(f"nothing says which of {some(names)} is the baseline. Give each side as FILE::NAME.")
+        return [f"{os.fspath(source)}::{name}" if is_file else Within(source, name) for name in names]
+
+    def read(
+        self, sources: Sequence[Source], names: Sequence[str], *, rename: bool = False
+    ) -> list[Lineup] | list[Measured]:
+        """Read runs or outcomes, by each metric. A value from Python has no name, so it takes the one given."""
+        sources = list(map(only_shard, sources))
         if runs := [source for source in sources if isinstance(source, str | os.PathLike) and is_run(source)]:
             return self._read_runs(runs, len(sources))
-        given = [
-            name if rename or isinstance(source, Mapping) else None
-            for name, source in zip(names, sources, strict=False)
-        ]
-        return line_up(sources, given, self._selector, self._listed, self.rules)
+        if len(sizes := {len(source) for source in sources if is_by_position(source)}) > 1:
+            raise InputError(f"lists are paired by order, and these have {some(sorted(sizes))} scores. Give them ids.")
+        given = [name if rename or not is_path(source) else None for name, source in zip(names, sources, strict=False)]
+        first, *others = self.metrics
+        rules = replace(self.rules, **{key: value for key, value in _said_of(first).items() if value is not None})
+        lineups = [line_up(sources, given, self._selector, self._listed, rules)]
+        if others and self.rules.lower_is_better and lineups[0].sides[0].metric.lower_is_better is False:
+            raise InputError(f"--lower-is-better is for the first metric, {first.name}. For another, write NAME:lower.")
+        for metric in others:
+            lineups.append(self._read_another(sources, given, metric, lineups[0]))
+        return lineups
 
-    def _read_runs(self, runs: Sequence[PathLike], sources: int) -> Units:
+    def _read_another(
+        self, sources: Sequence[Source], names: list[str | None], metric: Wanted, first: Lineup
+    ) -> Lineup:
+        """It is no further look at a frozen test, and it is a mean of the repeats however the first is reduced."""
+        selector, listed = self._selector.of_another(str(metric.name)), replace(self._listed, ledger=None)
+        try:
+            lineup = line_up(sources, names, selector, listed, replace(self.rules, reduce=None, **_said_of(metric)))
+        except InputError as error:
+            advice = error.for_command.replace(
+                "Add --lower-is-better, or --higher-is-better", "Write NAME:lower or NAME:higher"
+            )
+            advice = advice.replace("with --range LOW HIGH", "as in NAME:0..10")
+            raise InputError(f"for the metric {quoted(metric.name)}: {advice}") from None
+        if lineup.sides[0].metric.name is None or lineup.sides[0].metric.is_condition:
+            raise InputError(f"{lineup.sides[0].name} has only one score. Give one --metric.")
+        return replace(lineup, standings=first.standings)
+
+    def _read_runs(self, runs: Sequence[PathLike], sources: int) -> list[Measured]:
         if len(runs) < sources:
             raise InputError(
                 f"{located(runs[0])} is a run, and can be compared only with other runs. Check the other paths."
             )
-        if unused := [name for name in self.given() if name != "metric"]:
-            raise InputError(f"--{unused[0].replace('_', '-')} is for outcome files. Runs take only --metric.")
-        from nightproof.study.judging import units_of
+        by = self.choices.by or ("subgroup" if self.rules.slices else None)
+        allowed = ("metric", "by", "slices", "groups") if by else ("metric",)
+        if unused := [name for name in self.given() if name not in allowed]:
+            raise InputError(f"--{unused[0].replace('_', '-')} is for outcome files. Runs take only --metric and --by.")
+        if any(each != Wanted(each.name) for each in self.metrics):
+            raise InputError("the metrics of runs have their own direction and range. Give only their names.")
+        from nightproof.study.judging import measured
         from nightproof.study.runs import StoredRun
+        from nightproof.study.subgroups import subgroups_of
 
-        return units_of([StoredRun.open(located(run)) for run in runs], self.choices.metric)
+        opened = [StoredRun.open(located(run)) for run in runs]
+        subgroups = self.rules.slices or (subgroups_of(opened[0], by, self.rules.groups) if by else {})
+        return [measured(opened, each.name, by, subgroups) for each in self.metrics]
 
     @cached_property
     def _selector(self) -> Selector:
-        return Selector(self.choices, self._listed.every)
+        first, *others = (each.name for each in self.metrics)
+        choices = replace(self.choices, metric=first)
+        return Selector(choices, self._listed.every, slices=self.suite, other_metrics=list(map(str, others)))
 
     @cached_property
     def _listed(self) -> TaskList:
@@ -98,15 +159,16 @@ def is_run(path: PathLike) -> bool:
     return os.path.exists(located(path) / "run.json")  # noqa: PTH110 (Path.exists raises on a long FILE::NAME.)
 
 
-def _plain_source(source: Source) -> Source:
-    """A list of one shard as that shard, and a pandas Series as a mapping."""
-    if isinstance(source, list | tuple) and len(source) == 1:
-        source = source[0]
-    if hasattr(source, "columns"):
-        raise InputError('give one column of a data frame, with the ids as its index: frame.set_index("id")["score"].')
-    if hasattr(source, "iloc") and hasattr(source, "to_dict"):
-        return NamedScores(source.to_dict(), getattr(source, "name", None))
-    return source
+def conditions_in(frame: Any, selector: Selector) -> dict[str, Source]:
+    """The conditions of a data frame. Unless it names them as a file would, each of its columns is one."""
+    has_ids = any(words_of(str(name))[-1:] == ("id",) for name in frame.columns)
+    if hasattr(frame, "iloc") and all(kind.kind in "biuf" for kind in frame.dtypes) and not has_ids:
+        return dict(frame.items())
+    return {name: Within(frame, name) for name in selector.conditions(frame)}
+
+
+def _said_of(metric: Wanted) -> dict[str, Any]:
+    return {"lower_is_better": metric.lower_is_better, "range": metric.range}
 
 
 def _frozen_tasks(folder: Path, partition: str, manifest: list[str] | None) -> TaskList:

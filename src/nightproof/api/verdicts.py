@@ -4,26 +4,33 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
 from nightproof.api.shown import Shown, shown
-from nightproof.comparison import engine, ranking, results
+from nightproof.comparison import ranking, results, suite
 from nightproof.comparison.settings import Settings
+from nightproof.comparison.suite import Measured
 from nightproof.comparison.units import Units
+from nightproof.errors import InputError
 from nightproof.files.publishing import check_suffix, publish, refuse_existing
 from nightproof.reporting.blocks import Block
 from nightproof.reporting.comparisons import answer, comparison_blocks
 from nightproof.reporting.plans import plan_blocks
 from nightproof.reporting.rankings import leader, ranking_blocks
-from nightproof.tasks.unscored import Lineup
+from nightproof.reporting.suites import flagged
+from nightproof.tasks.examples import examples_of
+from nightproof.tasks.unscored import Lineup, judged
+
+if TYPE_CHECKING:
+    import pyarrow
 
 _SMOKE_CHECK = "A was compared with itself. That is a smoke check of the files and the tool; it is no calibration."
 _POSITIONS = "Figures by repeat position are descriptive, and a position is not a verified random seed."
 
 
-class Comparison(results.Comparison, Shown, frozen=True):
+class Comparison(results.Comparison, Shown, frozen=True, dict=True):
     """Whether B beats A: the `verdict`, with its `delta`, `interval` and `p_value`. It is true if its gate passed."""
 
     def __bool__(self) -> bool:
@@ -32,6 +39,35 @@ class Comparison(results.Comparison, Shown, frozen=True):
                 "a comparison without a gate is neither true nor false. Pass require= or fail_if=, or read .verdict."
             )
         return self.decision.passed
+
+    def slices_table(self) -> "pyarrow.Table":
+        """A row for each slice and metric; without slices, for each metric. It has `to_pandas` and `to_pylist`."""
+        import pyarrow
+
+        rows = [cell.to_dict() for cell in self.slices or self.metrics]
+        kept = (
+            "name",
+            "metric",
+            "n_tasks",
+            "rate_a",
+            "rate_b",
+            "delta",
+            "low",
+            "high",
+            "p_value",
+            "p_adjusted",
+            "verdict",
+        )
+        return pyarrow.table({name: [(row | row["interval"])[name] for row in rows] for name in kept})
+
+    def tasks_table(self) -> "pyarrow.Table":
+        """A row for every task or person: its `id`, any `slice`, the scores `a` and `b`, and their `delta`."""
+        import pyarrow
+
+        if (each := vars(self).get("_each")) is None:
+            raise InputError("a copy of a comparison keeps only the tasks in its fixed and broken. Compare again.")
+        columns = {name: column for name, column in each.items() if column is not None}
+        return pyarrow.table(columns | {"delta": each["b"] - each["a"]})
 
     def to_html(self) -> str:
         """The page that `--html` writes."""
@@ -69,25 +105,43 @@ class Plan(results.Plan, Shown, frozen=True):
         return plan_blocks(self)
 
 
+class _Judged(NamedTuple):
+    result: results.Comparison
+    units: Units
+
+
 Paged = TypeVar("Paged", Comparison, Ranking)
 
 
-def compared(read: Lineup | Units, settings: Settings, *, aa: bool) -> Comparison:
-    """Compare two conditions, or one with itself."""
-    if isinstance(read, Units):
-        found = engine.compare(read, settings, 0, len(read.conditions) - 1)
-    else:
-        lineup = replace(read, sides=read.sides * 2, standings=read.standings * 2) if aa else read
-        found = lineup.judged(lambda tasks: engine.compare(tasks, settings), _findings, _in_brief)
-        found = _with_positions(found, lineup.positions())
-    return shown(found, Comparison, aa=aa, notes=(*found.notes, _SMOKE_CHECK) if aa else found.notes)
+def compared(read: list[Lineup] | list[Measured], settings: Settings, *, aa: bool, show: int | None) -> Comparison:
+    """Compare two conditions, or one with itself, by each metric that was read."""
+    lineups = [each for each in read if isinstance(each, Lineup)]
+    if aa:
+        lineups = [replace(each, sides=each.sides * 2, standings=each.standings * 2) for each in lineups]
+
+    def judge(policies: list[str]) -> _Judged:
+        metrics = list(map(Lineup.measured, lineups, policies)) or [each for each in read if isinstance(each, Measured)]
+        return _Judged(suite.compare(metrics, settings), metrics[0].whole)
+
+    found, units = judged(lineups, judge, _findings, _in_brief)
+    if lineups:
+        found = _with_positions(found, lineups[0].positions())
+        further = [caution for each in lineups[1:] for caution in each.beside_the_first(lineups[0])]
+        found = msgspec.structs.replace(found, cautions=(*found.cautions, *further), notes=(*found.notes, *further))
+    if lineups and show:
+        a, b = lineups[0].sides
+        examples = examples_of(found.broken[:show], a, b, lower_is_better=found.scale.lower_is_better)
+        found = msgspec.structs.replace(found, examples=examples)
+    result = shown(found, Comparison, aa=aa, notes=(*found.notes, _SMOKE_CHECK) if aa else found.notes)
+    vars(result)["_each"] = {"id": units.ids, "slice": units.slices, "a": units.each(0), "b": units.each(1)}
+    return result
 
 
-def ranked(read: Lineup | Units, alpha: float) -> Ranking:
+def ranked(read: Lineup | Measured, alpha: float) -> Ranking:
     """Rank several conditions."""
-    if isinstance(read, Units):
-        return shown(ranking.rank(read, alpha), Ranking)
-    return shown(read.judged(lambda tasks: ranking.rank(tasks, alpha), _wins, leader), Ranking)
+    if isinstance(read, Measured):
+        return shown(ranking.rank(read.whole, alpha), Ranking)
+    return shown(judged([read], lambda policies: ranking.rank(read.units(policies[0]), alpha), _wins, leader), Ranking)
 
 
 def check_page(html: Path | None) -> None:
@@ -124,16 +178,22 @@ def _with_positions(found: results.Comparison, positions: tuple[results.Repeat, 
     )
 
 
-def _findings(result: results.Comparison) -> object:
+def _findings(found: _Judged) -> object:
     """What may not depend on the unscored."""
-    return result.verdict, result.decision.no_worse, result.decision.equivalent, result.decision.passed
+    result, decision = found.result, found.result.decision
+    named = {
+        (cell.name, cell.metric, cell.verdict)
+        for cell in result.slices + result.metrics
+        if cell.verdict != "inconclusive"
+    }
+    return result.verdict, decision.no_worse, decision.equivalent, decision.passed, named
 
 
 def _wins(result: results.Ranking) -> object:
     return {(pair.a, pair.b) for pair in result.pairs if pair.verdict == "b_better"}
 
 
-def _in_brief(result: results.Comparison) -> str:
-    if result.decision.passed is None:
-        return answer(result)
-    return f"{answer(result)} The gate {'passes' if result.passed else 'fails'}."
+def _in_brief(found: _Judged) -> str:
+    result = found.result
+    gate = None if result.decision.passed is None else f"The gate {'passes' if result.passed else 'fails'}."
+    return " ".join(filter(None, (answer(result), *flagged(result), gate)))

@@ -13,6 +13,7 @@ from nightproof.cli.terminal import Terminal
 @flags.command(
     "compare before.json after.json",
     "compare --a main.eval --b branch.eval --require no-worse --margin 0.02 --markdown",
+    "compare old.csv new.csv --by category --metric accuracy --metric cost --require better",
     "compare --a main.xml --b branch.xml --fail-if worse",
     "compare --a study/runs/test/hdcza --b study/runs/test/trees --metric kappa",
 )
@@ -23,6 +24,11 @@ from nightproof.cli.terminal import Terminal
 @flags.choice("--require", "better", "no-worse", help="Exit 1 unless B is better, or no worse within --margin.")
 @flags.choice("--fail-if", "worse", help="Exit 1 only if B is shown worse, by more than any --margin.")
 @click.option("--margin", type=float, help="A difference too small to matter; 0.02 is 2 points.")
+@click.option("--by", metavar="FIELD", help="A verdict for each value of this column. Benchmarks are sliced unasked.")
+@flags.choice(
+    "--average", "macro", "pooled", help="Weigh slices or tasks alike.  [default: the tool's own, else pooled]"
+)
+@click.option("--show", type=int, metavar="N", help="Show the input and both outputs of N broken tasks.")
 @flags.alpha
 @flags.outcomes
 @click.option("--boot", type=int, help="Bootstrap resamples, which never decide.  [default: 10000]")

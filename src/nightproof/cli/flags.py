@@ -69,7 +69,16 @@ parquet = path("--parquet", help="The source of sleepkit's HDF5 files.  [default
 
 outcomes = together(
     path("--manifest", help="The ids of the tasks that each condition must have."),
-    click.option("--metric", metavar="NAME", help="Which score, where a file has several. For runs, such as kappa."),
+    click.option(
+        "--metric",
+        multiple=True,
+        metavar="NAME",
+        help="Which score, such as acc, macro_f1 or bleu. compare takes several.",
+    ),
+    switch("--as-repeats", help="A condition's files are runs of the same tasks."),
+    click.option(
+        "--reduce", metavar="mean|pass@K|pass^K", help="How a task's repeats give its score.  [default: mean]"
+    ),
     switch("--allow-graded", help="Admit native scores between 0 and 1."),
     click.option("--range", type=(float, float), metavar="LOW HIGH", help="Admit graded scores on this scale."),
     switch("--lower-is-better/--higher-is-better", help="Which way is better, where the file does not say."),
@@ -80,6 +89,7 @@ outcomes = together(
     path("--frozen", metavar="FOLDER", help="Compare on one partition of this frozen split."),
     choice("--partition", "train", "validation", "test", help="Which one.  [default: validation]"),
     click.option("--format", metavar="NAME", help="Such as table or inspect, where the files' is not recognised."),
+    click.option("--records", metavar="PATH", help="Where the rows are in nested JSON, such as report.cases."),
     click.option("--task", metavar="NAME", help="Which benchmark, where a folder has several."),
     click.option("--filter", metavar="NAME", help="Which of lm-eval's filters."),
     *(

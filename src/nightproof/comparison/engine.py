@@ -1,15 +1,12 @@
 """The one comparison engine: two conditions on the same units in, a verdict and its evidence out."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
 from nightproof.comparison.gates import decide, worst_case_interval
 from nightproof.comparison.levels import WORN_OUT, in_a_pair, look_of
 from nightproof.comparison.results import Bin, Bootstrap, Change, Comparison, Interval, McNemar, Verdict
 from nightproof.comparison.settings import Settings
-from nightproof.comparison.units import Units
+from nightproof.comparison.units import Positions, Units
 from nightproof.stats import bootstrap, mcnemar, paired, power
 from nightproof.stats.jackknife import Floats, defined
 
@@ -28,9 +25,8 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     gains = units.directions(a, b) * (-1 if units.scale.lower_is_better else 1)
     resampled, notes = _bootstrap(units, settings, a, b)
     spread = test.standard_error
-    sizes = units.id_sizes
     worst_case = worst_case_interval(units, a, b, test, alpha)
-    rate_a = units.pooled(a).value
+    rate_a = units.rate(a)
     return Comparison(
         verdict=verdict,
         delta=units.delta(a, b),
@@ -47,7 +43,7 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         n_tasks=len(units.ids),
         n_groups=None if units.group_names is None else len(units.group_names),
         rate_a=rate_a,
-        rate_b=units.pooled(b).value,
+        rate_b=units.rate(b),
         standard_error=spread.standard_error if spread else None,
         degrees_of_freedom=spread.degrees if spread else None,
         detectable=_detectable(units, test, level) if verdict == "inconclusive" and allowance.may_claim else None,
@@ -65,8 +61,8 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         cautions=units.cautions,
         n_fixed=int((gains > 0).sum()),
         n_broken=int((gains < 0).sum()),
-        fixed=_largest(units.ids, units.each(a), units.each(b), sizes, np.flatnonzero(gains > 0)),
-        broken=_largest(units.ids, units.each(a), units.each(b), sizes, np.flatnonzero(gains < 0)),
+        fixed=_listed(units, a, b, gains),
+        broken=_listed(units, a, b, -gains),
         groups=_groups(units, a, b),
         differences=_histogram(each),
     )
@@ -98,7 +94,9 @@ def _detectable(units: Units, test: paired.Test, alpha: float) -> float | None:
 
 
 def _bootstrap(units: Units, settings: Settings, a: int, b: int) -> tuple[Bootstrap | None, tuple[str, ...]]:
-    counts, statistic, draws = units.resampling(a, b)
+    if (resampling := units.resampling(a, b)) is None:
+        return None, ()
+    counts, statistic, draws = resampling
     resamples, cap = bootstrap.resamples_for(draws, settings.boot), f"its limit of {bootstrap.MAX_DRAWS:,} draws"
     if not resamples:
         return None, (f"The bootstrap is left out: under 1,000 resamples fit {cap}. It never decides.",)
@@ -134,14 +132,31 @@ def _groups(units: Units, a: int, b: int) -> tuple[Change, ...]:
     if (names := units.group_names) is None:
         return ()
     first, second = units.pooled(a), units.pooled(b)
-    return _largest(names, first.alone, second.alone, first.sizes, np.arange(len(names)))
-
-
-def _largest(ids: Sequence[str], a: Floats, b: Floats, sizes: Floats, among: NDArray[np.intp]) -> tuple[Change, ...]:
-    order = np.argsort(-np.abs(paired.differences(a[among], b[among])).astype(np.float32), kind="stable")
+    order = _largest_first(first.alone, second.alone, np.arange(len(names)))[:MAX_LISTED].tolist()
     return tuple(
-        Change(ids[i], defined(a[i]), defined(b[i]), int(sizes[i])) for i in among[order[:MAX_LISTED]].tolist()
+        Change(names[i], defined(first.alone[i]), defined(second.alone[i]), int(first.sizes[i])) for i in order
     )
+
+
+def _listed(units: Units, a: int, b: int, moves: Floats) -> tuple[Change, ...]:
+    """Those that move up, the largest first. Slices take turns, beginning with the one that moves up most."""
+    first, second, sizes, slices = units.each(a), units.each(b), units.id_sizes, units.slices
+    order = _largest_first(first, second, np.flatnonzero(moves > 0))
+    if slices is not None:
+        codes = np.unique(np.array(slices), return_inverse=True)[1]
+        by_slice = np.argsort(codes[order], kind="stable")
+        turns = np.empty(len(order), np.intp)
+        turns[by_slice] = np.arange(len(order)) - np.searchsorted(codes[order][by_slice], codes[order][by_slice])
+        net = np.bincount(codes, moves) / np.bincount(codes)
+        order = order[np.lexsort((-net[codes[order]], turns))]
+    return tuple(
+        Change(units.ids[i], defined(first[i]), defined(second[i]), int(sizes[i]), slices[i] if slices else None)
+        for i in order[:MAX_LISTED].tolist()
+    )
+
+
+def _largest_first(a: Floats, b: Floats, among: Positions) -> Positions:
+    return among[np.argsort(-np.abs(paired.differences(a[among], b[among])).astype(np.float32), kind="stable")]
 
 
 def _histogram(each: Floats) -> tuple[Bin, ...]:

@@ -1,6 +1,6 @@
 """The gates: hold a comparison's interval against the margin, and say whether B passes."""
 
-from nightproof.comparison.results import Decision, Interval, Verdict
+from nightproof.comparison.results import Decision, Interval, Scale, Verdict
 from nightproof.comparison.settings import Settings
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError
@@ -40,8 +40,8 @@ def decide(
     if settings.fail_if and verdict == "descriptive":
         raise InputError("--fail-if needs a verdict, and these runs are not both held out. See --trained-on.")
 
-    shown_loss, _ = _as_losses(limits, units)
-    least_loss, possible_loss = _as_losses(worst_case or limits, units)
+    shown_loss, _ = as_losses(limits, units.scale)
+    least_loss, possible_loss = as_losses(worst_case or limits, units.scale)
     no_worse = equivalent = None
     if margin is not None and not _is_open(units):
         no_worse = verdict != "descriptive" and possible_loss < margin
@@ -79,11 +79,11 @@ def check_margin(units: Units, margin: float | None, *, asks_no_worse: bool) -> 
 
 def _is_open(units: Units) -> bool:
     """Whether these are tasks' scores without an upper bound, so that one unseen task could outweigh them all."""
-    return units.scale.high is None and units.kind == "tasks"
+    return units.scale.high is None and units.scale.metric is None
 
 
-def _as_losses(limits: Interval, units: Units) -> tuple[float, float]:
+def as_losses(limits: Interval, scale: Scale) -> tuple[float, float]:
     """The least and the most by which an interval has B worse."""
-    if units.scale.lower_is_better:
+    if scale.lower_is_better:
         return limits.low, limits.high
     return 0.0 - limits.high, 0.0 - limits.low

@@ -59,6 +59,7 @@ class Change(Record, frozen=True):
     a: float | None
     b: float | None
     size: int
+    slice: str | None = None
 
 
 class McNemar(Record, frozen=True):
@@ -124,6 +125,47 @@ class Decision(Record, frozen=True):
     fail_if: str | None = None
     possible_loss: float | None = None
     shown_loss: float | None = None
+    worse_slices: tuple[str, ...] = ()
+    """Those that are shown worse in the first metric, beyond any margin. They fail any gate."""
+
+
+class Cell(Record, frozen=True, kw_only=True):
+    """One slice under one metric, or one metric over all slices.
+
+    Its interval is at the `level` at which Holm's method tested it. `of_metric` counts the metrics from 0.
+    """
+
+    name: str
+    metric: str
+    of_metric: int = 0
+    n_tasks: int
+    rate_a: float | None
+    rate_b: float | None
+    delta: float
+    interval: Interval
+    level: float
+    p_value: float
+    p_adjusted: float
+    verdict: Verdict
+    method: Method
+    scale: Scale
+
+
+class Average(Record, frozen=True):
+    """The overall answer by the `macro` or the `pooled` average."""
+
+    name: str
+    delta: float
+    verdict: Verdict
+
+
+class Example(Record, frozen=True):
+    """A broken task's input and both outputs. Each is empty where the log does not have it."""
+
+    id: str
+    input: str
+    a: str
+    b: str
 
 
 class Comparison(Record, frozen=True, kw_only=True):
@@ -180,6 +222,12 @@ class Comparison(Record, frozen=True, kw_only=True):
     broken: tuple[Change, ...]
     groups: tuple[Change, ...]
     differences: tuple[Bin, ...]
+    sliced_by: str | None = None
+    average: str | None = None
+    other_average: Average | None = None
+    slices: tuple[Cell, ...] = ()
+    metrics: tuple[Cell, ...] = ()
+    examples: tuple[Example, ...] = ()
 
     @property
     def passed(self) -> bool:

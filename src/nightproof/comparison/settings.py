@@ -17,6 +17,7 @@ class Settings:
     margin: float | None = None
     require: str | None = None
     fail_if: str | None = None
+    average: str | None = None
 
     def __post_init__(self) -> None:
         check_between("--alpha", self.alpha, 0, 1)
@@ -29,6 +30,8 @@ class Settings:
             check_choice("--require", self.require, ("better", "no-worse"))
         if self.fail_if is not None:
             check_choice("--fail-if", self.fail_if, ("worse",))
+        if self.average is not None:
+            check_choice("--average", self.average, ("macro", "pooled"))
         if self.require and self.fail_if:
             raise InputError("give one gate: --require asks for proof that B is good, and --fail-if that it is bad.")
         if self.require == "no-worse" and self.margin is None:

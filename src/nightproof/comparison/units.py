@@ -3,9 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from nightproof.errors import counted
 from nightproof.stats import paired
 from nightproof.stats.jackknife import Bounds, Floats, Pooled, interval, mean_of
 
+Positions = NDArray[np.intp]
+
 
 class Resampling(NamedTuple):
     """How many units there are of each kind, the difference as a function of those counts, and a resample's cost."""
@@ -23,6 +25,11 @@ class Resampling(NamedTuple):
     counts: NDArray[np.int64]
     statistic: Callable[[Floats], Floats]
     draws: int
+
+    @classmethod
+    def of_pooled(cls, a: Pooled, b: Pooled, draws: int) -> Self:
+        """Where each unit is of its own kind."""
+        return cls(np.ones(len(a.sizes), np.int64), lambda weights: b.weighted(weights) - a.weighted(weights), draws)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,7 +39,6 @@ class Units(ABC):
     `span` is the largest difference that the scale allows. On an open scale, it is the largest score seen.
     """
 
-    kind: ClassVar[UnitKind]
     conditions: Sequence[Condition]
     scale: Scale
     span: float
@@ -43,6 +49,13 @@ class Units(ABC):
     unscored: Unscored | None = None
     simulated: bool = False
     meaning: str | None = None
+    slices: Sequence[str] | None = None
+    """The slice of each of `ids`."""
+
+    @property
+    @abstractmethod
+    def kind(self) -> UnitKind:
+        """Whether `ids` are tasks or people."""
 
     @property
     @abstractmethod
@@ -62,8 +75,8 @@ class Units(ABC):
         """The test of B minus A."""
 
     @abstractmethod
-    def resampling(self, a: int, b: int) -> Resampling:
-        """What the bootstrap of B minus A draws from."""
+    def resampling(self, a: int, b: int) -> Resampling | None:
+        """What the bootstrap of B minus A draws from, if there is one."""
 
     @property
     def binary(self) -> bool:
@@ -89,9 +102,18 @@ class Units(ABC):
         """Whether each of `ids` goes up (1) or down (-1) from A to B."""
         return np.sign(paired.differences(self.each(a), self.each(b)))
 
+    def rate(self, condition: int) -> float:
+        """A condition's score."""
+        return self.pooled(condition).value
+
     def delta(self, a: int, b: int) -> float:
         """The pooled difference, B minus A."""
-        return float(paired.differences(np.array(self.pooled(a).value), np.array(self.pooled(b).value)))
+        return float(paired.differences(np.array(self.rate(a)), np.array(self.rate(b))))
+
+    def left_out(self, a: int, b: int) -> Floats:
+        """That difference without each of the independent units."""
+        first, second = self.pooled(a).left_out, self.pooled(b).left_out
+        return np.where(np.isnan(first + second), np.nan, paired.differences(first, second))
 
     def b_leads(self, a: int, b: int) -> bool:
         """Whether the estimate has B better than A."""
@@ -108,17 +130,50 @@ class Units(ABC):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Tasks(Units):
-    """Mean scores, with a row for each condition and a column for each task. `groups` has each task's group."""
+class TaskUnits(Units):
+    """Tasks under any metric. `groups` has each one's group."""
 
     kind: ClassVar[UnitKind] = "tasks"
-    scores: Floats
     groups: Sequence[str] | None = None
-    repeated: bool = False
 
     @cached_property
     def group_names(self) -> Sequence[str] | None:
         return None if self.groups is None else sorted(set(self.groups))
+
+    @cached_property
+    def codes(self) -> Positions:
+        """The number of each task's independent unit."""
+        if self.groups is None:
+            return np.arange(len(self.ids))
+        position = {name: number for number, name in enumerate(self.group_names or ())}
+        return np.fromiter(map(position.__getitem__, self.groups), np.intp)
+
+    def within(self, tasks: Positions) -> Self:
+        """The tasks at these positions."""
+        kept = tasks.tolist()
+        groups = self.groups and [self.groups[at] for at in kept]
+        return replace(self, ids=[self.ids[at] for at in kept], groups=groups, slices=None)
+
+    def by_slice(self) -> dict[str, Units]:
+        """The tasks of each slice."""
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.slices or ()):
+            positions.setdefault(name, []).append(position)
+        return {name: self.within(np.array(positions[name])) for name in sorted(positions)}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tasks(TaskUnits):
+    """Mean scores, with a row for each condition and a column for each task."""
+
+    scores: Floats
+    repeated: bool = False
+
+    def within(self, tasks: Positions) -> Self:
+        return replace(super().within(tasks), scores=self.scores[:, tasks])
+
+    def left_out(self, a: int, b: int) -> Floats:
+        return mean_of(self._differences(a, b), self._sizes).left_out
 
     @cached_property
     def binary(self) -> bool:
@@ -140,8 +195,7 @@ class Tasks(Units):
         totals = self._differences(a, b)
         if self.groups is None:
             return paired.for_passes(totals) if self.binary else paired.for_tasks(totals, self.span)
-        left_out = mean_of(totals, self._sizes).left_out
-        return paired.for_groups(totals, self.delta(a, b), left_out, self._sizes, self.span)
+        return paired.for_groups(totals, self.delta(a, b), self.left_out(a, b), self._sizes, self.span)
 
     def test_of_tasks(self, a: int, b: int) -> paired.GaffkeTest:
         return paired.for_tasks(paired.differences(self.each(a), self.each(b)), self.span)
@@ -161,17 +215,12 @@ class Tasks(Units):
         return paired.differences(self._totals[a], self._totals[b])
 
     @cached_property
-    def _codes(self) -> NDArray[np.intp]:
-        position = {name: number for number, name in enumerate(self.group_names or ())}
-        return np.fromiter(map(position.__getitem__, self.groups or ()), np.intp)
-
-    @cached_property
     def _sizes(self) -> Floats:
-        return np.ones(len(self.ids)) if self.groups is None else np.bincount(self._codes).astype(float)
+        return np.ones(len(self.ids)) if self.groups is None else np.bincount(self.codes).astype(float)
 
     @cached_property
     def _totals(self) -> Floats:
-        return self.scores if self.groups is None else np.array([np.bincount(self._codes, row) for row in self.scores])
+        return self.scores if self.groups is None else np.array([np.bincount(self.codes, row) for row in self.scores])
 
     @cached_property
     def _pooled(self) -> list[Pooled]:
@@ -208,19 +257,13 @@ class People(Units):
     def each(self, condition: int) -> Floats:
         return self.metrics[condition].alone
 
-    def test(self, a: int, b: int) -> paired.Test:
-        first, second = self.metrics[a], self.metrics[b]
-        undefined = np.isnan(first.left_out + second.left_out)
-        left_out = np.where(undefined, np.nan, paired.differences(first.left_out, second.left_out))
+    def left_out(self, a: int, b: int) -> Floats:
         # Two learners' folds share their training data, which the jackknife does not see. This widens its error.
-        if {a, b} <= self.out_of_fold:
-            left_out = left_out * math.sqrt(2)
-        return paired.for_groups(
-            paired.contributions(first, second), self.delta(a, b), left_out, first.sizes, self.span
-        )
+        return super().left_out(a, b) * (math.sqrt(2) if {a, b} <= self.out_of_fold else 1)
+
+    def test(self, a: int, b: int) -> paired.Test:
+        moved = paired.contributions(self.metrics[a], self.metrics[b])
+        return paired.for_groups(moved, self.delta(a, b), self.left_out(a, b), self.metrics[a].sizes, self.span)
 
     def resampling(self, a: int, b: int) -> Resampling:
-        first, second = self.metrics[a], self.metrics[b]
-        return Resampling(
-            np.ones(len(self.ids), np.int64), lambda w: second.weighted(w) - first.weighted(w), self.draws
-        )
+        return Resampling.of_pooled(self.metrics[a], self.metrics[b], self.draws)

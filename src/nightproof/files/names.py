@@ -1,7 +1,9 @@
 """The names and cells of users' tables, as far as they can be spoken of without Arrow."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from nightproof.errors import quoted
@@ -26,3 +28,21 @@ def cell_fault(column: str, cell: str, fault: str) -> str:
     if cell.startswith(UNSTORED):
         fault = "is a formula without a stored value. Open the workbook in Excel or LibreOffice, and save it."
     return f"{column} {quoted(cell.removeprefix(UNSTORED))} {fault}"
+
+
+def without_shared(names: Sequence[str], longest: int) -> list[str]:
+    """Where some name is too long, all without the whole words at either end that they share.
+
+    >>> without_shared(["results_2025_gpt-5_final.json", "results_2025_opus_final.json"], 20)
+    ['...gpt-5...', '...opus...']
+    """
+    if len(set(names)) < 2 or max(map(len, names)) <= longest:
+        return list(names)
+    words = [re.split(r"(?<=[\s_/:,-])(?=[^\W_])", name) for name in names]
+    start = min(len(os.path.commonprefix(words)), min(map(len, words)) - 1)  # noqa: RUF071 (These are no paths.)
+    if start and all(each[start][0].isdigit() for each in words):  # A bare number would not say what it counts.
+        start -= 1
+    rests = [each[start:][::-1] for each in words]
+    end = min(len(os.path.commonprefix(rests)), min(map(len, rests)) - 1)  # noqa: RUF071
+    kept = ["".join(each[end:][::-1]) for each in rests]
+    return ["..." * bool(start) + (text.rstrip(" _/:,-") + "..." if end else text) for text in kept]

@@ -14,6 +14,7 @@ from nightproof.files.strict_json import parse_json
 from nightproof.protocol.splitting import checked_groups
 
 GroupsSource = Path | Mapping[str, str] | None
+_MOST_SUBGROUPS = 12
 _PEOPLE = [f"{name}{ending}" for name in ("person", "participant", "subject", "patient") for ending in ("", "_id")]
 _COLUMNS = {
     "id": ("series_id", "series", "recording_id", "recording", "task_id", "task", "id", "file", "filename"),
@@ -55,6 +56,27 @@ def read_grouping(source: GroupsSource, ids: Collection[str], *, exact: bool = T
     checked = checked_groups(groups, ids, where, exact=exact)
     _refuse_respellings(checked, where)
     return Grouping(checked, sha256(content))
+
+
+def read_subgroups(source: GroupsSource, groups: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """Each further column of a table that sorts these people into a few subgroups, by person.
+
+    Names and birth dates have too many values to be among them.
+    """
+    if not isinstance(source, Path) or _holds_an_object(source):
+        return {}
+    from nightproof.files.tables import open_table
+
+    table = open_table(source, _COLUMNS)
+    rows, people = table.read_every_column(), set(groups.values())
+    whose = [groups.get(id_, groups.get(Path(id_).stem)) for id_ in table.read("id").strings("id")]
+    found = {}
+    for name in rows.cells.keys() - {column for columns in table.matches.values() for column in columns[:1]}:
+        pairs = {(person, value) for person, value in zip(whose, rows.strings(name), strict=False) if person and value}
+        is_few = 1 < len({value for _, value in pairs}) <= min(_MOST_SUBGROUPS, len(people) / 2)
+        if is_few and len(dict(pairs)) == len(pairs):
+            found[name] = dict(sorted(pairs))
+    return found
 
 
 def _holds_an_object(path: Path) -> bool:

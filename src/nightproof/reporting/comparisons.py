@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from nightproof.comparison.levels import WORN_OUT
 from nightproof.comparison.results import Change, Comparison, Ranking
 from nightproof.errors import counted
+from nightproof.files.names import without_shared
 from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.gates import gate, is_past_margin, margin_findings
 from nightproof.reporting.inputs import exposures, what_was_read
 from nightproof.reporting.looks import look_of_comparison
+from nightproof.reporting.suites import averaging, example_blocks, flagged, suite_blocks
 from nightproof.reporting.words import (
     METHODS,
     SIMULATED,
@@ -21,7 +23,7 @@ from nightproof.reporting.words import (
     sides,
 )
 
-_SHOWN = 5
+_SHOWN, _LONGEST_ID = 5, 80
 
 
 def comparison_blocks(result: Comparison) -> Iterator[Block]:
@@ -30,13 +32,15 @@ def comparison_blocks(result: Comparison) -> Iterator[Block]:
     yield paragraph(gate(result), answer(result), f"{changes(result)} {reading(result)}", *qualifications(result))
     scores = [("A", result.a.name, numbers.score(result.rate_a)), ("B", result.b.name, numbers.score(result.rate_b))]
     yield TextTable("<<>", ("", "condition", result.scale.label or "score"), scores)
+    yield from suite_blocks(result)
     if result.fixed or result.broken:
-        gained, lost = ("gained", "lost") if result.units == "people" else ("fixed", "broken")
+        gained, lost = ("gained", "lost") if result.scale.metric else ("fixed", "broken")
         rows = [
             *_change_rows(gained, result.fixed, result.n_fixed, numbers),
             *_change_rows(lost, result.broken, result.n_broken, numbers),
         ]
         yield TextTable("<<>>", ("", "person" if result.units == "people" else "task", "A", "B"), rows)
+    yield from example_blocks(result)
     yield paragraph(*asides(result))
 
 
@@ -55,6 +59,7 @@ def answer(result: Comparison) -> str:
         opening = "Descriptive only" if result.verdict == "descriptive" else "Can't tell which is better"
         opening = "A/A smoke check" if result.aa else opening
         claim = f"{opening}: {b} minus {a} is {numbers.difference(result.delta, '+')}{metric}"
+    claim += " overall" if result.slices else ""
     interval = f"{confidence(result.level)} interval {numbers.between(low, high)}"
     return (
         f"{claim} ({interval}; p {p_text(result.p_value, result.level)}, {METHODS[result.method]}, {evidence(result)})."
@@ -79,11 +84,16 @@ def changes(result: Comparison) -> str:
 
 def reading(result: Comparison) -> str:
     """Which scores were read, and which way is better."""
+    if len({cell.metric for cell in result.slices if not cell.of_metric}) > 1:
+        better = "lower" if result.scale.lower_is_better else "higher"
+        return f"Read: each benchmark's own metric, where {better} is better."
     return what_was_read([result.a, result.b], result.scale)
 
 
 def qualifications(result: Comparison) -> Iterator[str | None]:
     """All else that a reader must know before acting on the answer."""
+    yield from flagged(result)
+    yield averaging(result)
     yield _relative_change(result)
     yield limitation(result)
     yield look_of_comparison(result)
@@ -112,8 +122,8 @@ def limitation(result: Comparison) -> str | None:
 def asides(result: Comparison) -> Iterator[str]:
     """What is reported, but does not decide."""
     numbers = numbers_of(result)
-    if result.units == "people":
-        yield "The interval of a metric that is pooled over people is approximate."
+    if result.scale.metric is not None:
+        yield f"The interval of a metric that is pooled over {result.units} is approximate."
     if boot := result.bootstrap:
         limits = numbers.between(boot.low, boot.high)
         yield f"Bootstrap of B minus A, which does not decide: {limits} ({counted(boot.n_boot, 'resample')})."
@@ -161,12 +171,11 @@ def _change_rows(
     label: str, listed_changes: Sequence[Change], total: int, numbers: Numbers
 ) -> Iterator[tuple[str, ...]]:
     whole = not numbers.unit and all(score in (0, 1) for change in listed_changes for score in (change.a, change.b))
-    for number, change in enumerate(listed_changes[:_SHOWN]):
+    names = without_shared([change.id for change in listed_changes[:_SHOWN]], _LONGEST_ID)
+    for number, (change, name) in enumerate(zip(listed_changes, names, strict=False)):
         scores = (f"{score:g}" if whole else numbers.score(score) for score in (change.a, change.b))
-        yield (
-            "" if number else label,
-            change.id if len(change.id) <= 80 else f"{change.id[:38]}...{change.id[-39:]}",
-            *scores,
-        )
+        short = name if len(name) <= _LONGEST_ID else f"{name[:38]}...{name[-39:]}"
+        where = f" ({change.slice})" if change.slice and change.slice not in change.id else ""
+        yield "" if number else label, short + where, *scores
     if total > _SHOWN:
         yield "", f"and {total - _SHOWN:,} more", "", ""

@@ -4,29 +4,33 @@ from collections.abc import Iterator
 
 from nightproof.comparison.levels import WORN_OUT
 from nightproof.comparison.results import Comparison
+from nightproof.reporting.suites import regression
 from nightproof.reporting.words import independent_units, numbers_of, sides
 
 
 def gate(result: Comparison) -> str | None:
-    """PASSED or FAILED, with the reason in numbers."""
+    """PASSED or FAILED, with the reason in numbers. Without a gate, any slice that would fail one."""
     decision = result.decision
     if decision.passed is None:
-        return None
+        return f"{worse}." if (worse := regression(result)) else None
     if result.verdict == "descriptive":
         reason = "only runs that are held out can pass a gate"
+    elif worse := regression(result):
+        reason = worse
     elif decision.require == "better":
         reason = _whether_better(result)
     elif decision.require == "no-worse":
         reason = _how_much_worse(result)
     else:
         reason = _whether_shown_worse(result)
-    return f"{'PASSED' if decision.passed else 'FAILED'}: {reason}."
+    scope = "overall, " if result.slices and not decision.worse_slices else ""
+    return f"{'PASSED' if decision.passed else 'FAILED'}: {scope}{reason}."
 
 
 def margin_findings(result: Comparison) -> Iterator[str]:
     """What `--margin` shows beyond the gate, and what could change a failure."""
     decision, (a, b) = result.decision, sides(result)
-    if decision.margin is None or decision.fail_if or result.verdict == "descriptive":
+    if decision.margin is None or decision.fail_if or decision.worse_slices or result.verdict == "descriptive":
         return
     numbers = numbers_of(result)
     if decision.no_worse is None:

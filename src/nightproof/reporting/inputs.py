@@ -16,7 +16,7 @@ def what_was_read(conditions: Sequence[Condition], scale: Scale) -> str:
         list(dict.fromkeys(quoted(name) for condition in conditions if (name := getattr(condition, part))))
         for part in ("metric", "filter", "id_column")
     )
-    noun = "column" if any(condition.id_column for condition in conditions) else "metric"
+    noun = "column" if any(condition.id_column for condition in conditions) and not scale.metric else "metric"
     scores = f"the {noun}{'s' if len(metrics) > 1 else ''} {listed(metrics)}" if metrics else "each task's score"
     if filters:
         scores += f" under the filter {listed(filters)}"

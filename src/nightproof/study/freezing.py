@@ -17,7 +17,7 @@ from nightproof.files.folders import content_sha256, files_of
 from nightproof.files.hashing import ChangedError, check_hash, sha256, sha256_of
 from nightproof.files.packing import suffix_of
 from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
-from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content, read_grouping
+from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content, read_grouping, read_subgroups
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock
@@ -29,6 +29,7 @@ from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder, Manifest, Request, read_study_file
 from nightproof.study.frozen import Design, Frozen, adopt, freeze_split, read_frozen
 from nightproof.study.index import IndexFile, write_index
+from nightproof.study.subgroups import SUBGROUPS, Subgroups
 from nightproof.workers import Workers
 
 _INDEXED = ("validation", "test")
@@ -188,6 +189,8 @@ def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Froz
     check_one_person_is_one_group(coverage, Grouping(frozen.groups, frozen.protocol.supplied_groups_sha256))
     frozen.write(draft / "frozen")
     files = {"coverage.json": audited} | {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}
+    if subgroups := read_subgroups(order.groups, frozen.groups):
+        files[SUBGROUPS] = _written(draft / SUBGROUPS, Subgroups(dict(sorted(subgroups.items()))).encode())
     if order.labelling.file is None or coverage.events_sha256 is None:
         return frozen, files, None
     copy = _copy_annotations(order.labelling.file, draft)

@@ -1,10 +1,12 @@
 """Runs as the units of a comparison: one pooled metric, with the group as the unit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from nightproof.comparison.ranking import rank
 from nightproof.comparison.results import Condition, Ranking, Scale
+from nightproof.comparison.suite import Measured
 from nightproof.comparison.units import People
 from nightproof.errors import InputError, counted, some
 from nightproof.files.hashing import sha256_of
@@ -17,8 +19,29 @@ from nightproof.study.looking import WATCHED, look_again, seen_in
 from nightproof.study.runs import StoredRun
 
 
-def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = ()) -> People:
-    """Line up runs that were scored on one index. The default metric is the one chosen when their study was frozen."""
+def measured(runs: Sequence[StoredRun], metric: str | None, by: str | None, subgroups: Mapping[str, str]) -> Measured:
+    """The runs by one metric, over everyone and in each of the subgroups that some column sorts them into."""
+    whole = units_of(runs, metric)
+    label = str(whole.scale.label)
+    if by is None:
+        return Measured(label, whole, {})
+    if lacking := [person for person in whole.ids if person not in subgroups]:
+        raise InputError(f"there is no {by} for {some(lacking)}. Give everyone one.")
+    slices = [subgroups[person] for person in whole.ids]
+    parts = {}
+    for name in sorted(set(slices)):
+        people = {person for person in whole.ids if subgroups[person] == name}
+        parts[name] = units_of(runs, metric, among=people)
+    return Measured(label, replace(whole, slices=slices), parts, sliced_by=by)
+
+
+def units_of(
+    runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ...] = (), among: Collection[str] | None = None
+) -> People:
+    """Line up runs that were scored on one index, for all their people or for those `among` some.
+
+    The default metric is the one chosen when their study was frozen.
+    """
     frozen = _frozen_metric(runs[0])
     metric = metric_named(metric or frozen or DEFAULT_METRIC)
     headline, level = HEADLINES[metric], shared_level(run.tallies.series for run in runs)
@@ -38,13 +61,13 @@ def units_of(runs: Sequence[StoredRun], metric: str | None, notes: tuple[str, ..
     scored = {tally.group for tally in series.values() if tally.counts_towards(metric)}
     if empty := sorted({tally.group for tally in series.values()} - scored):
         notes += (f"Left out, with nothing to score: {counted(len(empty), 'person', 'people')} ({some(empty, 3)}).",)
-    kept = [id_ for id_, tally in series.items() if tally.group in scored]
+    kept = [id_ for id_, tally in series.items() if tally.group in scored and (among is None or tally.group in among)]
     if headline.measure:
         kept, notes = _measured_by_all(runs, kept, headline.measure, level, notes)
     if level and metric.startswith("stage_"):
         notes += (f"Stages are compared at the finest level that all have: {', '.join(map(written, level.classes))}.",)
     grouped = [Grouped({id_: run.tallies.series[id_] for id_ in kept}, level) for run in runs]
-    pooled = [found for groups in grouped if (found := groups.pooled(metric))]
+    pooled = [found for groups in grouped if (found := headline.pool(groups))]
     low, high = headline.bounds
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
     if frozen not in (None, metric):

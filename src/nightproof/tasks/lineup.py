@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from nightproof.errors import InputError, check_choice, counted, printable, quoted
+from nightproof.comparison.results import Scale
+from nightproof.errors import InputError, check_choice, counted
 from nightproof.files.hashing import sha256
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.protocol.looks import Seen, Standing
@@ -14,10 +14,14 @@ from nightproof.protocol.splitting import checked_groups
 from nightproof.tasks import pairing
 from nightproof.tasks.manifest import TaskList
 from nightproof.tasks.means import without_mean_row
+from nightproof.tasks.names import is_cost
+from nightproof.tasks.naming import told_apart
 from nightproof.tasks.outcomes import Outcomes
+from nightproof.tasks.reducing import Reducer
 from nightproof.tasks.repositories import repositories
 from nightproof.tasks.selecting import Choices, Selector
-from nightproof.tasks.selecting.scale import Scoring, missing_code, scoring_of
+from nightproof.tasks.selecting.scale import Scoring, missing_code, scoring_of, scoring_of_corpus
+from nightproof.tasks.slicing import merged, slicing_of
 from nightproof.tasks.sources import Source
 from nightproof.tasks.unscored import Lineup
 
@@ -31,9 +35,13 @@ class Rules:
     allow_graded: bool = False
     unscored: str | None = None
     groups: GroupsSource = None
+    reduce: str | None = None
+    slices: Mapping[str, str] | None = None
+    """`by`, where Python gives a mapping."""
 
     def __post_init__(self) -> None:
         check_choice("--unscored", self.unscored or "fail", ("fail", "drop"))
+        Reducer.named(self.reduce)
 
 
 def line_up(
@@ -41,7 +49,11 @@ def line_up(
 ) -> Lineup:
     """Read and pair conditions. `names` replace their own where given."""
     choices = selector.choices
-    conditions = _named([selector.outcomes(source) for source in sources], names, sources)
+    conditions = [selector.outcomes(source) for source in sources]
+    chosen = told_apart([name or each.name for name, each in zip(names, conditions, strict=True)], sources)
+    conditions = [replace(outcomes, name=name) for outcomes, name in zip(conditions, chosen, strict=True)]
+    if not selector.is_first_metric:
+        conditions = list(map(_with_costs_lower, conditions))
     if rules.unscored and all(outcomes.strict for outcomes in conditions):
         raise InputError("native outcomes have no unscored tasks, and take no --unscored. Give every task a score.")
     conditions = pairing.by_question(conditions, ids_were_named=choices.id_column is not None)
@@ -51,11 +63,14 @@ def line_up(
     ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
     if rules.unscored is not None:
         conditions = [_with_codes_unscored(outcomes, rules) for outcomes in conditions]
-    scoring = scoring_of(
-        conditions, bounds=rules.range, lower_is_better=rules.lower_is_better, allow_graded=rules.allow_graded
-    )
+    scoring = _scoring(conditions, rules)
     sides = pairing.lined_up([_with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
     groups, hashes = _groups(sides, choices, listed, rules)
+    slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None
+    if reducer := Reducer.named(rules.reduce):
+        for side in sides:
+            reducer.check(side)
+    totals = [] if slicing and slicing.average == "macro" else _other_totals(sides, scoring)
     cautions = [*scoring.cautions, *(caution for side in sides for caution in side.cautions)]
     standings: list[Standing | None] = [None for _ in sides]
     if listed.ledger is not None:
@@ -68,9 +83,12 @@ def line_up(
         sides=sides,
         groups=groups,
         scoring=scoring,
-        unscored=rules.unscored,
+        slicing=slicing,
+        reducer=reducer,
+        unscored=rules.unscored
+        or ("fail" if all(side.unscored_fail or not side.unscored.any() for side in sides) else None),
         hashes=listed.hashes | hashes,
-        cautions=tuple(dict.fromkeys([*cautions, *_other_totals(sides, scoring)])),
+        cautions=tuple(dict.fromkeys([*cautions, *totals])),
         notes=tuple(dict.fromkeys([*listed.notes, *(note for side in sides for note in side.notes)])),
     )
 
@@ -78,19 +96,29 @@ def line_up(
 def _answers_sha256(side: Outcomes) -> str:
     """The same for the same scores, whatever file and order they came in."""
     scores = sorted(zip(side.ids, side.means().round(12).tolist(), strict=True))
-    return sha256(repr(scores).encode())
+    return sha256(repr([side.answers.get(id_) for id_, _ in scores] if side.answers else scores).encode())
 
 
-def _named(conditions: list[Outcomes], names: Sequence[str | None], sources: Sequence[Source]) -> list[Outcomes]:
-    """Tell files of one name apart by their folders, and failing that by their place."""
-    chosen = [name or outcomes.name for name, outcomes in zip(names, conditions, strict=True)]
-    folders = [printable(Path(source).parent.name) if isinstance(source, str | Path) else "" for source in sources]
-    chosen = [
-        f"{folder}/{name}" if folder and chosen.count(name) > 1 else name
-        for folder, name in zip(folders, chosen, strict=True)
-    ]
-    chosen = [f"{name} ({place})" if chosen.count(name) > 1 else name for place, name in enumerate(chosen, 1)]
-    return [replace(outcomes, name=name) for outcomes, name in zip(conditions, chosen, strict=True)]
+def _scoring(conditions: Sequence[Outcomes], rules: Rules) -> Scoring:
+    if any(outcomes.answers for outcomes in conditions):
+        if rules.range is not None or rules.reduce is not None:
+            raise InputError(f"{conditions[0].metric.name} has a scale of its own. Leave out --range and --reduce.")
+        return scoring_of_corpus(conditions, rules.lower_is_better)
+    scoring = scoring_of(
+        conditions, bounds=rules.range, lower_is_better=rules.lower_is_better, allow_graded=rules.allow_graded
+    )
+    if (reducer := Reducer.named(rules.reduce)) is None:
+        return scoring
+    if scoring.scale != Scale():
+        raise InputError(f"{reducer} takes scores of 1 for a pass and 0 for a fail. Leave out --reduce.")
+    return scoring._replace(scale=Scale(label=str(reducer)))
+
+
+def _with_costs_lower(outcomes: Outcomes) -> Outcomes:
+    """A cost or a time after the first metric needs no flag: it gates nothing, and its row gives the direction."""
+    if outcomes.metric.lower_is_better is None and is_cost(outcomes.metric.name or ""):
+        return replace(outcomes, metric=outcomes.metric._replace(lower_is_better=True, is_recorded=True))
+    return outcomes
 
 
 def _narrowed(outcomes: Outcomes, listed: TaskList) -> Outcomes:
@@ -158,20 +186,10 @@ def _groups(
         grouping = read_grouping(rules.groups, ids, exact=False)
         return list(grouping.groups.values()), {"groups": grouping.supplied_sha256 or ""}
     if field is not None:
-        merged = _merged_groups(sides, field) or (repositories(ids) if field == "repo" else {})
-        if not merged:
+        found = merged([(side.name, side.groups) for side in sides], field) or (
+            repositories(ids) if field == "repo" else {}
+        )
+        if not found:
             raise InputError(f'no task has a field "{field}" to group by. Name another, or give a file with --groups.')
-        return list(checked_groups(merged, ids, f"--group-by {field}", exact=False).values()), {}
+        return list(checked_groups(found, ids, f"--group-by {field}", exact=False).values()), {}
     return None if listed.groups is None else [listed.groups[id_] for id_ in ids], {}
-
-
-def _merged_groups(sides: Sequence[Outcomes], field: str) -> Mapping[str, str]:
-    merged: dict[str, str] = {}
-    for side in sides:
-        for id_, group in side.groups.items():
-            if merged.setdefault(id_, group) != group:
-                raise InputError(
-                    f"{side.name}: task {quoted(id_)} has {field} {quoted(group)} here, "
-                    f"and {quoted(merged[id_])} elsewhere."
-                )
-    return merged

@@ -114,6 +114,13 @@ class StatedTotal(NamedTuple):
     method: str
 
 
+class Transcript(NamedTuple):
+    """What one attempt was given, and what it answered. Either is empty where the log does not have it."""
+
+    input: object = ""
+    output: object = ""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LongTable:
     """A row for each attempt: one task, under one condition, in one repeat.
@@ -142,6 +149,12 @@ class LongTable:
     """Whether every task should have every repeat, so that one that it lacks is unscored."""
     unlisted_fail: bool = False
     """Whether it lists only the tasks that passed."""
+    unscored_fail: bool = False
+    """Whether its tool counts an attempt without its usual score as failed."""
+    transcript: Callable[[int], Transcript] = lambda _: Transcript()
+    """That of a row. It is read only when it is asked for."""
+    competitors: Sequence[str] = ()
+    """The conditions among which its column of winners chooses."""
     totals: Sequence[StatedTotal] = ()
     cautions: Sequence[str] = ()
     """What the reader left out or had to interpret, which belongs beside the answer."""

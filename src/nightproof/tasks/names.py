@@ -41,8 +41,17 @@ _AMOUNT = re.compile(
     wer|cer|ter|der|fid|lpips|kl|distance|dist|levenshtein|kosten|dauer|latenz|co[uû]t|dur[ée]e|costo|coste""",
     re.VERBOSE,
 )
+_COST = re.compile(
+    r"costs?|price|spend|spent|usd|latenc\w+|time|runtime|elapsed|durations?|ttft|ms|seconds|tokens|loss"
+)
 _NEUTRAL = re.compile("value|result|outcome|verdict|ergebnis|r[ée]sultat|resultado")
 _UNITS = {"usd": "$", "dollars": "$", "eur": "€", "ms": "ms", "millis": "ms", "s": "s", "sec": "s", "seconds": "s"}
+
+
+LABELS = "label labels gold gold_label true_label y_true truth ground_truth target expected actual"
+PREDICTIONS = "prediction predictions pred predicted y_pred predicted_label pred_label predicted_class"
+REFERENCES, HYPOTHESES = f"{LABELS} reference ref", f"{PREDICTIONS} hypothesis hyp translation output"
+PROBABILITIES = "probability prob proba y_prob y_proba y_score"
 
 
 @lru_cache(maxsize=4096)
@@ -78,6 +87,15 @@ def is_merit(name: str) -> bool:
 def is_amount(name: str) -> bool:
     """Whether a name is that of a cost, a time or a loss, which has a unit of its own and no upper bound."""
     return _has(_AMOUNT, name) and not is_merit(name) and "rate" not in words_of(name)
+
+
+def is_cost(name: str) -> bool:
+    """Whether a name is that of something spent.
+
+    >>> [is_cost(name) for name in ("cost_usd", "latencyMs", "tokens_per_second", "length")]
+    [True, True, False, False]
+    """
+    return is_amount(name) and _has(_COST, name) and not {"per", "saved", "remaining", "left"} & set(words_of(name))
 
 
 def is_harm(name: str) -> bool:

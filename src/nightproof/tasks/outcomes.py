@@ -1,17 +1,14 @@
 """One condition's scores, task by task."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nightproof.errors import InputError, quoted, some
 from nightproof.stats.jackknife import Floats
-from nightproof.tasks.ids import check_ids
-from nightproof.tasks.long_table import Flags, Positions, StatedTotal
+from nightproof.tasks.long_table import Flags, Positions, StatedTotal, Transcript
 
 
 class Metric(NamedTuple):
@@ -39,6 +36,24 @@ class Questions(NamedTuple):
     expected: dict[str, str]
 
 
+class Answer(NamedTuple):
+    """A task's label or reference, and what was predicted."""
+
+    label: str
+    prediction: str
+
+
+class Attempt(NamedTuple):
+    """One repeat's score, and how to read its transcript."""
+
+    score: float
+    transcript: Callable[[], Transcript]
+
+
+BY_TASK = ("groups", "slices", "answers", "attempts")
+"""The fields of `Outcomes` that hold something for each task's id."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outcomes:
     """The `values` run task after task, with so many `repeats` for each of the `ids`. NaN is unscored."""
@@ -57,6 +72,17 @@ class Outcomes:
     sha256: tuple[str, ...] = ()
     groups: dict[str, str] = field(default_factory=dict)
     """Each task's value of `--group-by`, where the file has one."""
+    slices: dict[str, str] = field(default_factory=dict)
+    """Each task's value of `--by`, or else its benchmark where there are several."""
+    sliced_by: str | None = None
+    slice_metrics: dict[str, str] = field(default_factory=dict)
+    """The metric of each benchmark that has a file of its own."""
+    answers: dict[str, Answer] = field(default_factory=dict)
+    """For a metric that is no mean of tasks, what it is worked out from. The `values` then only mark the unscored."""
+    attempts: dict[str, list[Attempt]] = field(default_factory=dict)
+    """Under `--show`, the way to each task's transcripts."""
+    unscored_fail: bool = False
+    """Whether its tool counts the unscored as failed."""
     questions: Questions | None = None
     other_names: dict[str, dict[str, str]] = field(default_factory=dict)
     """Where the ids only count the rows, the text of each task in each column that could name it instead."""
@@ -79,9 +105,14 @@ class Outcomes:
 
     def means(self, fill: float = math.nan) -> Floats:
         """Each task's mean, counting an unscored repeat as `fill`, or leaving it out where that is NaN."""
-        values = self.filled(fill)
+        totals, counts = self.totals(fill)
         with np.errstate(invalid="ignore"):
-            return self._summed(np.nan_to_num(values)) / self._summed(~np.isnan(values))
+            return totals / counts
+
+    def totals(self, fill: float) -> tuple[Floats, Floats]:
+        """The sum of each task's scores and their number, with the unscored as in `means`."""
+        values = self.filled(fill)
+        return self._summed(np.nan_to_num(values)), self._summed(~np.isnan(values))
 
     def filled(self, fill: float) -> Floats:
         """The values, with `fill` for the unscored."""
@@ -105,83 +136,17 @@ class Outcomes:
     def renamed(self, new_ids: Mapping[str, str]) -> Self:
         """The same tasks under other ids."""
 
-        def rekeyed(texts: dict[str, str]) -> dict[str, str]:
+        def rekeyed(texts: dict[str, Any]) -> dict[str, Any]:
             return {new_ids[id_]: text for id_, text in texts.items()}
 
         old = self.questions
         questions = old and Questions(old.column, rekeyed(old.asked), rekeyed(old.expected))
         other_names = {column: rekeyed(texts) for column, texts in self.other_names.items()}
         ids = [new_ids[id_] for id_ in self.ids]
-        return replace(self, ids=ids, groups=rekeyed(self.groups), questions=questions, other_names=other_names)
+        by_task: dict[str, Any] = {name: rekeyed(getattr(self, name)) for name in BY_TASK}
+        return replace(self, ids=ids, questions=questions, other_names=other_names, **by_task)
 
     def _summed(self, values: Floats | Flags) -> Floats:
         if len(values) == len(self.repeats):
             return values.astype(float)
         return np.add.reduceat(values.astype(np.float64), self.repeats.cumsum() - self.repeats)
-
-
-def joined(shards: Sequence[Outcomes]) -> Outcomes:
-    """The outcomes of shards that are of one kind and share no task."""
-    first, *others = shards
-    if not others:
-        return first
-    _check_shards(shards)
-    name, ids = f"{first.name} and {len(others):,} more", [id_ for shard in shards for id_ in shard.ids]
-    if ids:
-        check_ids(ids, name)
-    asking = [shard.questions for shard in shards if shard.questions]
-    return replace(
-        first,
-        name=name,
-        ids=ids,
-        values=np.concatenate([shard.values for shard in shards]),
-        repeats=np.concatenate([shard.repeats for shard in shards]),
-        errored=np.concatenate([shard.errored for shard in shards]),
-        metric=first.metric._replace(are_shares=any(shard.metric.are_shares for shard in shards)),
-        sha256=tuple(dict.fromkeys(chain.from_iterable(shard.sha256 for shard in shards))),
-        groups={task: group for shard in shards for task, group in shard.groups.items()},
-        questions=Questions(
-            asking[0].column,
-            {task: text for questions in asking for task, text in questions.asked.items()},
-            {task: text for questions in asking for task, text in questions.expected.items()},
-        )
-        if asking
-        else None,
-        other_names={
-            column: {task: text for shard in shards for task, text in shard.other_names[column].items()}
-            for column in first.other_names
-            if all(column in shard.other_names for shard in shards)
-        },
-        other_totals=tuple(chain.from_iterable(shard.other_totals for shard in shards)),
-        cautions=tuple(dict.fromkeys(chain.from_iterable(shard.cautions for shard in shards))),
-        notes=tuple(dict.fromkeys(chain.from_iterable(shard.notes for shard in shards))),
-    )
-
-
-def _check_shards(shards: Sequence[Outcomes]) -> None:
-    first, seen = shards[0], set[str]()
-    for shard in shards:
-        both = f"{first.name} and {shard.name}"
-        if (shard.format, shard.unlisted_fail) != (first.format, first.unlisted_fail):
-            raise InputError(
-                f"{first.name} ({first.format}) and {shard.name} ({shard.format}) are different kinds of file, "
-                "and cannot be joined. Name the files of one run."
-            )
-        names = [(each.metric.name or "").casefold() for each in (first, shard)]
-        if names[0] != names[1] or (shard.metric.unit, shard.filter) != (first.metric.unit, first.filter):
-            held = [
-                " ".join(filter(None, (each.metric.name, each.metric.unit, each.filter))) for each in (first, shard)
-            ]
-            raise InputError(f"{both} hold different metrics, {some(held)}. Compare one at a time.")
-        if shared := sorted(seen.intersection(shard.ids)):
-            earlier = next(other for other in shards if shared[0] in other.ids)
-            hint = f" If those are different tasks, add --id-column file,{shard.id_column}." if shard.id_column else ""
-            raise InputError(
-                f"{earlier.name} and {shard.name} cannot be joined, as {some(shared)} would occur twice. "
-                f"Name the files of one run, with --a or --b for each.{hint}"
-            )
-        if first.strict and shard.repeats[0] != first.repeats[0]:
-            raise InputError(
-                f"{both} differ in the repeats of task {quoted(shard.ids[0])}. Give every task the same number."
-            )
-        seen.update(shard.ids)

@@ -1,43 +1,42 @@
 """From what a user names to the files behind it, each read once however many conditions it holds."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+import re
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from nightproof.errors import InputError, printable
 from nightproof.files.hashing import sha256_of
-from nightproof.files.packing import suffix_of
+from nightproof.files.packing import read_bytes, suffix_of
 from nightproof.tasks import readers
 from nightproof.tasks.long_table import LongTable
-from nightproof.tasks.readers.file import File
+from nightproof.tasks.readers.file import File, Hints
 from nightproof.tasks.readers.recognition import SUFFIXES, format_of
 
-Shard = Mapping[str, Any] | str | os.PathLike[str]
-Source = Shard | Sequence[Shard]
-"""One condition: a mapping from task to score, a file or folder (optionally as `PATH::NAME`), or several to join."""
+Source: TypeAlias = Any
+"""One condition: a file or folder (optionally as `PATH::NAME`), scores from Python, or a list of several to join."""
 
 # Hidden and lock files, and the totals and indexes that lm-evaluation-harness and Inspect put beside their logs.
 _COMPANIONS = (".*", "~$*", "__MACOSX", "results_????-??-??T*.json", "logs.json", "listing.json", "eval-set.json")
 
 
-class NamedScores(dict[str, Any]):
-    """A mapping from task to score that came with a `name`, as a column of a data frame does."""
-
-    def __init__(self, scores: Mapping[str, Any], name: object) -> None:
-        super().__init__(scores)
-        self.name = "" if name is None else str(name)
+_RUNS = {
+    "result.json": (rb'"n_total_trials"|"task_checksum"', "config.json lock.json"),
+    "results.json": (rb'"is_resolved"', "run_metadata.json"),
+    "per_instance_stats.json": (rb'"train_trial_index"', "*"),
+}
+"""Harbor's, Terminal-Bench's and HELM's main files: what each holds, and which files beside it are no outcomes."""
 
 
 class Log:
     """A file of outcomes in a known format, which is read when its tables are first asked for."""
 
-    def __init__(self, path: Path, format: str | None, manifest: Collection[str] | None) -> None:
+    def __init__(self, path: Path, hints: Hints) -> None:
         self.path, self.name = path, printable(path.name)
-        self._file = File(path, manifest)
-        self._format = format or format_of(self._file)
+        self._file = File(path, hints)
+        self._format = hints.format or (format_of(self._file) if hints.records is None else "table")
 
     @cached_property
     def benchmark(self) -> str:
@@ -48,7 +47,7 @@ class Log:
     def tables(self) -> list[LongTable]:
         """All that it holds."""
         tables = readers.read(self._file, self._format)
-        self._file = File(self.path)  # Lets go of the parsed document, since a ranking may hold a hundred files.
+        self._file = File(self.path, Hints())  # Lets go of the parsed document: a ranking may hold a hundred files.
         return tables
 
     @cached_property
@@ -87,8 +86,26 @@ def files_in(path: Path) -> Listing:
         if not any(fnmatchcase(part, name) for part in file.relative_to(path).parts for name in _COMPANIONS)
         if not file.is_dir() or file.is_symlink()
     )
+    every = _without_parts_of_runs(every)
     files = [file for file in every if suffix_of(file) in SUFFIXES and file.is_file()]
     if not files:
         raise InputError(f"{path}: the folder holds no outcome files ({', '.join(SUFFIXES)}).")
     others = sorted(set(every).difference(files))
     return Listing(files, [printable(file.relative_to(path).as_posix()) for file in others])
+
+
+def _without_parts_of_runs(files: list[Path]) -> list[Path]:
+    """Where a tool gives each run a folder, its main file stands for all that lies below it."""
+    mains: dict[Path, Path] = {}
+    for file in sorted(files, key=lambda file: len(file.parts)):
+        is_below = not mains.keys().isdisjoint(file.parents)
+        if file.name in _RUNS and not is_below and re.search(_RUNS[file.name][0], read_bytes(file, 1 << 16)):
+            mains[file.parent] = file
+
+    def is_part(file: Path) -> bool:
+        if (main := mains.get(file.parent)) is None:
+            return not mains.keys().isdisjoint(file.parents)
+        is_beside = any(fnmatchcase(file.name, name) for name in _RUNS[main.name][1].split())
+        return file != main and (is_beside or suffix_of(file) not in SUFFIXES)
+
+    return [file for file in files if not is_part(file)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nightproof.errors import InputError, some
+from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
 from nightproof.files.packing import suffix_of
 from nightproof.files.strict_json import holds_json_lines, read_json, read_json_items, read_json_lines
@@ -33,6 +33,39 @@ def open_records(path: Path, roles: Roles) -> list[Table]:
     if len(lists) > 1:
         return [_table(path, roles, enumerate(records, 1), title) for title, records in lists.items()]
     return [_table(path, roles, enumerate(next(iter(lists.values())) if lists else _records(path, document, roles), 1))]
+
+
+def open_records_at(path: Path, roles: Roles, place: str) -> Table:
+    """The table at a dotted path within a JSON file: a list of records, or an object with one for each id."""
+    if suffix_of(path) in (".jsonl", ".ndjson") or holds_json_lines(path):
+        found = [member_at(line, place) for _, line in read_json_lines(path)]
+        held: Any = [record for each in found if each for record in (each if isinstance(each, list) else [each])]
+        document = next((line for _, line in read_json_lines(path)), None)
+    else:
+        document = read_json(path, allow_nan=True)
+        held = member_at(document, place)
+    if not held or not isinstance(held, list | dict):
+        members = f" At its top it has {some(document, 8)}." if isinstance(document, dict) else ""
+        raise InputError(f"{path}: there are no records at {quoted(place)}.{members} Join the names with dots.")
+    return _table(path, roles, enumerate(held if isinstance(held, list) else _records(path, held, roles), 1))
+
+
+def member_at(value: object, place: str) -> object:
+    """What stands at a dotted path, or None. An item of a list goes by its position, or by its own name or key.
+
+    >>> record = {"eval.v2": {"scores": [{"name": "f1", "value": 0.5}]}}
+    >>> member_at(record, "eval.v2.scores.0.value"), member_at(record, "eval.v2.scores.f1.value")
+    (0.5, 0.5)
+    """
+    if isinstance(value, list):
+        named = {str(item.get("name", item.get("key"))): item for item in value if isinstance(item, dict)}
+        value = named | {str(position): item for position, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return None
+    if place in value:
+        return value[place]
+    dots = (at for at, letter in enumerate(place) if letter == "." and place[:at] in value)
+    return next((found for at in dots if (found := member_at(value[place[:at]], place[at + 1 :])) is not None), None)
 
 
 def lists_of_records(document: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -67,7 +100,7 @@ def _records(path: Path, document: dict[str, Any], roles: Roles) -> list[dict[st
         return [{"id": key, "value": value} for key, value in document.items()]
     raise InputError(
         f"{path}: this is valid JSON, but not laid out as a table; its members are {some(document, 8)}. "
-        "Give a list of records, each with a member for each column."
+        "Give a list of records, each with a member for each column; or name the path to one with --records."
     )
 
 
@@ -80,10 +113,11 @@ def _is_split(document: dict[str, Any]) -> bool:
 
 
 def _table(path: Path, roles: Roles, records: Records, title: str = "") -> Table:
-    """The members of an inner object are columns too, named `outer.inner`."""
+    """The members of an inner object are columns too, named `outer.inner`. So is a deeper one that a role names."""
     header: list[str] = []
     positions: dict[str, int] = {}
     usual = {simplified(name) for names in roles.values() for name in names}
+    deep = [name for names in roles.values() for name in names if "." in name]
 
     def kept(name: str, cell: object) -> object:
         """Spelling out every transcript would take longer than parsing it."""
@@ -97,6 +131,7 @@ def _table(path: Path, roles: Roles, records: Records, title: str = "") -> Table
             for outer, cell in record.items():
                 if isinstance(cell, dict) and len(header) + len(cell) <= _MOST_COLUMNS:
                     members |= {f"{outer}.{inner}": value for inner, value in cell.items()}
+            members |= {name: cell for name in deep if (cell := member_at(record, name)) is not None}
             for name in members:
                 if name not in positions:
                     positions[name] = len(header)

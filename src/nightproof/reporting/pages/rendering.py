@@ -11,8 +11,9 @@ from nightproof.errors import counted, printable
 from nightproof.reporting import comparisons as comparison_words
 from nightproof.reporting import gates, words
 from nightproof.reporting import rankings as ranking_words
+from nightproof.reporting import suites as suite_words
 from nightproof.reporting.blocks import Block, TextTable, as_html
-from nightproof.reporting.charts import comparisons, model, rankings, svg
+from nightproof.reporting.charts import comparisons, model, rankings, suites, svg
 
 VERSION = version("nightproof")
 
@@ -41,6 +42,8 @@ def _environment() -> Environment:
         ranking_words=ranking_words,
         comparison_charts=comparisons,
         ranking_charts=rankings,
+        suite_words=suite_words,
+        suite_charts=suites,
         model=model,
         svg=svg,
     )

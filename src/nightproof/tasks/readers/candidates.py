@@ -12,9 +12,22 @@ from nightproof.files.names import UNSTORED, simplified
 from nightproof.files.tables import Roles, Rows
 from nightproof.files.tables.rows import matching
 from nightproof.tasks.long_table import Candidates
-from nightproof.tasks.names import is_amount, is_bare, is_harm, is_merit, is_neutral, may_be_harm, named, words_of
+from nightproof.tasks.names import (
+    HYPOTHESES,
+    PREDICTIONS,
+    PROBABILITIES,
+    REFERENCES,
+    is_amount,
+    is_bare,
+    is_harm,
+    is_merit,
+    is_neutral,
+    may_be_harm,
+    named,
+    words_of,
+)
 from nightproof.tasks.readers import cells
-from nightproof.tasks.readers.derived import PREDICTIONS, SHARE
+from nightproof.tasks.readers.derived import SHARE
 
 _IDS = "task_id instance_id question_id problem_id example_id item_id case_id test_id doc_id id sample_id qid uid"
 _NAMES = "task task_name test test_name test_case case_name case problem scenario item example instance name title"
@@ -70,7 +83,9 @@ def candidates_in(rows: Rows, derived: Sequence[str]) -> Candidates:
     looks = {name: _look(sample, name) for name in names}
     repeats, conditions = named(names, _REPEATS), named(names, _CONDITIONS)
     metric = _metric_names(sample, looks)
-    tasks = _tasks(sample, [name for name in names if name not in (*repeats, *conditions, *metric)], looks)
+    tasks = _tasks(
+        sample, [name for name in names if name not in (*repeats, *conditions, *metric, *answer_columns(names))], looks
+    )
     others = {name: look for name, look in looks.items() if name not in (*tasks, *repeats, *conditions)}
     scores, doubt = _scores(sample, others, derived)
     return Candidates(
@@ -84,6 +99,16 @@ def candidates_in(rows: Rows, derived: Sequence[str]) -> Candidates:
         question=[name for name in named(names, _QUESTIONS, inner=True) if not looks[name].is_scores],
         answer=named(names, _ANSWERS),
     )
+
+
+def answer_columns(names: Sequence[str]) -> list[str]:
+    """The columns of labels and then of predictions, in a table that has both."""
+    labels = named(names, REFERENCES)
+    guesses = [
+        name for name in names if not set(words_of(name)).isdisjoint(("pred", "prediction", "hyp", "hypothesis"))
+    ]
+    guesses += named(names, f"{HYPOTHESES} {PROBABILITIES}")
+    return labels + guesses if labels and guesses else []
 
 
 def error_columns(names: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -8,13 +8,12 @@ import numpy as np
 
 from nightproof.errors import InputError, quoted
 from nightproof.files.tables import Rows
+from nightproof.tasks.corpus import as_class
 from nightproof.tasks.long_table import Scores
-from nightproof.tasks.names import named
+from nightproof.tasks.names import LABELS, PREDICTIONS, named
 from nightproof.tasks.readers.cells import scores_in
 
 ACCURACY, SHARE = "accuracy", "share of points"
-PREDICTIONS = "prediction predictions pred predicted y_pred predicted_label pred_label predicted_class"
-_LABELS = "label labels gold gold_label true_label y_true truth ground_truth target expected actual"
 
 
 class Derived(NamedTuple):
@@ -28,7 +27,7 @@ class Derived(NamedTuple):
 def derived_metrics(rows: Rows) -> dict[str, Derived]:
     """An accuracy from labels and predictions, and a share from points out of a maximum that varies."""
     names, found = list(rows.cells), {}
-    labels, predictions = named(names, _LABELS), named(names, PREDICTIONS)
+    labels, predictions = named(names, LABELS), named(names, PREDICTIONS)
     if labels and predictions and not named(names, ACCURACY):
         meaning = f"whether {quoted(predictions[0])} is {quoted(labels[0])}"
         found[ACCURACY] = Derived(meaning, predictions[0], partial(_accuracy, rows, labels[0], predictions[0]))
@@ -44,10 +43,7 @@ def derived_metrics(rows: Rows) -> dict[str, Derived]:
 
 def _accuracy(rows: Rows, label: str, prediction: str) -> Scores:
     """Whether each prediction is its label, in any letter case. A blank one is unscored."""
-    truth, guess = (
-        np.array([text.casefold().removesuffix(".0") for text in rows.strings(name)], object)
-        for name in (label, prediction)
-    )
+    truth, guess = (np.array(list(map(as_class, rows.strings(name))), object) for name in (label, prediction))
     if not set(truth) & set(guess) - {""}:
         raise InputError(f"{rows.path}: no value of {prediction} is one of {label}. Spell the classes alike in both.")
     return Scores(np.where((truth == "") | (guess == ""), np.nan, truth == guess).astype(float), are_verdicts=True)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from nightproof.tasks.long_table import Candidates, LongTable, columns_of
+from nightproof.tasks.long_table import Candidates, LongTable, Transcript, columns_of
 from nightproof.tasks.readers.file import File
 from nightproof.tasks.readers.shapes import shaped
 
@@ -16,6 +16,7 @@ _PASSED = ("pass", "success")
 class _Solution(Struct):
     base_status: _Status | None
     plus_status: _Status | None = None
+    solution: str = ""
 
 
 class _OlderTask(Struct):
@@ -29,12 +30,13 @@ class _Results(Struct):
 
 def read(file: File) -> list[LongTable]:
     """Read the `base` and the `plus` score, with a repeat for each solution."""
-    fields, metrics, has_plus = [], [], False
+    fields, metrics, transcripts, has_plus = [], [], [], False
     for task, held in shaped(file.document, _Results, file.path).eval.items():
         for number, solution in enumerate(_solutions(held) or [_Solution(None)]):
             base, plus = solution.base_status, solution.plus_status
             has_plus |= plus is not None
             fields.append({"task_id": task, "solution": number})
+            transcripts.append(Transcript(output=solution.solution))
             metrics.append({"base": _passed([base]), "plus": _passed([base, plus])})
     names = ["base", "plus"] if has_plus else ["base"]
     table = LongTable(
@@ -44,6 +46,7 @@ def read(file: File) -> list[LongTable]:
         metrics={name: column for name, column in columns_of(metrics, always=names).items() if name in names},
         candidates=Candidates(task=["task_id"], score=names, repeat=["solution"]),
         scores_are_merits=True,
+        transcript=transcripts.__getitem__,
     )
     return [table]
 

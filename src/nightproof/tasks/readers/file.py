@@ -1,10 +1,10 @@
 """One file of outcomes, with what recognising it and reading it both need."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from nightproof.errors import InputError
 from nightproof.files.packing import ZIP, read_bytes, suffix_of
@@ -14,11 +14,24 @@ from nightproof.files.text import open_text
 _HEAD_BYTES = 1 << 16
 
 
-class File:
-    """A file. The ids of any `manifest` tell a native file's wrapper from a task of the same name."""
+class Hints(NamedTuple):
+    """What reading a file may depend on.
 
-    def __init__(self, path: Path, manifest: Collection[str] | None = None) -> None:
-        self.path, self.manifest = path, manifest
+    The ids of any `manifest` tell a native file's wrapper from a task of the same name. In nested JSON, `records` is
+    the path to the rows, and a deep member becomes a column only if a flag has `named` it.
+    """
+
+    format: str | None = None
+    manifest: Collection[str] | None = None
+    records: str | None = None
+    named: Sequence[str] = ()
+
+
+class File:
+    """A file, with what the user said of it."""
+
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self.path, self.hints = path, hints
         self.head = read_bytes(path, _HEAD_BYTES)
         self.may_hold_nan = False
 

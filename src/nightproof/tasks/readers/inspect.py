@@ -1,14 +1,16 @@
 """Inspect's logs, as .eval archives or as JSON."""
 
 import re
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from nightproof.errors import quoted, some
 from nightproof.files.packing import open_archive, read_bytes
-from nightproof.tasks.long_table import Candidates, LongTable, StatedTotal, columns_of
-from nightproof.tasks.readers.file import File
+from nightproof.tasks.long_table import Candidates, LongTable, StatedTotal, Transcript, columns_of
+from nightproof.tasks.readers.file import File, Hints
 from nightproof.tasks.readers.shapes import decoded
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -27,6 +29,29 @@ class _Sample(Struct):
     target: Any = None
     scores: dict[str, _Score] | None = None
     metadata: dict[str, Any] | None = None
+
+
+class _Message(Struct):
+    content: Any = None
+
+
+class _Choice(Struct):
+    message: _Message
+
+
+class _Output(Struct):
+    choices: list[_Choice] = []
+
+
+class _Spoken(Struct):
+    id: int | str
+    epoch: int
+    input: Any = None
+    output: _Output = field(default_factory=_Output)
+
+
+class _SpokenLog(Struct):
+    samples: list[_Spoken]
 
 
 class _Config(Struct):
@@ -87,6 +112,7 @@ def read(file: File) -> list[LongTable]:
         ),
         scores_are_merits=True,
         has_common_repeats=True,
+        transcript=partial(_transcript, file.path, [(sample.id, sample.epoch) for sample in samples]),
         totals=_totals(log),
         cautions=[f"its epochs are averaged here, whereas its own totals use {some(reducers)}."] if reducers else [],
     )
@@ -115,9 +141,28 @@ def _samples(file: File, log: _Log) -> list[_Sample]:
     return list({(sample.id, sample.epoch): sample for sample in samples}.values())
 
 
+def _transcript(path: Path, keys: list[tuple[int | str, int]], row: int) -> Transcript:
+    file, (id_, epoch) = File(path, Hints()), keys[row]
+    if file.is_zip:
+        member = _member(file, f"samples/{id_}_epoch_{epoch}.json")
+        samples = [decoded(member, _Spoken, path)] if member else []
+    else:
+        samples = decoded(read_bytes(path), _SpokenLog, path).samples
+    for sample in reversed(samples):
+        if (sample.id, sample.epoch) == (id_, epoch):
+            content = next((choice.message.content for choice in sample.output.choices), "")
+            parts = [part.get("text", "") for part in content] if isinstance(content, list) else [content or ""]
+            return Transcript(_last_message(sample.input), "".join(parts))
+    return Transcript()
+
+
+def _last_message(given: Any) -> Any:
+    asked = given[-1] if isinstance(given, list) and given else given
+    return asked.get("content") if isinstance(asked, dict) else asked  # A message's own id is random.
+
+
 def _fields(sample: _Sample) -> dict[str, object]:
-    asked = sample.input[-1] if isinstance(sample.input, list) and sample.input else sample.input
-    asked = asked.get("content") if isinstance(asked, dict) else asked  # A message's own id is random.
+    asked = _last_message(sample.input)
     metadata = {f"metadata.{name}": kept for name, kept in (sample.metadata or {}).items() if kept != _THINNED}
     # An archive's summaries cut a long input short, so only its start is the same in both kinds of log.
     texts = {name: str(text or "")[:500] for name, text in (("input", asked), ("target", sample.target))}

@@ -2,6 +2,8 @@
 
 import math
 import re
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -9,7 +11,7 @@ from msgspec import Struct
 from nightproof.files.hashing import abridged
 from nightproof.files.packing import read_bytes
 from nightproof.files.strict_json import read_json_lines
-from nightproof.tasks.long_table import Candidates, LongTable, StatedTotal, as_score, columns_of
+from nightproof.tasks.long_table import Candidates, LongTable, StatedTotal, Transcript, as_score, columns_of
 from nightproof.tasks.readers.file import File
 from nightproof.tasks.readers.shapes import decoded, shaped
 
@@ -40,7 +42,7 @@ def benchmark_of(file: File) -> str:
 def read(file: File) -> list[LongTable]:
     """Read every metric under every filter. A task's id is `benchmark/doc_id`."""
     benchmark, results = benchmark_of(file), _results_beside(file)
-    fields, scores = [], []
+    fields, scores, path = [], [], file.path
     for number, members in read_json_lines(file.path):
         row = shaped(members, _Row, f"{file.path}, line {number}")
         task = f"{benchmark}/{row.doc_id}" if benchmark else row.doc_id
@@ -62,9 +64,21 @@ def read(file: File) -> list[LongTable]:
         ),
         lower_is_better={name: not higher for name, higher in directions.items() if higher is not None},
         scores_are_merits=True,
+        transcript=lambda row: _transcript(path, row),
         totals=_totals(results, benchmark, _benchmarks_beside(file)),
     )
     return [table]
+
+
+def _transcript(path: Path, row: int) -> Transcript:
+    """The prompt is the first argument of the first request. A choice among answers has only their likelihoods."""
+    members = next(islice(read_json_lines(path), row, None))[1]
+    prompt, output = members.get("arguments") or members.get("doc"), members.get("resps")
+    while "arguments" in members and prompt and isinstance(prompt, dict | list):
+        prompt = next(iter(prompt.values() if isinstance(prompt, dict) else prompt))
+    while isinstance(output, list) and len(output) == 1:
+        output = output[0]
+    return Transcript(prompt, output or members.get("filtered_resps"))
 
 
 def _document_fields(document: object, taken: dict[str, Any]) -> dict[str, object]:

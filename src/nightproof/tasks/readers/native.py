@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,11 @@ from nightproof.errors import InputError, counted, quoted, some
 from nightproof.files.strict_json import read_json
 from nightproof.stats.jackknife import Floats
 from nightproof.tasks.ids import check_ids
-from nightproof.tasks.long_table import Candidates, Column, Labels, LongTable, Scores
+from nightproof.tasks.long_table import Candidates, Column, Labels, LongTable, Positions, Scores
 from nightproof.tasks.readers.file import File
 
 _NUMBERS = {int, float}
 _KINDS = {type(None): "null", bool: "a boolean", dict: "an object", list: "a nested list", int: "a huge integer"}
-_SCORE_DEPTH = 5  # The wrapper, the tasks, "seeds", the repeats and a score.
 
 
 def read(file: File) -> list[LongTable]:
@@ -26,29 +24,26 @@ def read(file: File) -> list[LongTable]:
         file.refuse("native outcomes are an object from each task's id to its score.")
     if file.may_hold_nan:
         read_json(file.path)  # Recognition had to allow NaN; this format refuses it even in metadata.
-    return [table_of(_scores(_unwrapped(file.document, file.manifest), file.path), str(file.path))]
-
-
-def scores_in(mapping: Mapping[str, Any], manifest: Collection[str] | None) -> dict[str, Any]:
-    """Check native outcomes that are given from Python, and copy them in JSON's types."""
-    return _scores(_unwrapped(_as_json(mapping, _SCORE_DEPTH), manifest), "the mapping")
-
-
-def table_of(scores: dict[str, Any], where: str) -> LongTable:
-    """The long table of checked scores."""
+    scores = _scores(unwrapped(file.document, file.hints.manifest), file.path)
     values = np.array(list(scores.values()), float).reshape(len(scores), -1)
-    tasks, repeats = np.indices(values.shape).reshape(2, -1)
-    numbers = list(map(str, range(values.shape[1])))
+    return [table_of(list(scores), values.ravel(), np.full(len(scores), values.shape[1]), str(file.path), "native")]
+
+
+def table_of(ids: list[str], values: Floats, counts: Positions, where: str, format: str) -> LongTable:
+    """The long table of scores that run task after task, with so many `counts` for each id."""
+    tasks = np.repeat(np.arange(len(ids)), counts)
+    repeats = np.arange(len(tasks)) - (counts.cumsum() - counts)[tasks]
+    numbers = list(map(str, range(counts.max())))
 
     def column(labels: Labels, numbers: Floats) -> Column:
         return Column(lambda: labels, lambda: Scores(numbers))
 
-    ids = column(Labels(list(scores), tasks), values.ravel())
+    scores = column(Labels(ids, tasks), values)
     return LongTable(
         where=where,
-        format="native",
-        fields={"": ids, "repeat": column(Labels(numbers, repeats), repeats.astype(float))},
-        metrics={"": ids},
+        format=format,
+        fields={"": scores, "repeat": column(Labels(numbers, repeats), repeats.astype(float))},
+        metrics={"": scores},
         candidates=Candidates(task=[""], score=[""], repeat=["repeat"]),
         scores_are_merits=True,
     )
@@ -67,7 +62,8 @@ def _check_lengths(scores: Mapping[str, list[Any]], where: object) -> None:
         )
 
 
-def _unwrapped(document: dict[str, Any], manifest: Collection[str] | None) -> dict[str, Any]:
+def unwrapped(document: dict[str, Any], manifest: Collection[str] | None) -> dict[str, Any]:
+    """The tasks, without any wrapper named `outcomes`."""
     inner = document.get("outcomes")
     if not isinstance(inner, dict):
         return document
@@ -83,11 +79,11 @@ def _scores(tasks: dict[str, Any], where: object) -> dict[str, Any]:
     if _all_numbers(tasks.values()):
         return tasks
     if set(map(type, tasks.values())) != {list}:
-        tasks = {task: _repeats(value) for task, value in tasks.items()}
+        tasks = {task: repeats_in(value) for task, value in tasks.items()}
     if not _all_numbers(list(chain.from_iterable(tasks.values()))):
         task, odd = next((task, score) for task in tasks for score in tasks[task] if not _all_numbers([score]))
         kind = _KINDS.get(type(odd)) or f"the {'text' if isinstance(odd, str) else 'value'} {quoted(odd)}"
-        if isinstance(where, Path) and not any(map(_all_numbers, tasks.values())):
+        if not any(map(_all_numbers, tasks.values())):
             raise InputError(
                 f"{where}: this is no log that Nightproof knows, and no object from each task's id to a finite number: "
                 f"{quoted(task)} holds {kind}, and its members are {some(tasks, 8)}. "
@@ -101,7 +97,8 @@ def _scores(tasks: dict[str, Any], where: object) -> dict[str, Any]:
     return tasks if lengths != {1} else {task: only for task, (only,) in tasks.items()}
 
 
-def _repeats(value: object) -> list[Any]:
+def repeats_in(value: object) -> list[Any]:
+    """A task's scores as a list."""
     if isinstance(value, dict) and isinstance(seeds := value.get("seeds"), list):
         return seeds
     return value if isinstance(value, list) else [value]
@@ -112,14 +109,3 @@ def _all_numbers(values: Iterable[Any]) -> bool:
         return set(map(type, values)) <= _NUMBERS and all(map(math.isfinite, values))
     except OverflowError:
         return False
-
-
-def _as_json(value: Any, depth: int) -> Any:
-    """A copy in JSON's types: NumPy numbers as numbers, and tuples and arrays as lists."""
-    if type(value) in _NUMBERS or not depth:
-        return value
-    if isinstance(value, Mapping):
-        return {key: _as_json(inner, depth - 1) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(inner, depth - 1) for inner in value]
-    return value.tolist() if hasattr(value, "tolist") else value

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from nightproof.files.hashing import abridged, sha256
 from nightproof.files.packing import read_bytes
-from nightproof.tasks.long_table import Candidates, LongTable, columns_of
+from nightproof.tasks.long_table import Candidates, LongTable, Transcript, columns_of
 from nightproof.tasks.readers.file import File
 from nightproof.tasks.readers.shapes import decoded, shaped_lines
 
@@ -23,6 +23,10 @@ class _Labelled(Struct):
     id: str | None = None
     label: str | None = None
     raw: Any = None
+
+
+class _Response(Struct):
+    output: Any = None
 
 
 class _Case(Struct):
@@ -52,6 +56,7 @@ class _Result(Struct, rename="camel"):
     vars: dict[str, Any] | None = None
     provider: _Labelled = field(default_factory=_Labelled)
     prompt: _Labelled = field(default_factory=_Labelled)
+    response: _Response | None = None
 
 
 class _Summary(Struct):
@@ -76,6 +81,7 @@ class _Attempt(NamedTuple):
     """The prompt as it was sent, where the vars that went into it were redacted."""
     fields: dict[str, object]
     scores: dict[str, object]
+    transcript: Transcript
 
 
 def read(file: File) -> list[LongTable]:
@@ -104,6 +110,7 @@ def read(file: File) -> list[LongTable]:
             task=["test"], score=["success"], condition=["column"], repeat=["testIdx"], question=["sent prompt"]
         ),
         aliases=aliases,
+        transcript=[attempt.transcript for attempt in attempts].__getitem__,
         scores_are_merits=True,
     )
     return [table]
@@ -138,6 +145,7 @@ def _attempt(result: _Result) -> _Attempt:
         hidden_prompt=abridged(str(result.prompt.raw)) if _REDACTED in canonical else None,
         fields={f"metadata.{name}": abridged(held) if isinstance(held, str) else held for name, held in known.items()},
         scores={name: value for name, value in _scores(result).items() if value is not None},
+        transcript=Transcript(result.prompt.raw or variables, (result.response or _Response()).output),
     )
 
 

@@ -8,13 +8,32 @@ from nightproof.files.packing import suffix_of
 from nightproof.files.strict_json import read_json_lines
 from nightproof.tasks.readers.file import File
 
-FORMATS = ("native", "table", "inspect", "lm-eval", "swebench", "promptfoo", "evalplus", "junit")
+FORMATS = (
+    "native",
+    "table",
+    "inspect",
+    "lm-eval",
+    "swebench",
+    "promptfoo",
+    "evalplus",
+    "junit",
+    "terminal-bench",
+    "harbor",
+    "deepeval",
+    "helm",
+    "oaieval",
+    "braintrust",
+)
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".xml", ".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods")
 """Of the files that are read from a folder."""
 _BINARY_TABLES = (b"PAR1", b"\xd0\xcf\x11\xe0", b"\x89HDF")
 # Logs can be huge. One that opens as its tool writes it is known unparsed, so that its reader can skip the transcripts.
-_INSPECT_START = re.compile(r'\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":\s*\{')
-_PROMPTFOO_START = re.compile(r'\{\s*"evalId":\s*("[^"]*"|null),\s*"results":\s*\{\s*"version"')
+_STARTS = {
+    "inspect": r'\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":\s*\{',
+    "promptfoo": r'\{\s*"evalId":\s*("[^"]*"|null),\s*"results":\s*\{\s*"version"',
+    "braintrust": r'(?s)\[\s*\{(?=.*"span_parents":)(?=.*"root_span_id":)(?=.*"experiment_id":)',
+    "helm": r'(?s)\[\s*\{\s*"instance_id":.{,500}?"train_trial_index":\s*\d+,\s*"stats":',
+}
 
 
 def format_of(file: File) -> str:
@@ -31,10 +50,8 @@ def format_of(file: File) -> str:
         return "junit"
     if file.is_json_lines:
         return _of_row(next(read_json_lines(file.path))[1])
-    if _INSPECT_START.match(file.start):
-        return "inspect"
-    if _PROMPTFOO_START.match(file.start):
-        return "promptfoo"
+    if known := next((name for name, start in _STARTS.items() if re.match(start, file.start)), None):
+        return known
     if file.start.startswith("{"):
         return _of_object(file, file.document)
     if suffix in (".json", ".eval", ".xml") and not re.match(r"\[\s*\{", file.start):
@@ -45,6 +62,10 @@ def format_of(file: File) -> str:
 def _of_row(row: object) -> str:
     if _has(row, "doc_id", "filtered_resps") or _has(row, "doc_id", "doc_hash"):
         return "lm-eval"
+    if isinstance(row, dict) and _has(row.get("spec"), "eval_name"):
+        return "oaieval"
+    if _has(row, "root_span_id", "span_parents", "experiment_id"):
+        return "braintrust"
     return "promptfoo" if _has(row, "promptIdx", "testIdx") else "table"
 
 
@@ -62,6 +83,14 @@ def _of_object(file: File, document: dict[str, Any]) -> str:
         file.refuse(
             "this holds only lm-evaluation-harness's totals. Give the samples_*.jsonl files that --log_samples writes."
         )
+    if _has(_first(results), "task_id", "trial_name", "is_resolved"):
+        return "terminal-bench"
+    if _has(document, "n_total_trials", "stats") or _has(document, "task_name", "trial_name", "task_checksum"):
+        return "harbor"
+    if _has(document, "testCases", "conversationalTestCases") or _has(document, "testRunData"):
+        return "deepeval"
+    if _has(_first(document.get("testCases")), "name", "metricsData"):
+        return "deepeval"
     if _is_swebench(document):
         return "swebench"
     return "table" if _is_table(document) else "native"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import TypeVar
 
 import msgspec
@@ -44,3 +45,11 @@ def shaped_lines(file: File, shape: type[T]) -> Iterator[T]:
 
 def _misshapen(error: Exception, where: object) -> InputError:
     return InputError(f"{where}: this is not laid out as its format requires ({error}).")
+
+
+def seconds_between(start: str | None, end: str | None) -> float | None:
+    """The time from one ISO timestamp to another, if both are there."""
+    try:
+        return (datetime.fromisoformat(end or "") - datetime.fromisoformat(start or "")).total_seconds()
+    except (ValueError, TypeError):
+        return None

@@ -1,39 +1,60 @@
 """Tables that people laid out themselves, with a row for each task or for each of its repeats and conditions."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from nightproof.errors import InputError, counted
 from nightproof.files.tables import Rows, Table, open_tables
-from nightproof.tasks.long_table import Column, Labels, LongTable
-from nightproof.tasks.readers import candidates, cells
+from nightproof.files.tables.records import open_records_at
+from nightproof.tasks.long_table import Candidates, Column, Labels, LongTable, Transcript
+from nightproof.tasks.names import named
+from nightproof.tasks.readers import candidates, cells, winners
 from nightproof.tasks.readers.derived import derived_metrics
 from nightproof.tasks.readers.file import File
+
+_OUTPUTS = "output actual_output response completion model_output model_answer generation prediction hypothesis answer"
 
 
 def read(file: File) -> list[LongTable]:
     """Read every column of every sheet. Any of them may be a field, or a metric."""
-    tables = open_tables(file.path, candidates.USUAL_NAMES)
+    roles = {**candidates.USUAL_NAMES, "named": file.hints.named}
+    if file.hints.records is not None:
+        return [long_table(open_records_at(file.path, roles, file.hints.records))]
+    tables = open_tables(file.path, roles)
     with_rows = [table for table in tables if len(tables) == 1 or table.has_rows()]
     if not with_rows:
         raise InputError(f"{file.path}: none of its sheets has rows under a header.")
-    return [_long_table(table) for table in with_rows]
+    return [long_table(table) for table in with_rows]
 
 
-def _long_table(table: Table) -> LongTable:
+def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
+    """One sheet. Without ids, its rows are counted if that is allowed, or if labels can show that two files align."""
     rows, cautions = _without_repeated_headers(table.read_every_column(), table.header)
     has_sections = bool(cautions)
     _check_header(table, rows)
     if table.header_row > 1:
         cautions.insert(0, f"its header is row {table.header_row}, and what stands above that was not read.")
+    derived = derived_metrics(rows)
+    found = candidates.candidates_in(rows, list(derived))
+    labels = candidates.answer_columns(list(rows.cells))[:1]
+    if not found.task and (may_count_rows or labels):
+        rows = replace(rows, cells={**rows.cells, "row": pa.array(np.arange(len(rows)))})
+        found = replace(found, task=["row"], question=[*found.question, *labels])
+        cautions.append("it has no ids, so its rows are paired by their order.")
     names = list(rows.cells)
     columns = {name: Column(partial(_labels, rows, name), partial(cells.scores_in, rows, name)) for name in names}
-    derived = derived_metrics(rows)
     metrics = columns | {
         name: Column(partial(_labels, rows, each.source), each.scores) for name, each in derived.items()
     }
+    competitors = []
+    if winner := winners.winner_column(rows):
+        competitors = winners.competitors_in(rows, winner)
+        for name in competitors:
+            metrics[name] = Column(partial(_labels, rows, winner), partial(winners.wins_of, rows, winner, name))
     errors, statuses = candidates.error_columns(names)
     return LongTable(
         where=table.where,
@@ -41,7 +62,9 @@ def _long_table(table: Table) -> LongTable:
         title=table.title,
         fields=columns,
         metrics=metrics,
-        candidates=candidates.candidates_in(rows, list(derived)),
+        candidates=found,
+        competitors=competitors,
+        transcript=partial(_transcript, rows, found),
         derived={name: each.meaning for name, each in derived.items()},
         row_numbers=rows.row_numbers,
         errors={name: cells.errors_in(rows, name) for name in errors}
@@ -74,6 +97,11 @@ def _without_repeated_headers(rows: Rows, header: list[str]) -> tuple[Rows, list
         return rows, []
     left_out = f"left out {counted(int(is_header.sum()), 'row')} that only repeated the header."
     return rows.take(np.flatnonzero(~is_header)), [left_out]
+
+
+def _transcript(rows: Rows, found: Candidates, row: int) -> Transcript:
+    columns = found.question, named(list(rows.cells), _OUTPUTS, inner=True)
+    return Transcript(*(rows.cells[names[0]][row].as_py() if names else "" for names in columns))
 
 
 def _labels(rows: Rows, name: str) -> Labels:

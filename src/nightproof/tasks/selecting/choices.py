@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 
-from nightproof.errors import InputError, check_choice, quoted, some
+from nightproof.errors import InputError, check_choice, check_whole, quoted, some
 from nightproof.files.names import simplified
 from nightproof.tasks.readers.recognition import FORMATS
 
@@ -24,12 +24,24 @@ class Choices:
     repeat_column: str | None = None
     condition_column: str | None = None
     duplicates: str | None = None
+    records: str | None = None
+    as_repeats: bool = False
+    by: str | None = None
+    show: int | None = None
 
     def __post_init__(self) -> None:
         if self.format is not None:
             check_choice("--format", self.format, FORMATS)
         if self.duplicates is not None:
             check_choice("--duplicates", self.duplicates, DUPLICATES)
+        if self.show is not None:
+            check_whole("--show", self.show, 1, 1000)
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that flags name."""
+        flags = (self.metric, self.group_by, self.by, self.id_column, self.repeat_column, self.condition_column)
+        return [name for given in flags if given for name in given.split(",")]
 
 
 def pick(where: str, option: str, wanted: str | None, held: Collection[str], aliases: Mapping[str, str] = {}) -> str:

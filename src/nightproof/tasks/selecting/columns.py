@@ -106,7 +106,7 @@ def check_ids_name_tasks(table: LongTable, rows: Positions, ids: Sequence[str]) 
         return
     repeats = [name for name in table.candidates.repeat if 1 < count(name) <= max(2, len(rows) / 2)]
     for name in dict.fromkeys([*table.candidates.task, *table.candidates.question]):
-        if name in ids:
+        if name in ids or name in table.candidates.answer or names.named([name], names.REFERENCES):
             continue
         is_numbered = bool(repeats) and count(name) < len(rows) == count(name, *repeats)
         fewest = 5 if name in table.candidates.question else max(5, len(rows) / 10)

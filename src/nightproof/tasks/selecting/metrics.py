@@ -23,9 +23,13 @@ def score_candidates(table: LongTable, choices: Choices, id_columns: Sequence[st
         if wanted is not None or not table.candidates.score:
             refuse_choice(table.where, "metric", wanted, table.metrics)
         return list(table.candidates.score)
-    flags = (choices.repeat_column, choices.condition_column, choices.group_by)
+    flags = (choices.repeat_column, choices.condition_column, choices.group_by, choices.by)
     taken = [*id_columns, *(find(name, table.fields) for given in flags if given for name in given.split(","))]
     others = [name for name in table.metrics if name not in taken]
+    if table.competitors and wanted in (None, "winner") and not set(table.candidates.score) & set(others):
+        raise InputError(
+            f"{table.where}: it names winners. Choose each side with FILE::NAME from {some(table.competitors)}."
+        )
     if wanted is not None and not table.candidates.metric:
         _refuse_without_score(table, f"there is no column {quoted(wanted)}", others)
     if not (candidates := [name for name in table.candidates.score if name in others]):

@@ -8,6 +8,7 @@ import numpy as np
 from nightproof.comparison.results import Scale
 from nightproof.errors import InputError, quoted, some
 from nightproof.stats.jackknife import Floats
+from nightproof.tasks.corpus import METRICS
 from nightproof.tasks.long_table import Flags
 from nightproof.tasks.names import bounds_in, is_merit
 from nightproof.tasks.outcomes import Outcomes
@@ -41,6 +42,21 @@ def scoring_of(
     every = np.concatenate(scored) if any(map(len, scored)) else np.zeros(1)
     scale = Scale(0.0, None, lower, unit="" if lower and unit is None else unit)
     return Scoring(scale, float(every.max()) or 1.0, float(every.max() if lower else every.min()), cautions)
+
+
+def scoring_of_corpus(conditions: Sequence[Outcomes], lower_is_better: bool | None) -> Scoring:
+    """The scale of a metric that is worked out from labels and predictions."""
+    name = str(next(outcomes.metric.name for outcomes in conditions if outcomes.answers))
+    metric = METRICS[name]
+    if others := [outcomes.name for outcomes in conditions if not outcomes.answers]:
+        raise InputError(f"{others[0]} has no columns of labels and predictions, from which to work out {name}.")
+    if lower_is_better not in (None, metric.lower_is_better):
+        raise InputError(
+            f"for {name}, {'lower' if metric.lower_is_better else 'higher'} is better. Leave out the flag."
+        )
+    low, high = metric.bounds
+    scale = Scale(low, None if np.isinf(high) else high, metric.lower_is_better, name, label=metric.label)
+    return Scoring(scale, metric.span, 0.0, ())
 
 
 def missing_code(values: Floats) -> float | None:

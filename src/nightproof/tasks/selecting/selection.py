@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.hashing import abridged
 from nightproof.files.names import cell_fault
+from nightproof.stats.jackknife import Floats
 from nightproof.tasks.ids import check_ids
 from nightproof.tasks.long_table import Flags, Labels, LongTable, Positions
 from nightproof.tasks.names import is_harm, is_merit, is_neutral, named
-from nightproof.tasks.outcomes import Outcomes, Questions
+from nightproof.tasks.outcomes import Attempt, Outcomes, Questions
 from nightproof.tasks.selecting import columns, metrics
+from nightproof.tasks.selecting.answers import answering, with_answers, with_placeholder
 from nightproof.tasks.selecting.choices import Choices, find, flag, pick
 from nightproof.tasks.selecting.conditions import condition_columns, own_column
-from nightproof.tasks.selecting.repeats import Repeats
+from nightproof.tasks.selecting.repeats import Arrangement, Repeats
+from nightproof.tasks.selecting.slices import field_named, ids_start_again, of_each_task, slice_column
 from nightproof.tasks.selecting.summaries import TaskRows, task_rows
 
 _MARKED = re.compile(r"(?i)1|x|y|yes|true|✓|✔|excluded?")
@@ -25,13 +29,24 @@ _MARKED = re.compile(r"(?i)1|x|y|yes|true|✓|✔|excluded?")
 class Selection:
     """A table under the user's choices. What all its conditions share is worked out once."""
 
-    def __init__(self, table: LongTable, choices: Choices, listed: Collection[str] = ()) -> None:
+    def __init__(
+        self, table: LongTable, choices: Choices, listed: Collection[str] = (), *, slices: bool = False
+    ) -> None:
+        self._answering = answering(table, choices.metric)
+        if self._answering:
+            table, choices = with_placeholder(table, self._answering), replace(choices, metric=self._answering.metric)
         self._table, self._choices, self._listed = table, choices, listed
         self.id_columns = columns.id_columns(table, choices)
+        self._sliced_by = slice_column(table, choices, self.id_columns) if slices else None
+        is_benchmark = self._sliced_by in table.candidates.benchmark and choices.id_column is None
+        if self._sliced_by and is_benchmark and ids_start_again(table, self._sliced_by, self.id_columns):
+            self.id_columns = [self._sliced_by, *self.id_columns]
         self._task_rows: dict[str, TaskRows] = {}
 
     def conditions(self) -> list[str]:
         """The names of the conditions in it, if there are several."""
+        if self._table.competitors:
+            return list(self._table.competitors)
         rows = self._tasks_by(self._score_candidates[0]).rows
         names = condition_columns(self._table, rows, self.id_columns, None, self._choices)
         held = self._table.labels(names, rows).texts if names else []
@@ -45,8 +60,8 @@ class Selection:
     def outcomes(self, name: str, condition: str | None) -> Outcomes:
         """The outcomes of one condition, under this name. A table with only one needs no `condition`."""
         table, choices = self._table, self._choices
-        own, own_metric = own_column(table, condition, choices.metric) or (None, None)
-        candidates = [own] if own else self._score_candidates
+        own, own_metric = own_column(table, condition, None if self._answering else choices.metric) or (None, None)
+        candidates = [own] if own and not self._answering else self._score_candidates
         found = self._tasks_by(candidates[0])
         rows = found.rows
 
@@ -58,19 +73,20 @@ class Selection:
             rows = rows[labels.codes == labels.texts.index(chosen[option])]
             taken += names
 
-        score = own or metrics.score_column(table, candidates, rows, choices)
+        score = candidates[0] if own else metrics.score_column(table, candidates, rows, choices)
         values = table.metrics[score].scores.values
         self._check_scores(score, rows[np.isinf(values[rows])])
         tasks = table.labels(self.id_columns, rows)
-        if table.format != "native" and (tasks.texts or not table.unlisted_fail):  # Native ids are checked already.
+        if "" not in table.metrics and (tasks.texts or not table.unlisted_fail):  # Else they are checked already.
             check_ids(tasks.texts, table.where)
         if choices.id_column is None:
             columns.check_ids_name_tasks(table, rows, self.id_columns)
         repeats = Repeats(table, rows, tasks, self.id_columns, [*taken, score])
         arranged = repeats.arranged(choices, has_sections=found.has_sections or table.has_sections)
 
-        is_condition = own is not None and own_metric is None and "metric" not in chosen
-        return Outcomes(
+        is_condition = own is not None and own_metric is None and "metric" not in chosen and not self._answering
+        grouped_by = field_named(table, choices.group_by) if choices.group_by else None
+        outcomes = Outcomes(
             name=name,
             format=table.format,
             ids=tasks.texts,
@@ -88,21 +104,31 @@ class Selection:
             ),
             filter=chosen.get("filter"),
             id_column=",".join(self.id_columns) if table.is_users_own else None,
-            groups=self._groups(rows, tasks),
+            groups=of_each_task(table, grouped_by, rows, tasks, "groups"),
+            slices=of_each_task(table, self._sliced_by, rows, tasks, "slices"),
+            sliced_by=self._sliced_by,
+            attempts=self._attempts(tasks, arranged, values) if choices.show else {},
+            unscored_fail=table.unscored_fail and score in table.candidates.score,
             questions=self._questions(rows, tasks),
             other_names=columns.other_names(table, rows, self.id_columns),
             unlisted_fail=table.unlisted_fail,
             cautions=(*table.cautions, *found.cautions, *arranged.cautions, *self._mixtures(rows)),
             notes=tuple(self._unused(chosen, is_condition=is_condition)),
         )
+        return with_answers(outcomes, table, self._answering, own, arranged.rows) if self._answering else outcomes
 
     @cached_property
     def _score_candidates(self) -> list[str]:
         return metrics.score_candidates(self._table, self._choices, self.id_columns)
 
+    @property
+    def _id_for_totals(self) -> str:
+        """The column in which a row of totals would say that it is one."""
+        return next((name for name in self.id_columns if name != self._sliced_by), self.id_columns[0])
+
     def _tasks_by(self, score: str) -> TaskRows:
         if score not in self._task_rows:
-            self._task_rows[score] = task_rows(self._table, self.id_columns[0], score, self._listed)
+            self._task_rows[score] = task_rows(self._table, self._id_for_totals, score, self._listed)
         return self._task_rows[score]
 
     def _choices_of_rows(
@@ -147,29 +173,22 @@ class Selection:
                 errored |= marked[rows] & (rows >= 0)
         return errored
 
-    def _groups(self, rows: Positions, tasks: Labels) -> dict[str, str]:
-        table, field = self._table, self._choices.group_by
-        if field is None:
-            return {}
-        bare = field.removeprefix("metadata.")
-        spellings = (field, f"metadata.{bare}") if table.is_users_own else (f"metadata.{bare}", bare)
-        if not (names := [name for spelled in spellings if (name := find(spelled, table.fields))]):
-            return {}
-        groups: dict[str, str] = {}
-        for task, group in zip(tasks.each(), map(str.strip, table.labels(names[:1], rows).each()), strict=True):
-            if group and (known := groups.setdefault(task, group)) != group:
-                raise InputError(f"{table.where}: task {quoted(task)} is in two groups, {some([known, group])}.")
-        return groups
+    def _attempts(self, tasks: Labels, arranged: Arrangement, values: Floats) -> dict[str, list[Attempt]]:
+        rows_by_task = np.split(arranged.rows, arranged.repeats.cumsum()[:-1])
+        return {
+            task: [Attempt(values[row], partial(self._table.transcript, row)) for row in rows.tolist() if row >= 0]
+            for task, rows in zip(tasks.texts, rows_by_task, strict=False)
+        }
 
     def _questions(self, rows: Positions, tasks: Labels) -> Questions | None:
         if (column := columns.question_column(self._table, self.id_columns)) is None:
             return None
 
-        def of_each_task(names: Sequence[str]) -> dict[str, str]:
+        def texts(names: Sequence[str]) -> dict[str, str]:
             pairs = zip(tasks.each(), self._table.labels(names, rows).each(), strict=True) if names else ()
             return {task: " ".join(abridged(text).split()) for task, text in pairs if text}
 
-        return Questions(column, of_each_task([column]), of_each_task(self._table.candidates.answer[:1]))
+        return Questions(column, texts([column]), texts(self._table.candidates.answer[:1]))
 
     def _mixtures(self, rows: Positions) -> Iterator[str]:
         """Say where rows of several models were read together, or rows that a column marks as not to be used."""
@@ -187,7 +206,7 @@ class Selection:
         """Say which flags had no effect, since they may be meant for the other condition's files."""
         table, choices = self._table, self._choices
         applies = {
-            "metric": "" not in table.metrics and not is_condition,
+            "metric": "" not in table.metrics and (not is_condition or bool(table.competitors)),
             "filter": "filter" in chosen,
             "task": "task" in chosen or choices.task == "*",
             "id_column": table.is_users_own or bool(table.candidates.question),

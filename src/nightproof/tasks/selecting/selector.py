@@ -1,35 +1,52 @@
 """Which of a source's files and sheets are a condition's, and their outcomes joined."""
 
-import json
 import math
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from nightproof.errors import InputError, counted, printable, quoted, some
-from nightproof.files.hashing import sha256
+from nightproof.errors import InputError, counted, printable, some
+from nightproof.tasks.joining import joined
 from nightproof.tasks.long_table import LongTable, StatedTotal
 from nightproof.tasks.names import is_amount, may_be_harm, unit_in
-from nightproof.tasks.outcomes import Metric, Outcomes, joined
-from nightproof.tasks.readers import native
-from nightproof.tasks.readers.file import reading
+from nightproof.tasks.outcomes import Metric, Outcomes
+from nightproof.tasks.readers.file import Hints, reading
+from nightproof.tasks.selecting.benchmarks import as_slices, choices_within, has_metric, of_chosen_benchmarks
 from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
 from nightproof.tasks.selecting.selection import Selection
-from nightproof.tasks.sources import Log, NamedScores, Source, files_in, split_condition
+from nightproof.tasks.sources import Log, Source, files_in, split_condition
+from nightproof.tasks.values import Value, Within, is_path, shards_of, value_of
 
 
 class Selector:
-    """Gives the outcomes of any number of conditions under one set of choices, and reads no file twice."""
+    """Gives the outcomes of any number of conditions under one set of choices, and reads no file twice.
 
-    def __init__(self, choices: Choices, manifest: Collection[str] | None = None) -> None:
-        self.choices, self._manifest = choices, manifest
+    With `slices`, it takes several benchmarks unasked, and says which each task is of.
+    """
+
+    def __init__(
+        self,
+        choices: Choices,
+        manifest: Collection[str] | None = None,
+        *,
+        slices: bool = False,
+        other_metrics: Sequence[str] = (),
+    ) -> None:
+        self.choices, self.slices, self.is_first_metric = choices, slices, True
+        self._hints = Hints(choices.format, manifest, choices.records, [*choices.named, *other_metrics])
         self._logs: dict[Path, Log] = {}
+        self._values: dict[int, tuple[object, Value]] = {}
         self._selections: dict[LongTable, Selection] = {}
+        self._own_choices: dict[LongTable, Choices] = {}
+
+    def of_another(self, metric: str) -> "Selector":
+        """The selector of one of the `other_metrics`, which shares what has been read."""
+        other = Selector(replace(self.choices, metric=metric, show=None), slices=self.slices)
+        other._hints, other._logs, other._values, other.is_first_metric = self._hints, self._logs, self._values, False
+        return other
 
     def outcomes(self, source: Source) -> Outcomes:
         """One condition's outcomes.
@@ -37,13 +54,28 @@ class Selector:
         >>> Selector(Choices()).outcomes([{"a": (1, 0)}, {"outcomes": {"b": {"seeds": [1, 1]}}}]).means().tolist()
         [0.5, 1.0]
         """
-        shards = source if isinstance(source, Sequence) and not isinstance(source, str | bytes) else [source]
-        if not shards:
+        if not (shards := shards_of(source)):
             raise InputError("no outcomes were given. Name a file or a folder.")
-        return joined([self._of_shard(shard) for shard in shards])
+        if is_path(source):
+            return self._of_paths([os.fspath(shard) for shard in shards])
+        parts = [
+            self._of_paths([os.fspath(shard)]) if isinstance(shard, str | os.PathLike) else self._of_value(shard)
+            for shard in shards
+        ]
+        return joined(parts, as_repeats=self.choices.as_repeats)
 
-    def conditions(self, source: str | os.PathLike[str]) -> list[str]:
-        """The NAME of each condition in a file, if it holds several."""
+    def competitors(self, source: Source) -> list[str]:
+        """Those among which a file's or a data frame's column of winners chooses, if it has one."""
+        if not is_path(source):
+            return list(self._value(source).table.competitors)
+        path, condition = split_condition(os.fspath(source))
+        with reading(path):
+            return [] if condition else list(self._log(files_in(path).files[0]).tables[0].competitors)
+
+    def conditions(self, source: Source) -> list[str]:
+        """The NAME of each condition in a file or a data frame, if it holds several."""
+        if not isinstance(source, str | os.PathLike):
+            return self._selection(self._value(source).table).conditions()
         path, condition = split_condition(os.fspath(source))
         if condition is not None:
             return []
@@ -51,51 +83,58 @@ class Selector:
             log = self._log(files_in(path).files[0])
             if len(fitting := self._fitting(log)) > 1:
                 return [table.title for table in fitting]
-            return self._selection(log, fitting[0]).conditions()
+            return self._selection(fitting[0], log).conditions()
 
-    def _of_shard(self, shard: object) -> Outcomes:
-        if isinstance(shard, Mapping):
-            return self._of_mapping(shard)
-        if not isinstance(shard, str | os.PathLike):
-            raise InputError(f"outcomes are a mapping from id to score, or a path; got {quoted(repr(shard))}.")
-        path, condition = split_condition(os.fspath(shard))
-        name = printable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (resolve would name a link's target.)
-        with reading(path):
-            outcomes = self._of_path(path, name, condition)
-        return replace(outcomes, name=name if condition is None else f"{name}::{printable(condition)}")
-
-    def _of_mapping(self, mapping: Mapping[str, Any]) -> Outcomes:
-        scores = native.scores_in(mapping, self._manifest)
-        digest = sha256(json.dumps(scores, sort_keys=True, separators=(",", ":")).encode())
-        outcomes = Selection(native.table_of(scores, "the mapping"), self.choices).outcomes("mapping", None)
-        if isinstance(mapping, NamedScores) and may_be_harm(mapping.name):
-            unit = unit_in(mapping.name) if is_amount(mapping.name) else None
-            metric = Metric(mapping.name, lower_is_better=None, was_named=True, is_condition=True, unit=unit)
+    def _of_value(self, given: object) -> Outcomes:
+        given, condition = (given.frame, given.condition) if isinstance(given, Within) else (given, None)
+        table, digest, name = self._value(given)
+        outcomes = self._selection(table).outcomes("mapping", condition)
+        if may_be_harm(name) and not table.is_users_own:
+            unit = unit_in(name) if is_amount(name) else None
+            metric = Metric(name, lower_is_better=None, was_named=True, is_condition=True, unit=unit)
             outcomes = replace(outcomes, metric=metric)
-        return replace(_signed(outcomes, "mapping"), sha256=(digest,))
+        return replace(_signed(outcomes, table.where), sha256=(digest,))
 
-    def _of_path(self, path: Path, name: str, condition: str | None) -> Outcomes:
-        files, others = files_in(path)
-        logs = self._of_chosen_benchmarks(list(map(self._log, files)), path)
-        outcomes = joined([self._of_log(log, condition) for log in logs])
-        if path.is_dir():
-            passed_over = f", and passed over {counted(len(others), 'other')} ({some(others, 3)})" if others else ""
-            if len(logs) > 1 or others:
-                caution = f"{name}: read {counted(len(logs), 'file')}{passed_over}."
-                outcomes = replace(outcomes, cautions=(caution, *outcomes.cautions))
-        if len(benchmarks := {log.benchmark for log in logs} if len(logs) > 1 else set()) > 1:
-            of_them_all = [
-                total for table in logs[0].tables for total in table.totals if total.benchmarks == benchmarks
-            ]
-            outcomes = _with_other_totals(outcomes, of_them_all)
-        return outcomes
+    def _of_paths(self, texts: Sequence[str]) -> Outcomes:
+        logs, conditions, names, cautions = [], [], [], []
+        for path, condition in map(split_condition, texts):
+            name = printable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (resolve would name a link's target.)
+            with reading(path):
+                files, others = files_in(path)
+                found = of_chosen_benchmarks(list(map(self._log, files)), self.choices.task, path, slices=self.slices)
+            logs += found
+            conditions += [condition] * len(found)
+            names.append(name if condition is None else f"{name}::{printable(condition)}")
+            if path.is_dir() and (len(found) > 1 or others):
+                passed_over = f", and passed over {counted(len(others), 'other')} ({some(others, 3)})" if others else ""
+                cautions.append(f"{name}: read {counted(len(found), 'file')}{passed_over}.")
+        with reading(logs[0].path):
+            outcomes = self._of_logs(logs, conditions)
+        name = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+        return replace(outcomes, name=name, cautions=(*cautions, *outcomes.cautions))
+
+    def _of_logs(self, logs: list[Log], conditions: list[str | None]) -> Outcomes:
+        benchmarks = {log.benchmark for log in logs} if len(logs) > 1 else set()
+        is_suite = self.slices and len(benchmarks) > 1 and "" not in benchmarks
+        chosen = list(zip(logs, conditions, strict=True))
+        if is_suite:
+            if not self.is_first_metric:  # A benchmark without a further metric has no row for it.
+                chosen = [each for each in chosen if has_metric(each[0], self.choices.metric or "")] or chosen
+            tables = [table for log, _ in chosen for table in log.tables]
+            self._own_choices |= {table: choices_within(table, self.choices, tables) for table in tables}
+        parts = [self._of_log(log, condition) for log, condition in chosen]
+        if is_suite:
+            parts = as_slices(parts, [log.benchmark for log, _ in chosen], self.choices.by)
+        outcomes = joined(parts, as_repeats=self.choices.as_repeats, are_benchmarks=is_suite)
+        of_them_all = [total for table in logs[0].tables for total in table.totals if total.benchmarks == benchmarks]
+        return _with_other_totals(outcomes, of_them_all) if len(benchmarks) > 1 else outcomes
 
     def _of_log(self, log: Log, condition: str | None) -> Outcomes:
         tables, condition = self._chosen_tables(log, condition)
         parts = [self._of_table(log, table, condition) for table in tables]
-        if len(parts) > 1 and not _are_shards(parts):
+        if len(parts) > 1 and not _are_shards(parts) and not self.choices.as_repeats:
             refuse_choice(log.path, "sheet", None, [table.title for table in tables])
-        outcomes = replace(joined(parts), name=log.name, sha256=(log.sha256,))
+        outcomes = replace(joined(parts, as_repeats=self.choices.as_repeats), name=log.name, sha256=(log.sha256,))
         read = [table.title for table in log.tables if table in tables]
         others = [table.title for table in log.tables if table not in tables]
         if len(log.tables) > 1 and (len(read) > 1 or len(self._fitting(log)) == 1):
@@ -106,7 +145,7 @@ class Selector:
 
     def _of_table(self, log: Log, table: LongTable, condition: str | None) -> Outcomes:
         label = f"{log.name}::{table.title}" if table.title else log.name
-        outcomes = _signed(self._selection(log, table).outcomes(label, condition), label)
+        outcomes = _signed(self._selection(table, log).outcomes(label, condition), label)
         if place := self._place_in_ids(table):
             prefix = table.title if place == "sheet" else printable(log.path.stem)
             outcomes = outcomes.renamed({id_: f"{prefix}/{id_}" for id_ in outcomes.ids})
@@ -126,7 +165,7 @@ class Selector:
             return [titled[title]], rest or None
         fitting = self._fitting(log)
         if len(fitting) > 1:
-            id_columns = {self._selection(log, table).id_columns[0].casefold() for table in fitting}
+            id_columns = {self._selection(table, log).id_columns[0].casefold() for table in fitting}
             if len(id_columns) > 1:
                 refuse_choice(log.path, "sheet", None, [table.title for table in fitting])
         return fitting, condition
@@ -151,38 +190,29 @@ class Selector:
         if not fitting:
             return [max(log.tables, key=lambda table: table.size)]
         largest = max(fitting, key=lambda table: table.size)
-        ids = set(self._selection(log, largest).id_columns)
+        ids = set(self._selection(largest, log).id_columns)
         most_in_a_summary = min(12, largest.size / 3)
         return [table for table in fitting if ids & set(table.fields) or table.size > most_in_a_summary]
 
-    def _of_chosen_benchmarks(self, logs: list[Log], where: Path) -> list[Log]:
-        """The files whose benchmark `--task` names. It takes names or patterns, with commas between them."""
-        wanted = self.choices.task
-        if (len(logs) == 1 and wanted is None) or not (held := sorted({log.benchmark for log in logs} - {""})):
-            return logs
-        if wanted is None and len(held) > 1:
-            refuse_choice(where, "task", None, held)
-        chosen = {""}
-        for pattern in map(str.strip, (wanted or "*").split(",")):
-            if not (matches := [task for task in held if task == pattern or fnmatchcase(task, pattern)]):
-                refuse_choice(where, "task", pattern, held)
-            chosen.update(matches)
-        return [log for log in logs if log.benchmark in chosen]
-
     def _log(self, path: Path) -> Log:
         if path not in self._logs:
-            self._logs[path] = Log(path, self.choices.format, self._manifest)
+            self._logs[path] = Log(path, self._hints)
         return self._logs[path]
 
-    def _selection(self, log: Log, table: LongTable) -> Selection:
+    def _value(self, given: object) -> Value:
+        if id(given) not in self._values:
+            self._values[id(given)] = given, value_of(given, self._hints)  # It is kept, so that its id is not reused.
+        return self._values[id(given)][1]
+
+    def _selection(self, table: LongTable, log: Log | None = None) -> Selection:
         """A table under the choices, less those that were about its whole file."""
         if table not in self._selections:
-            choices = self.choices
-            if choices.task is not None and log.benchmark:
+            choices = self._own_choices.get(table, self.choices)
+            if choices.task is not None and log and log.benchmark:
                 choices = replace(choices, task=None)
             if self._place_in_ids(table):
                 choices = replace(choices, id_column=(choices.id_column or "").partition(",")[2])
-            self._selections[table] = Selection(table, choices, self._manifest or ())
+            self._selections[table] = Selection(table, choices, self._hints.manifest or (), slices=self.slices)
         return self._selections[table]
 
 

@@ -1,0 +1,125 @@
+"""The outcomes of several files as one condition's: shards of one run, or several runs as repeats."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from nightproof.errors import InputError, counted, quoted, some
+from nightproof.tasks.ids import check_ids
+from nightproof.tasks.outcomes import BY_TASK, Outcomes, Questions
+from nightproof.tasks.questions import aligned
+
+
+def joined(shards: Sequence[Outcomes], *, as_repeats: bool = False, are_benchmarks: bool = False) -> Outcomes:
+    """Shards are of one kind and metric, and share no task. Repeats share tasks, and benchmarks no metric."""
+    first, *others = shards
+    if not others:
+        return first
+    _check_kinds(shards, are_benchmarks=are_benchmarks)
+    if as_repeats:
+        shards = [first, *(aligned(first, other, ids_were_named=False) for other in others)]
+    else:
+        _check_no_task_is_shared(shards)
+    name, ids = f"{first.name} and {len(others):,} more", [id_ for shard in shards for id_ in shard.ids]
+    if ids:
+        check_ids(ids, name)
+    asking = [shard.questions for shard in shards if shard.questions]
+    by_task: dict[str, Any] = {
+        field: {task: held for shard in shards for task, held in getattr(shard, field).items()} for field in BY_TASK
+    }
+    whole = replace(
+        first,
+        name=name,
+        ids=ids,
+        values=np.concatenate([shard.values for shard in shards]),
+        repeats=np.concatenate([shard.repeats for shard in shards]),
+        errored=np.concatenate([shard.errored for shard in shards]),
+        metric=first.metric._replace(are_shares=any(shard.metric.are_shares for shard in shards)),
+        sha256=tuple(dict.fromkeys(chain.from_iterable(shard.sha256 for shard in shards))),
+        slice_metrics={name: metric for shard in shards for name, metric in shard.slice_metrics.items()},
+        questions=Questions(
+            asking[0].column,
+            {task: text for questions in asking for task, text in questions.asked.items()},
+            {task: text for questions in asking for task, text in questions.expected.items()},
+        )
+        if asking
+        else None,
+        other_names={
+            column: {task: text for shard in shards for task, text in shard.other_names[column].items()}
+            for column in first.other_names
+            if all(column in shard.other_names for shard in shards)
+        },
+        other_totals=tuple(chain.from_iterable(shard.other_totals for shard in shards)),
+        cautions=tuple(dict.fromkeys(chain.from_iterable(shard.cautions for shard in shards))),
+        notes=tuple(dict.fromkeys(chain.from_iterable(shard.notes for shard in shards))),
+        **by_task,
+    )
+    return _as_repeats(whole, shards) if len(set(ids)) < len(ids) else whole
+
+
+def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
+    """Gather the scores of each task, in the order of the files."""
+    if len({shard.sha256 for shard in shards}) < len(shards) and whole.format != "python":
+        raise InputError(f"{whole.name}: two of the files are the very same, and so are no repeats. Leave one out.")
+    places: dict[str, int] = {}
+    tasks = np.repeat([places.setdefault(id_, len(places)) for id_ in whole.ids], whole.repeats)
+    order, repeats = np.argsort(tasks, kind="stable"), np.bincount(tasks)
+    if whole.strict and np.ptp(repeats):
+        raise InputError(f"{whole.name}: the files differ in their tasks. Give every task the same number of repeats.")
+    each = " to ".join(dict.fromkeys(f"{count:,}" for count in (repeats.min(), repeats.max())))
+    caution = f"{whole.name}: read as repeats, of which each of {counted(len(places), 'task')} has {each}."
+    attempts = {id_: [found for shard in shards for found in shard.attempts.get(id_, ())] for id_ in whole.attempts}
+    return replace(
+        whole,
+        ids=list(places),
+        values=whole.values[order],
+        errored=whole.errored[order],
+        repeats=repeats,
+        attempts=attempts,
+        other_totals=(),
+        cautions=(*whole.cautions, caution),
+    )
+
+
+def _check_kinds(shards: Sequence[Outcomes], *, are_benchmarks: bool) -> None:
+    first = shards[0]
+    for shard in shards:
+        if (shard.format, shard.unlisted_fail) != (first.format, first.unlisted_fail):
+            raise InputError(
+                f"{first.name} ({first.format}) and {shard.name} ({shard.format}) are different kinds of file, "
+                "and cannot be joined. Name the files of one run."
+            )
+        ours, theirs = first.metric, shard.metric
+        if are_benchmarks:
+            is_alike = ours.lower_is_better == theirs.lower_is_better
+        else:
+            is_alike = (ours.name or "").casefold() == (theirs.name or "").casefold() and shard.filter == first.filter
+        if not is_alike or ours.unit != theirs.unit:
+            held = [
+                " ".join(filter(None, (each.metric.name, each.metric.unit, each.filter))) for each in (first, shard)
+            ]
+            raise InputError(
+                f"{first.name} and {shard.name} hold different metrics, {some(held)}. Compare one at a time."
+            )
+
+
+def _check_no_task_is_shared(shards: Sequence[Outcomes]) -> None:
+    first, seen = shards[0], set[str]()
+    for shard in shards:
+        if shared := sorted(seen.intersection(shard.ids)):
+            earlier = next(other for other in shards if shared[0] in other.ids)
+            hint = f" If those are different tasks, add --id-column file,{shard.id_column}." if shard.id_column else ""
+            raise InputError(
+                f"{earlier.name} and {shard.name} cannot be joined, as {some(shared)} would occur twice. "
+                f"Name the files of one run, with --a or --b for each. If they are runs of one condition, "
+                f"add --as-repeats.{hint}"
+            )
+        if first.strict and shard.repeats[0] != first.repeats[0]:
+            raise InputError(
+                f"{first.name} and {shard.name} differ in the repeats of task {quoted(shard.ids[0])}. "
+                "Give every task the same number."
+            )
+        seen.update(shard.ids)

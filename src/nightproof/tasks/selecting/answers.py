@@ -1,0 +1,93 @@
+"""The labels and predictions in a table, for a metric that is worked out from them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nightproof.errors import InputError, quoted, some
+from nightproof.files.names import simplified
+from nightproof.tasks import names
+from nightproof.tasks.corpus import METRICS, as_class
+from nightproof.tasks.long_table import Column, LongTable, Positions, Scores
+from nightproof.tasks.outcomes import Answer, Metric, Outcomes
+from nightproof.tasks.selecting.choices import find
+
+
+class Answering(NamedTuple):
+    """A `metric`, and the column of `labels` that it holds predictions against."""
+
+    metric: str
+    labels: str
+
+
+def answering(table: LongTable, wanted: str | None) -> Answering | None:
+    """How to work out the metric, if that is no column of the table and is one that can be."""
+    known = {simplified(name): name for name in (*METRICS, "accuracy")} | {"f1macro": "macro_f1", "rocauc": "auc"}
+    metric = known.get(simplified(wanted or ""))
+    if not table.is_users_own or metric is None or find(wanted or "", table.metrics) or table.candidates.metric:
+        return None
+    labels = names.named(list(table.fields), names.REFERENCES)
+    is_in_a_name = any(simplified(metric) in simplified(name) for name in table.fields)
+    return Answering(metric, _only(table, labels, "label")) if labels and not is_in_a_name else None
+
+
+def with_placeholder(table: LongTable, how: Answering) -> LongTable:
+    """The table with a column of that metric's name, by which the rows with a label pass for tasks."""
+    labels = table.fields[how.labels].labels
+    column = Column(lambda: labels, lambda: Scores(np.where(labels.where(bool), 0.0, np.nan), are_verdicts=True))
+    return replace(table, metrics={**table.metrics, how.metric: column})
+
+
+def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str | None, rows: Positions) -> Outcomes:
+    """Add the answers of these rows. A condition may have its `own` column of predictions."""
+    if len(outcomes.values) > len(outcomes.ids):
+        raise InputError(f"{table.where}: {how.metric} takes one row for each task, and some ids have several.")
+    column = own or _predictions(table, how.metric)
+    labels, guesses = (np.array(table.fields[name].labels.each(), object)[rows] for name in (how.labels, column))
+    is_text = how.metric != "accuracy" and METRICS[how.metric].is_of_text
+    if (labels == "").any() and how.metric != "wer":
+        row = int(rows[(labels == "").argmax()])
+        raise InputError(f"{table.place(row)}: {quoted(how.labels)} is blank. Give it, or remove the row.")
+    if not is_text:
+        labels = np.array(list(map(as_class, labels)), object)
+        guesses = guesses if how.metric == "auc" else np.array(list(map(as_class, guesses)), object)
+    if not is_text and how.metric != "auc" and set(labels).isdisjoint(guesses):
+        raise InputError(
+            f"{table.where}: no value of {column} is one of {how.labels}. Spell the classes alike in both."
+        )
+    if how.metric == "auc":
+        scores = table.metrics[column].scores.values[rows]
+        if np.isinf(scores).any():
+            raise InputError(
+                f"{table.place(int(rows[np.isinf(scores).argmax()]))}: for auc, {column} must be a number."
+            )
+        guesses = np.where(np.isnan(scores), "", scores.astype(str))
+    values = 1.0 * (labels == guesses) if how.metric == "accuracy" else np.zeros(len(rows))
+    answers = dict(zip(outcomes.ids, map(Answer, labels, guesses), strict=True))
+    return replace(
+        outcomes,
+        values=np.where((guesses == "") & (not is_text), np.nan, values),  # An empty text is an answer, if a poor one.
+        metric=Metric(how.metric, lower_is_better=False, was_named=True),
+        answers={} if how.metric == "accuracy" else answers,
+        cautions=(*outcomes.cautions, f"{how.metric} is of {quoted(column)} against {quoted(how.labels)}."),
+    )
+
+
+def _predictions(table: LongTable, metric: str) -> str:
+    columns = list(table.fields)
+    found = names.named(columns, names.PREDICTIONS) or names.named(columns, names.HYPOTHESES)
+    if metric == "auc":
+        found = names.named(columns, names.PROBABILITIES) or names.named(columns, "score") or found
+    return _only(table, found, "prediction")
+
+
+def _only(table: LongTable, found: list[str], role: str) -> str:
+    if len({tuple(table.fields[name].labels.each()) for name in found}) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"{table.where}: each of {some(found)} could be the {role}. Keep one, or rename the others.")
+    raise InputError(
+        f"{table.where}: there is no column named {role}. "
+        f"If each condition has its own, name it as FILE::NAME, from {some(table.fields, 30)}."
+    )

@@ -1,0 +1,73 @@
+"""A folder with a file for each benchmark: which of them are meant, and what is read in each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from nightproof.tasks.long_table import LongTable
+from nightproof.tasks.outcomes import Outcomes
+from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
+from nightproof.tasks.sources import Log
+
+
+def of_chosen_benchmarks(logs: list[Log], wanted: str | None, where: Path, *, slices: bool) -> list[Log]:
+    """The files whose benchmark `--task` names. It takes names or patterns, with commas between them."""
+    if (len(logs) == 1 and wanted is None) or not (held := sorted({log.benchmark for log in logs} - {""})):
+        return logs
+    if wanted is None and len(held) > 1 and not slices:
+        refuse_choice(where, "task", None, held)
+    chosen = {""}
+    for pattern in [wanted] if wanted in held else map(str.strip, (wanted or "*").split(",")):
+        if not (matches := [task for task in held if task == pattern or fnmatchcase(task, pattern)]):
+            refuse_choice(where, "task", pattern, held)
+        chosen.update(matches)
+    return [log for log in logs if log.benchmark in chosen]
+
+
+def choices_within(table: LongTable, choices: Choices, suite: Sequence[LongTable]) -> Choices:
+    """The metric and the filter for one benchmark of a suite.
+
+    It takes the first that it has of those that are named. If it has none of them, and some other benchmark does, it
+    takes its only one.
+    """
+
+    def chosen(wanted: str | None, own: Sequence[str], usual: Sequence[str], others: Sequence[str]) -> str | None:
+        names = (wanted or "").split(",")
+        if found := next(filter(None, (find(name, own) for name in names)), None):
+            return found
+        return None if len(usual) == 1 and any(find(name, others) for name in names) else wanted
+
+    metrics, filters = [name for each in suite for name in each.metrics], [n for each in suite for n in _filters(each)]
+    return replace(
+        choices,
+        metric=chosen(choices.metric, list(table.metrics), table.candidates.score, metrics),
+        filter=chosen(choices.filter, _filters(table), _filters(table), filters),
+    )
+
+
+def has_metric(log: Log, wanted: str) -> bool:
+    """Whether a file has any of the metrics that are named."""
+    return any(find(name, table.metrics) for table in log.tables for name in wanted.split(","))
+
+
+def as_slices(parts: Sequence[Outcomes], benchmarks: Sequence[str], by: str | None) -> list[Outcomes]:
+    """Each benchmark's outcomes as a slice, unless another field is to slice them. Ids that recur take its name."""
+    ids_of: dict[str, set[str]] = {}
+    for part, benchmark in zip(parts, benchmarks, strict=True):
+        ids_of.setdefault(benchmark, set()).update(part.ids)
+    do_recur = any(count > 1 for count in Counter(id_ for ids in ids_of.values() for id_ in ids).values())
+    sliced = []
+    for part, benchmark in zip(parts, benchmarks, strict=True):
+        own = part.renamed({id_: f"{benchmark}/{id_}" for id_ in part.ids}) if do_recur else part
+        if by is None or (by in ("task", "benchmark") and not own.slices) or set(own.slices.values()) == {benchmark}:
+            metric = " ".join(filter(None, (own.metric.name, None if own.filter == "none" else own.filter)))
+            slices = dict.fromkeys(own.ids, benchmark)
+            own = replace(own, slices=slices, sliced_by="benchmark", slice_metrics={benchmark: metric})
+        sliced.append(own)
+    return sliced
+
+
+def _filters(table: LongTable) -> list[str]:
+    return [text for name in table.candidates.filter for text in table.fields[name].labels.texts]
