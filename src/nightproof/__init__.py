@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from nightproof.api.freezing import demo, freeze, run
     from nightproof.api.results import Bundle, Nights, Run, Summary, Verification
     from nightproof.api.steps import audit, ingest, simulate, split
+    from nightproof.api.stopping import plan, trial
     from nightproof.api.study import Report, Study
-    from nightproof.api.verdicts import Comparison, Plan, Ranking
+    from nightproof.api.verdicts import Comparison, Outlook, Plan, Ranking
     from nightproof.errors import InputError
     from nightproof.sleep.detectors.protocol import Detection, Detector, Event
     from nightproof.sleep.features import Normaliser, five_features
@@ -35,6 +36,7 @@ __all__ = [
     "InputError",
     "Nights",
     "Normaliser",
+    "Outlook",
     "Plan",
     "Ranking",
     "Report",
@@ -51,6 +53,7 @@ __all__ = [
     "five_features",
     "freeze",
     "ingest",
+    "plan",
     "plots",
     "power",
     "rank",
@@ -59,6 +62,7 @@ __all__ = [
     "score",
     "simulate",
     "split",
+    "trial",
     "verify",
 ]
 
@@ -70,7 +74,8 @@ _NAMES_BY_MODULE = {
     "api.results": ("Bundle", "Nights", "Run", "Summary", "Verification"),
     "api.steps": ("audit", "ingest", "simulate", "split"),
     "api.study": ("Report", "Study"),
-    "api.verdicts": ("Comparison", "Plan", "Ranking"),
+    "api.verdicts": ("Comparison", "Outlook", "Plan", "Ranking"),
+    "api.stopping": ("plan", "trial"),
     "errors": ("InputError",),
     "sleep.detectors.protocol": ("Detection", "Detector", "Event"),
     "sleep.features": ("Normaliser", "five_features"),

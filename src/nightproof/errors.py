@@ -41,6 +41,10 @@ class InputError(ValueError):
         return _FLAG_OR_QUOTED.sub(_as_keyword, self.for_command) if self._names_keywords else self.for_command
 
 
+class UnfinishedError(InputError):
+    """A file that is missing, empty or cut short, as it may be while another program is still at work on it."""
+
+
 def _as_keyword(match: re.Match[str]) -> str:
     """A flag and any value after it, as Python's keyword.
 

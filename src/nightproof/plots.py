@@ -31,6 +31,7 @@ __all__ = [
     "event_ap",
     "groups",
     "interval",
+    "looks",
     "pairs",
     "ranking",
     "slices",
@@ -48,6 +49,20 @@ def interval(result: Comparison) -> Figure:
     """
     _expect(result, Comparison, "compare")
     return figure_of([comparisons.interval_chart(result)], simulated=result.simulated)
+
+
+@verb
+def looks(result: Comparison) -> Figure:
+    """The interval of a plan or a trial, narrowing look by look.
+
+    >>> import nightproof
+    >>> result = nightproof.trial(range(200), lambda task: task % 2, lambda task: 1, output="trial")
+    >>> nightproof.plots.looks(result).savefig("looks.png")
+    """
+    _expect(result, Comparison, "compare")
+    if not result.stopping or not result.stopping.looks:
+        raise InputError("this comparison has had no look. Give the result of trial, or of compare with --plan.")
+    return figure_of([comparisons.looks_chart(result)], simulated=result.simulated)
 
 
 @verb

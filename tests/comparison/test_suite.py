@@ -104,3 +104,28 @@ def test_slices_hold_the_family_wise_level_on_nulls():
     random, by = np.random.default_rng(0), {n: f"s{n % 10}" for n in range(600)}
     results = [nightproof.compare(*random.integers(2, size=(2, 600)), by=by, boot=1) for _ in range(100)]
     assert sum(any(cell.verdict != "inconclusive" for cell in result.slices) for result in results) <= 7
+
+
+@pytest.mark.parametrize("layout", ["long", "wide"])
+@pytest.mark.parametrize("metric", [None, "accuracy", "accuracy,pass@1"])
+def test_no_benchmark_is_passed_over_for_having_another_metric(suite, layout, metric):
+    def own(side):
+        names = np.where(side.benchmark == "safety", "pass@1", "accuracy")
+        long = side[["benchmark", "id"]].assign(metric=names, value=1 * side.correct)
+        return long if layout == "long" else long.pivot(index=["benchmark", "id"], columns="metric", values="value")
+
+    result = nightproof.compare(*map(own, suite), metric=metric, require="better")
+    assert (result.n_tasks, result.decision.worse_slices, result.slices[2].metric) == (2000, ("safety",), "pass@1")
+
+
+def test_a_benchmark_that_one_side_lacks_never_vanishes(suite):
+    with pytest.raises(InputError, match='B has no score in all of "safety"'):
+        nightproof.compare(suite[0], suite[1][suite[1].benchmark != "safety"], unscored="drop")
+
+
+def test_a_file_for_each_benchmark_is_a_slice(suite, tmp_path):
+    for name, side in zip("ab", suite, strict=True):
+        (tmp_path / name).mkdir()
+        for benchmark, rows in side.groupby("benchmark"):
+            rows[["id", "correct"]].to_csv(tmp_path / name / f"{benchmark}.csv", index=False)
+    assert nightproof.compare(tmp_path / "a", tmp_path / "b", id_column="file,id").decision.worse_slices == ("safety",)

@@ -96,3 +96,28 @@ def test_text_metrics_equal_sacrebleus_on_any_punctuation(pairs):
     for metric in ("bleu", "chrf"):
         result = nightproof.compare(table, aa=True, metric=metric, boot=1)
         assert result.rate_a == pytest.approx(PEERS[metric](table.reference, table.hypothesis))
+
+
+def test_a_list_of_one_reference_is_that_reference():
+    a, _ = simulated("bleu", 30, np.random.default_rng(0))
+    listed = nightproof.compare(a.assign(label=[[text] for text in a.label]), aa=True, metric="bleu")
+    assert listed.rate_a == pytest.approx(PEERS["bleu"](a.label, a.prediction))
+
+
+@pytest.mark.parametrize(
+    ("metric", "columns", "message"),
+    [
+        ("bleu", {"label": [["a b", "a c"]] * 4, "prediction": "a b"}, "list of texts"),
+        ("bleu", {"label": "今天的天气非常好", "prediction": "今天的天气很好"}, "no spaces"),
+        ("auc", {"label": [0, 1, 0, 1], "prediction": [0, 1, 1, 1], "score": [0.9, 0.8, 0.6, 0.7]}, "confidence"),
+        ("auc", {"label": [0, 1, 0, 1], "prediction": [0, 1, 1, 1]}, "only 0 and 1"),
+    ],
+)
+def test_columns_that_would_give_a_wrong_figure_are_refused(metric, columns, message):
+    with pytest.raises(InputError, match=message):
+        nightproof.compare(pd.DataFrame({"id": range(4)} | columns), aa=True, metric=metric)
+
+
+def test_winners_beside_a_column_of_swaps_are_refused():
+    with pytest.raises(InputError, match="a model or a place"):
+        nightproof.compare(pd.DataFrame({"id": range(4), "winner": list("ABAB"), "swapped": [0, 1, 0, 1]}))

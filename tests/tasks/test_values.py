@@ -17,6 +17,8 @@ FORMS = {
     "with an index": lambda scores: pd.DataFrame({"correct": scores}).rename_axis("task_id")[::-1],
     "Polars series": pl.Series,
     "Polars frame": lambda scores: pl.DataFrame({"id": range(30), "passed": scores, "tags": [["a"]] * 30}),
+    "lazy frame": lambda scores: pl.LazyFrame({"id": range(30), "passed": scores}),
+    "columns": lambda scores: {"id": list(range(30)), "score": scores.tolist()},
     "records": lambda scores: [{"id": f"{n}", "score": score} for n, score in enumerate(scores.tolist())],
 }
 
@@ -30,6 +32,7 @@ def test_every_form_gives_the_same_pairs(form):
 def test_nan_is_unscored_and_a_repeated_index_is_repeats():
     after = np.where(np.arange(30) == 0, np.nan, AFTER)
     assert nightproof.compare(BEFORE, after, unscored="drop").n_tasks == 29
+    assert nightproof.compare(BEFORE, np.ma.array(AFTER, mask=np.isnan(after)), unscored="drop").n_tasks == 29
     twice = pd.concat([pd.Series(BEFORE), pd.Series(AFTER)])
     assert nightproof.compare(twice, np.column_stack([AFTER, AFTER])).delta == pytest.approx(5 / 30)
 

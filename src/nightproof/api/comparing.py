@@ -1,18 +1,21 @@
 """The verbs that compare: `compare`, `rank` and `power`."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from nightproof.api.conditions import Reader
-from nightproof.api.entry import Groups, PathLike, located, located_groups, verb
+from nightproof.api.entry import Groups, PathLike, field_or_slices, located, located_groups, verb
 from nightproof.api.metrics import wanted_metrics
+from nightproof.api.planned import by_plan, settings_of
 from nightproof.api.shown import shown
 from nightproof.api.verdicts import Comparison, Plan, Ranking, check_page, compared, ranked, with_page
-from nightproof.comparison import planning
+from nightproof.comparison import planning, suite
 from nightproof.comparison.settings import Settings, check_between
 from nightproof.comparison.units import Tasks
 from nightproof.errors import InputError
 from nightproof.protocol.lists import IdList
+from nightproof.protocol.stopping_plan import StoppingPlan
 from nightproof.tasks.lineup import Rules
 from nightproof.tasks.selecting import Choices
 from nightproof.tasks.sources import Source
@@ -29,7 +32,8 @@ def compare(
     fail_if: str | None = None,
     margin: float | None = None,
     alpha: float = 0.05,
-    by: str | Mapping[Any, Any] | None = None,
+    plan: PathLike | None = None,
+    by: str | Mapping[Any, Any] | Sequence[Any] | None = None,
     average: str | None = None,
     show: int | None = None,
     metric: str | Sequence[str] | None = None,
@@ -67,6 +71,7 @@ def compare(
         fail_if: Or `"worse"`: a gate that fails only where B is shown worse, by more than any `margin`.
         margin: A difference too small to matter. For a rate, 0.02 is 2 points.
         alpha: The chance of a false winner that you accept.
+        plan: The folder of a plan that may stop early. The result's `stopping` says whether to go on.
         by: The column or field that slices the tasks or people, or a mapping from id to slice. Each slice gets a
             verdict, and one that is shown worse fails the gate. Several benchmarks are sliced unasked.
         average: The overall figure: `"macro"` weighs slices alike, and `"pooled"` tasks. The default is the tool's own.
@@ -103,12 +108,15 @@ def compare(
     >>> result.verdict, result.n_fixed, result.n_broken, round(result.p_value, 4)
     ('b_better', 12, 2, 0.0129)
     """
+    fixed = None if plan is None else StoppingPlan.open(located(plan))
+    margin = fixed.margin if fixed and margin is None else margin
     settings = Settings(
         alpha=alpha, boot=boot, seed=seed, margin=margin, require=require, fail_if=fail_if, average=average
     )
-    if aa and b is not None:
-        raise InputError("give exactly one of --b and --aa.")
+    if aa and (b is not None or plan is not None):
+        raise InputError("give exactly one of --b and --aa." if plan is None else "a plan takes no --aa.")
     check_page(located(html))
+    field, slices = field_or_slices(by)
     reader = Reader(
         metrics=wanted_metrics(metric),
         choices=Choices(
@@ -122,7 +130,7 @@ def compare(
             duplicates=duplicates,
             records=records,
             as_repeats=as_repeats,
-            by=by if isinstance(by, str) else None,
+            by=field,
             show=show,
         ),
         rules=Rules(
@@ -132,7 +140,7 @@ def compare(
             unscored=unscored,
             groups=located_groups(groups),
             reduce=reduce,
-            slices=None if by is None or isinstance(by, str) else {str(id_): str(name) for id_, name in by.items()},
+            slices=slices,
         ),
         manifest=manifest,
         frozen=located(frozen),
@@ -142,7 +150,10 @@ def compare(
     sources = [a, b]
     if b is None:
         sources = reader.against_itself(a) if aa else reader.sides_of(a)
-    return with_page(compared(reader.read(sources, ["A", "B"]), settings, aa=aa, show=show), located(html))
+    if fixed is not None:
+        return with_page(by_plan(sources, reader, fixed, settings_of(fixed, settings)), located(html))
+    result = compared(reader.read(sources, ["A", "B"]), partial(suite.compare, settings=settings), aa=aa, show=show)
+    return with_page(result, located(html))
 
 
 @verb

@@ -22,7 +22,7 @@ from nightproof.tasks.names import words_of
 from nightproof.tasks.selecting import Choices, Selector
 from nightproof.tasks.sources import Source
 from nightproof.tasks.unscored import Lineup
-from nightproof.tasks.values import Within, is_by_position, is_path, only_shard
+from nightproof.tasks.values import Within, is_by_position, is_frame, is_path, only_shard
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,6 +36,7 @@ class Reader:
     frozen: Path | None
     partition: str | None
     suite: bool = False
+    is_growing: bool = False
 
     def __post_init__(self) -> None:
         if len(self.metrics) > 1 and not self.suite:
@@ -51,11 +52,11 @@ class Reader:
         """Read the conditions of a ranking: several, or one list, mapping, data frame or file that holds them all."""
         is_a_collection = len(conditions) == 1 and not isinstance(conditions[0], str | os.PathLike)
         given: Any = conditions[0] if is_a_collection else conditions
-        if hasattr(given, "columns"):
-            given = conditions_in(given, self._selector)
+        if is_frame(given):
+            given = conditions_in(given, self.selector)
         sources: list[Source] = list(given.values() if isinstance(given, Mapping) else given)
         if len(sources) == 1 and isinstance(file := sources[0], str | os.PathLike) and not is_run(file):
-            sources = [f"{os.fspath(file)}::{name}" for name in self._selector.conditions(file)] or sources
+            sources = [f"{os.fspath(file)}::{name}" for name in self.selector.conditions(file)] or sources
         if not 2 <= len(sources) <= MAX_CONDITIONS:
             raise InputError(
                 f"rank takes 2 to {MAX_CONDITIONS} conditions; got {len(sources):,}. "
@@ -74,7 +75,7 @@ class Reader:
         """The baseline and the candidate in one table of a judge's winners."""
         source = only_shard(source)
         is_file = isinstance(source, str | os.PathLike) and not is_run(source)
-        names = self._selector.competitors(source) if is_file or hasattr(source, "columns") else []
+        names = self.selector.competitors(source) if is_file or is_frame(source) else []
         if not names:
             raise InputError("give exactly one of --b and --aa.")
         from nightproof.tasks.readers.winners import says_which_is_first
@@ -84,7 +85,7 @@ class Reader:
         return [f"{os.fspath(source)}::{name}" if is_file else Within(source, name) for name in names]
 
     def read(
-        self, sources: Sequence[Source], names: Sequence[str], *, rename: bool = False
+        self, sources: Sequence[Source], names: Sequence[str], *, rename: bool = False, listed: TaskList | None = None
     ) -> list[Lineup] | list[Measured]:
         """Read runs or outcomes, by each metric. A value from Python has no name, so it takes the one given."""
         sources = list(map(only_shard, sources))
@@ -95,18 +96,19 @@ class Reader:
         given = [name if rename or not is_path(source) else None for name, source in zip(names, sources, strict=False)]
         first, *others = self.metrics
         rules = replace(self.rules, **{key: value for key, value in _said_of(first).items() if value is not None})
-        lineups = [line_up(sources, given, self._selector, self._listed, rules)]
+        listed = listed or self._listed
+        lineups = [line_up(sources, given, self.selector, listed, rules)]
         if others and self.rules.lower_is_better and lineups[0].sides[0].metric.lower_is_better is False:
             raise InputError(f"--lower-is-better is for the first metric, {first.name}. For another, write NAME:lower.")
         for metric in others:
-            lineups.append(self._read_another(sources, given, metric, lineups[0]))
+            lineups.append(self._read_another(sources, given, metric, lineups[0], listed))
         return lineups
 
     def _read_another(
-        self, sources: Sequence[Source], names: list[str | None], metric: Wanted, first: Lineup
+        self, sources: Sequence[Source], names: list[str | None], metric: Wanted, first: Lineup, listed: TaskList
     ) -> Lineup:
         """It is no further look at a frozen test, and it is a mean of the repeats however the first is reduced."""
-        selector, listed = self._selector.of_another(str(metric.name)), replace(self._listed, ledger=None)
+        selector, listed = self.selector.of_another(str(metric.name)), replace(listed, ledger=None)
         try:
             lineup = line_up(sources, names, selector, listed, replace(self.rules, reduce=None, **_said_of(metric)))
         except InputError as error:
@@ -114,6 +116,7 @@ class Reader:
                 "Add --lower-is-better, or --higher-is-better", "Write NAME:lower or NAME:higher"
             )
             advice = advice.replace("with --range LOW HIGH", "as in NAME:0..10")
+            advice = advice.replace("Run them again.", "Leave out this --metric.")
             raise InputError(f"for the metric {quoted(metric.name)}: {advice}") from None
         if lineup.sides[0].metric.name is None or lineup.sides[0].metric.is_condition:
             raise InputError(f"{lineup.sides[0].name} has only one score. Give one --metric.")
@@ -139,10 +142,17 @@ class Reader:
         return [measured(opened, each.name, by, subgroups) for each in self.metrics]
 
     @cached_property
-    def _selector(self) -> Selector:
+    def selector(self) -> Selector:
+        """That of the first metric."""
         first, *others = (each.name for each in self.metrics)
         choices = replace(self.choices, metric=first)
-        return Selector(choices, self._listed.every, slices=self.suite, other_metrics=list(map(str, others)))
+        return Selector(
+            choices,
+            self._listed.every,
+            slices=self.suite,
+            other_metrics=list(map(str, others)),
+            is_growing=self.is_growing,
+        )
 
     @cached_property
     def _listed(self) -> TaskList:

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
 
@@ -86,3 +86,15 @@ def named_channels(channels: str | Sequence[str] | None) -> tuple[str, ...] | No
     """The names in a list, or in text such as `pulse,temperature`."""
     texts = [channels] if isinstance(channels, str) else channels or ()
     return tuple(dict.fromkeys(name.strip() for text in texts for name in str(text).split(","))) or None
+
+
+def field_or_slices(by: Any) -> tuple[str | None, dict[str, str] | None]:
+    """`by` as the name of a field, or as the slice of each id. A list has the slices of tasks that go by position."""
+    if isinstance(by, list | tuple) and len(by) == 1:
+        by = by[0]
+    if by is None or isinstance(by, str):
+        return by, None
+    if not isinstance(by, Iterable):
+        raise InputError("--by must be the name of a column, or a mapping from id to slice.")
+    pairs = by.items() if hasattr(by, "items") else enumerate(by)
+    return None, {str(id_): str(name) for id_, name in pairs}

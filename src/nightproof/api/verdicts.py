@@ -1,16 +1,15 @@
 """The results of the verbs that compare, and how they are reached from what was read."""
 
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import msgspec
 
 from nightproof.api.shown import Shown, shown
-from nightproof.comparison import ranking, results, suite
-from nightproof.comparison.settings import Settings
+from nightproof.comparison import ranking, results
 from nightproof.comparison.suite import Measured
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError
@@ -19,6 +18,7 @@ from nightproof.reporting.blocks import Block
 from nightproof.reporting.comparisons import answer, comparison_blocks
 from nightproof.reporting.plans import plan_blocks
 from nightproof.reporting.rankings import leader, ranking_blocks
+from nightproof.reporting.stopping import outlook_blocks
 from nightproof.reporting.suites import flagged
 from nightproof.tasks.examples import examples_of
 from nightproof.tasks.unscored import Lineup, judged
@@ -39,6 +39,10 @@ class Comparison(results.Comparison, Shown, frozen=True, dict=True):
                 "a comparison without a gate is neither true nor false. Pass require= or fail_if=, or read .verdict."
             )
         return self.decision.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plain data that `--json` prints. A figure that is not known yet is None."""
+        return dict(msgspec.json.decode(msgspec.json.encode(self)))
 
     def slices_table(self) -> "pyarrow.Table":
         """A row for each slice and metric; without slices, for each metric. It has `to_pandas` and `to_pylist`."""
@@ -76,7 +80,7 @@ class Comparison(results.Comparison, Shown, frozen=True, dict=True):
         return comparison_page(self)
 
     def _repr_html_(self) -> str:
-        return super()._repr_html_() + plotted(self)
+        return super()._repr_html_() + (plotted(self) if self.n_tasks else "")
 
     def _blocks(self) -> Iterable[Block]:
         return comparison_blocks(self)
@@ -105,6 +109,13 @@ class Plan(results.Plan, Shown, frozen=True):
         return plan_blocks(self)
 
 
+class Outlook(results.Outlook, Shown, frozen=True):
+    """The `looks` of a plan that may stop early, and what is `expected` of it."""
+
+    def _blocks(self) -> Iterable[Block]:
+        return outlook_blocks(self)
+
+
 class _Judged(NamedTuple):
     result: results.Comparison
     units: Units
@@ -113,7 +124,13 @@ class _Judged(NamedTuple):
 Paged = TypeVar("Paged", Comparison, Ranking)
 
 
-def compared(read: list[Lineup] | list[Measured], settings: Settings, *, aa: bool, show: int | None) -> Comparison:
+def compared(
+    read: list[Lineup] | list[Measured],
+    compare: Callable[[list[Measured]], results.Comparison],
+    *,
+    aa: bool = False,
+    show: int | None,
+) -> Comparison:
     """Compare two conditions, or one with itself, by each metric that was read."""
     lineups = [each for each in read if isinstance(each, Lineup)]
     if aa:
@@ -121,7 +138,7 @@ def compared(read: list[Lineup] | list[Measured], settings: Settings, *, aa: boo
 
     def judge(policies: list[str]) -> _Judged:
         metrics = list(map(Lineup.measured, lineups, policies)) or [each for each in read if isinstance(each, Measured)]
-        return _Judged(suite.compare(metrics, settings), metrics[0].whole)
+        return _Judged(compare(metrics), metrics[0].whole)
 
     found, units = judged(lineups, judge, _findings, _in_brief)
     if lineups:

@@ -1,4 +1,4 @@
-"""Arguments in, exit status out: 0 done, 1 a check that was asked for failed, 2 refused."""
+"""Arguments in, exit status out: 0 done, 1 a check that was asked for failed, 2 refused, 3 go on."""
 
 import atexit
 import gc

@@ -24,6 +24,7 @@ from nightproof.cli.terminal import Terminal
 @flags.choice("--require", "better", "no-worse", help="Exit 1 unless B is better, or no worse within --margin.")
 @flags.choice("--fail-if", "worse", help="Exit 1 only if B is shown worse, by more than any --margin.")
 @click.option("--margin", type=float, help="A difference too small to matter; 0.02 is 2 points.")
+@flags.path("--plan", metavar="FOLDER", help="Answer on the tasks that have finished so far. Exit 3 means: go on.")
 @click.option("--by", metavar="FIELD", help="A verdict for each value of this column. Benchmarks are sliced unasked.")
 @flags.choice(
     "--average", "macro", "pooled", help="Weigh slices or tasks alike.  [default: the tool's own, else pooled]"
@@ -42,6 +43,8 @@ def compare(terminal: Terminal, pair: tuple[str, ...] = (), **keywords: Any) -> 
     result = nightproof.compare(*pair, **keywords)
     terminal.show(result)
     terminal.wrote(keywords.get("html"))
+    if result.stopping and result.stopping.state == "continue":
+        sys.exit(3)
     sys.exit(0 if result.passed else 1)
 
 
@@ -79,4 +82,20 @@ def power(terminal: Terminal, **keywords: Any) -> None:
     terminal.show(nightproof.power(**keywords))
 
 
-COMMANDS = (compare, rank, power)
+@flags.command("plan --manifest tasks.txt --output plan", "plan --manifest tasks.txt --output gate --margin 0.02")
+@flags.path("--manifest", required=True, help="The ids of the tasks.")
+@flags.output("FOLDER", "The plan's folder, for plan.json and order.txt.")
+@click.option("--seed", type=int, help="The seed of the tasks' order.  [default: 0]")
+@click.option("--margin", type=float, help="Ask only whether B is no worse, within this loss; 0.02 is 2 points.")
+@flags.alpha
+@click.option("--metric", metavar="NAME", help="Which score, where the files will have several.")
+@click.option("--repeats", type=int, help="How many repeats finish a task, where a tool runs them round by round.")
+@click.option("--disagreement", type=float, help="For the forecast: the share of tasks that differ.  [default: 0.2]")
+@flags.markdown
+def plan(terminal: Terminal, **keywords: Any) -> None:
+    """Freeze a comparison that stops as soon as the answer is known."""
+    terminal.show(nightproof.plan(**keywords))
+    terminal.wrote(keywords["output"], then=["compare", "A", "B", "--plan", keywords["output"]])
+
+
+COMMANDS = (compare, rank, power, plan)

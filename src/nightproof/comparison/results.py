@@ -4,6 +4,7 @@ from typing import Literal
 
 from nightproof.files.evidence import Record
 from nightproof.stats.paired import Method
+from nightproof.stats.sequential import State
 
 Verdict = Literal["b_better", "a_better", "inconclusive", "descriptive"]
 UnitKind = Literal["tasks", "people"]
@@ -168,6 +169,57 @@ class Example(Record, frozen=True):
     b: str
 
 
+class Interim(Record, frozen=True):
+    """One look of a plan: the difference after so many `tasks`, and its interval at twice the one-sided `level`."""
+
+    tasks: int
+    level: float
+    delta: float
+    interval: Interval
+
+
+class Stopping(Record, frozen=True, kw_only=True):
+    """Where a plan stands. The answer rests on the first `tasks_used` of its order, and the `next_look` on so many.
+
+    `waiting_for` are the first of the tasks that the next look lacks, and `n_waiting` is their number.
+    """
+
+    state: State
+    tasks_used: int
+    next_look: int | None
+    n_planned: int
+    margin: float | None
+    looks: tuple[Interim, ...]
+    n_waiting: int = 0
+    waiting_for: tuple[str, ...] = ()
+
+
+class Expected(Record, frozen=True):
+    """At a true difference, the `chance` that a plan makes its claim, and the mean number of `tasks` that it uses."""
+
+    delta: float
+    chance: float
+    tasks: float
+
+
+class Outlook(Record, frozen=True, kw_only=True):
+    """What to expect of a plan, whose `looks` come after so many tasks, each with one of the one-sided `levels`.
+
+    No claim is possible before the `earliest`. What is `expected` is simulated, for passes and fails with this share
+    of `disagreement`.
+    """
+
+    n_tasks: int
+    seed: int
+    alpha: float
+    margin: float | None
+    looks: tuple[int, ...]
+    levels: tuple[float, ...]
+    earliest: int | None
+    disagreement: float
+    expected: tuple[Expected, ...]
+
+
 class Comparison(Record, frozen=True, kw_only=True):
     """Whether B beats A. Where the `units` are people, they stand in for tasks, and pooled metrics for rates.
 
@@ -228,10 +280,11 @@ class Comparison(Record, frozen=True, kw_only=True):
     slices: tuple[Cell, ...] = ()
     metrics: tuple[Cell, ...] = ()
     examples: tuple[Example, ...] = ()
+    stopping: Stopping | None = None
 
     @property
     def passed(self) -> bool:
-        """False only when a gate was given, and failed."""
+        """False only when a gate was given, and has not passed."""
         return self.decision.passed is not False
 
 

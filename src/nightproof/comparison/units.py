@@ -200,7 +200,7 @@ class Tasks(TaskUnits):
     def test_of_tasks(self, a: int, b: int) -> paired.GaffkeTest:
         return paired.for_tasks(paired.differences(self.each(a), self.each(b)), self.span)
 
-    def resampling(self, a: int, b: int) -> Resampling:
+    def resampling(self, a: int, b: int) -> Resampling | None:
         mantissas, exponents = np.frexp(self._differences(a, b))
         totals = np.ldexp(mantissas.round(11), exponents)  # 0.3 - 0.2 and 0.1 are one difference.
         if self.groups is None:

@@ -35,7 +35,7 @@ def publishing(destination: Path, *, replace: bool = False) -> Iterator[Path]:
     clear_drafts(target)  # They may fill the very space that this needs.
     try:
         scratch.mkdir(parents=True)
-        with _held(scratch):
+        with held(scratch):
             yield draft
             _move(draft, target, replace)
     except Exception as error:
@@ -55,13 +55,18 @@ def publishing(destination: Path, *, replace: bool = False) -> Iterator[Path]:
 def publish(destination: Path, content: bytes, *, replace: bool = False) -> None:
     """Publish one file."""
     with publishing(destination, replace=replace) as draft, draft.open("xb") as file:
-        file.write(content)
-        file.flush()
-        try:
-            os.fsync(file.fileno())
-        except OSError as error:  # Some network shares cannot.
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
-                raise
+        write_through(file, content)
+
+
+def write_through(file: BinaryIO, content: bytes) -> None:
+    """Write so that a crash of the machine loses nothing."""
+    file.write(content)
+    file.flush()
+    try:
+        os.fsync(file.fileno())
+    except OSError as error:  # Some network shares cannot.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+            raise
 
 
 @contextmanager
@@ -87,15 +92,15 @@ def check_suffix(destination: Path, *written: str) -> None:
 def clear_drafts(destination: Path) -> None:
     """Remove the drafts of a destination that killed commands left. A command at work holds its draft's lock."""
     for scratch in destination.parent.glob(f".{glob.escape(destination.name)}.{'[0-9a-f]' * 12}.draft"):
-        with _held(scratch) as is_abandoned:
+        with held(scratch) as is_abandoned:
             is_finished = os.path.lexists(destination) and is_abandoned is None
         if is_abandoned or is_finished:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
 @contextmanager
-def _held(scratch: Path) -> Iterator[bool | None]:
-    """Hold the lock of a draft, and say whether it was free. None means that the filesystem has no locks."""
+def held(scratch: Path) -> Iterator[bool | None]:
+    """Hold the lock of a folder, and say whether it was free. None means that the filesystem has no locks."""
     from filelock import FileLock, Timeout
 
     lock, was_free = FileLock(scratch / _LOCK, timeout=0), None

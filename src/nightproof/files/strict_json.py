@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
 
-from nightproof.errors import InputError, quoted
+from nightproof.errors import InputError, UnfinishedError, quoted
 from nightproof.files.packing import read_bytes
 from nightproof.files.text import open_text, text_of
 
@@ -71,7 +71,10 @@ def _refusing(where: object, document: str) -> Iterator[None]:
         raise InputError(f"{where}: the JSON is nested too deeply; the limit is about 900 levels.") from None
     except ValueError as error:
         fault = f"this is not valid JSON ({error}). Is it cut short?" if document.strip() else "the file is empty."
-        raise InputError(f"{where}: {fault}") from None
+        is_at_the_end = isinstance(error, json.JSONDecodeError) and (
+            error.msg.startswith("Unterminated") or len(document.rstrip()) - error.pos < len("-Infinity")
+        )
+        raise (UnfinishedError if is_at_the_end else InputError)(f"{where}: {fault}") from None
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

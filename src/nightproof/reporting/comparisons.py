@@ -10,6 +10,7 @@ from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.gates import gate, is_past_margin, margin_findings
 from nightproof.reporting.inputs import exposures, what_was_read
 from nightproof.reporting.looks import look_of_comparison
+from nightproof.reporting.stopping import caveats
 from nightproof.reporting.suites import averaging, example_blocks, flagged, suite_blocks
 from nightproof.reporting.words import (
     METHODS,
@@ -28,6 +29,9 @@ _SHOWN, _LONGEST_ID = 5, 80
 
 def comparison_blocks(result: Comparison) -> Iterator[Block]:
     """Any gate's result, the answer and what was read for it, then its evidence."""
+    if not result.n_tasks:
+        yield paragraph(gate(result), *result.cautions)
+        return
     numbers = numbers_of(result)
     yield paragraph(gate(result), answer(result), f"{changes(result)} {reading(result)}", *qualifications(result))
     scores = [("A", result.a.name, numbers.score(result.rate_a)), ("B", result.b.name, numbers.score(result.rate_b))]
@@ -58,6 +62,8 @@ def answer(result: Comparison) -> str:
     else:
         opening = "Descriptive only" if result.verdict == "descriptive" else "Can't tell which is better"
         opening = "A/A smoke check" if result.aa else opening
+        if result.stopping and (result.stopping.margin or result.stopping.state == "continue"):
+            opening = "At the latest look"
         claim = f"{opening}: {b} minus {a} is {numbers.difference(result.delta, '+')}{metric}"
     claim += " overall" if result.slices else ""
     interval = f"{confidence(result.level)} interval {numbers.between(low, high)}"
@@ -92,6 +98,7 @@ def reading(result: Comparison) -> str:
 
 def qualifications(result: Comparison) -> Iterator[str | None]:
     """All else that a reader must know before acting on the answer."""
+    yield from caveats(result)
     yield from flagged(result)
     yield averaging(result)
     yield _relative_change(result)
@@ -107,7 +114,7 @@ def limitation(result: Comparison) -> str | None:
     """Why there is no winner, and what could have been shown."""
     if result.verdict == "descriptive":
         return " ".join(["No winner is named.", *exposures([result.a, result.b])])
-    if result.verdict != "inconclusive" or result.aa or is_past_margin(result):
+    if result.verdict != "inconclusive" or result.aa or result.stopping or is_past_margin(result):
         return None
     if result.reason == WORN_OUT:
         return f"{WORN_OUT.capitalize()}."

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from nightproof.comparison.levels import WORN_OUT
-from nightproof.comparison.results import Comparison
+from nightproof.comparison.results import Comparison, Stopping
+from nightproof.reporting.stopping import standing
 from nightproof.reporting.suites import regression
 from nightproof.reporting.words import independent_units, numbers_of, sides
 
@@ -11,6 +12,8 @@ from nightproof.reporting.words import independent_units, numbers_of, sides
 def gate(result: Comparison) -> str | None:
     """PASSED or FAILED, with the reason in numbers. Without a gate, any slice that would fail one."""
     decision = result.decision
+    if result.stopping is not None:
+        return _of_a_plan(result, result.stopping)
     if decision.passed is None:
         return f"{worse}." if (worse := regression(result)) else None
     if result.verdict == "descriptive":
@@ -30,6 +33,9 @@ def gate(result: Comparison) -> str | None:
 def margin_findings(result: Comparison) -> Iterator[str]:
     """What `--margin` shows beyond the gate, and what could change a failure."""
     decision, (a, b) = result.decision, sides(result)
+    if result.stopping and decision.margin is not None:
+        yield f"{_how_much_worse(result)}."
+        return
     if decision.margin is None or decision.fail_if or decision.worse_slices or result.verdict == "descriptive":
         return
     numbers = numbers_of(result)
@@ -53,6 +59,14 @@ def is_past_margin(result: Comparison) -> bool:
     """Whether the estimated loss is already the margin or more, so that more tasks should only confirm it."""
     loss = result.delta if result.scale.lower_is_better else -result.delta
     return result.decision.margin is not None and loss >= result.decision.margin * (1 - 1e-9)
+
+
+def _of_a_plan(result: Comparison, stopping: Stopping) -> str:
+    if stopping.state == "continue":
+        return standing(stopping)
+    outcome = {None: "", True: "PASSED. ", False: "FAILED. "}[result.decision.passed]
+    worse = regression(result)
+    return f"{outcome}{f'{worse}. ' if worse else ''}{standing(stopping)}"
 
 
 def _whether_better(result: Comparison) -> str:

@@ -155,6 +155,18 @@ class GaffkeTest(Test):
         return low, 0.0 - gaffke.lower_limit(self.differences.mirrored(), alpha / 2, reach)
 
 
+class WorstCaseTest(GaffkeTest):
+    """The same, where an unseen task may differ by the whole span."""
+
+    @cached_property
+    def p_value(self) -> float:
+        tails = (gaffke.tail(each, 0, self.span) for each in (self.differences, self.differences.mirrored()))
+        return min(1.0, 2 * min(tails))
+
+    def interval(self, alpha: float) -> Bounds:
+        return self.worst_case_interval(alpha)
+
+
 @dataclass(frozen=True)
 class StudentTest(Test):
     """Student's t on the jackknife of some groups, of which so many differ."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nightproof.comparison.results import Scale
-from nightproof.errors import InputError, check_choice, counted
+from nightproof.errors import InputError, check_choice, counted, quoted, some
 from nightproof.files.hashing import sha256
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.protocol.looks import Seen, Standing
@@ -21,9 +21,11 @@ from nightproof.tasks.reducing import Reducer
 from nightproof.tasks.repositories import repositories
 from nightproof.tasks.selecting import Choices, Selector
 from nightproof.tasks.selecting.scale import Scoring, missing_code, scoring_of, scoring_of_corpus
-from nightproof.tasks.slicing import merged, slicing_of
+from nightproof.tasks.slicing import Slicing, merged, slicing_of, unscored_slices
 from nightproof.tasks.sources import Source
 from nightproof.tasks.unscored import Lineup
+
+_FEWEST_IN_A_BENCHMARK = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +67,10 @@ def line_up(
         conditions = [_with_codes_unscored(outcomes, rules) for outcomes in conditions]
     scoring = _scoring(conditions, rules)
     sides = pairing.lined_up([_with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
-    groups, hashes = _groups(sides, choices, listed, rules)
     slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None
+    if slicing and not selector.is_growing and (empty := unscored_slices(sides, slicing)):
+        sides, slicing = _with_empty_slices(sides, slicing, empty, rules, is_first_metric=selector.is_first_metric)
+    groups, hashes = _groups(sides, choices, listed, rules)
     if reducer := Reducer.named(rules.reduce):
         for side in sides:
             reducer.check(side)
@@ -112,6 +116,25 @@ def _scoring(conditions: Sequence[Outcomes], rules: Rules) -> Scoring:
     if scoring.scale != Scale():
         raise InputError(f"{reducer} takes scores of 1 for a pass and 0 for a fail. Leave out --reduce.")
     return scoring._replace(scale=Scale(label=str(reducer)))
+
+
+def _with_empty_slices(
+    sides: list[Outcomes], slicing: Slicing, empty: dict[str, list[str]], rules: Rules, *, is_first_metric: bool
+) -> tuple[list[Outcomes], Slicing]:
+    """A benchmark without a score must not pass for one that did not change. A further metric goes without it."""
+    caution = f"Some condition has no score at all in {some(empty)}."
+    if is_first_metric:
+        for name, lacking in empty.items():
+            would_vanish = rules.unscored != "fail" or len(lacking) == len(sides)
+            if would_vanish and slicing.each.count(name) >= _FEWEST_IN_A_BENCHMARK:
+                raise InputError(
+                    f"{lacking[0]} has no score in all of {quoted(name)}. Run it again, or choose others with --task."
+                )
+    else:
+        kept = [at for at, name in enumerate(slicing.each) if name not in empty]
+        sides = [side.arranged([side.ids[at] for at in kept], np.array(kept, np.intp)) for side in sides]
+        slicing, caution = slicing._replace(each=[slicing.each[at] for at in kept]), f"{caution} Those are left out."
+    return [replace(sides[0], cautions=(*sides[0].cautions, caution)), *sides[1:]], slicing
 
 
 def _with_costs_lower(outcomes: Outcomes) -> Outcomes:

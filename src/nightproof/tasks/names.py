@@ -42,7 +42,11 @@ _AMOUNT = re.compile(
     re.VERBOSE,
 )
 _COST = re.compile(
-    r"costs?|price|spend|spent|usd|latenc\w+|time|runtime|elapsed|durations?|ttft|ms|seconds|tokens|loss"
+    r"costs?|price|spend|spent|usd|latenc\w+|time|runtime|elapsed|durations?|ttft|ms|seconds|tokens?|loss"
+)
+_BESIDE_A_COST = re.compile(
+    "total|mean|avg|n|num|count|input|output|prompt|completion|reasoning|agent|model|api|llm|wall|response|execution|"
+    "inference|usage|metrics|dollars|eur|s|sec"
 )
 _NEUTRAL = re.compile("value|result|outcome|verdict|ergebnis|r[ée]sultat|resultado")
 _UNITS = {"usd": "$", "dollars": "$", "eur": "€", "ms": "ms", "millis": "ms", "s": "s", "sec": "s", "seconds": "s"}
@@ -51,7 +55,7 @@ _UNITS = {"usd": "$", "dollars": "$", "eur": "€", "ms": "ms", "millis": "ms", 
 LABELS = "label labels gold gold_label true_label y_true truth ground_truth target expected actual"
 PREDICTIONS = "prediction predictions pred predicted y_pred predicted_label pred_label predicted_class"
 REFERENCES, HYPOTHESES = f"{LABELS} reference ref", f"{PREDICTIONS} hypothesis hyp translation output"
-PROBABILITIES = "probability prob proba y_prob y_proba y_score"
+PROBABILITIES = "probability prob proba y_prob y_proba y_score prob_1 proba_1 probability_1 p_1 prob_positive"
 
 
 @lru_cache(maxsize=4096)
@@ -92,10 +96,10 @@ def is_amount(name: str) -> bool:
 def is_cost(name: str) -> bool:
     """Whether a name is that of something spent.
 
-    >>> [is_cost(name) for name in ("cost_usd", "latencyMs", "tokens_per_second", "length")]
-    [True, True, False, False]
+    >>> [is_cost(name) for name in ("cost_usd", "latencyMs", "tokens_per_second", "on_time", "cost_savings")]
+    [True, True, False, False, False]
     """
-    return is_amount(name) and _has(_COST, name) and not {"per", "saved", "remaining", "left"} & set(words_of(name))
+    return _has(_COST, name) and all(_COST.fullmatch(word) or _BESIDE_A_COST.fullmatch(word) for word in words_of(name))
 
 
 def is_harm(name: str) -> bool:

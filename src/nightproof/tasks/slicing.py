@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,11 @@ def slicing_of(sides: Sequence[Outcomes], by: str | None, given: Mapping[str, st
     if by is None and given is None and len(set(found.values())) < 2:
         return None
     if not found:
-        raise InputError(f"no task has a field {quoted(field)} to slice by. Name another with --by.")
+        raise InputError(f"no task has a field {quoted(field)} to slice by. Name another with --by, or give --by file.")
     if lacking := [id_ for id_ in ids if id_ not in found]:
         raise InputError(
-            f"{counted(len(lacking), 'task has', 'tasks have')} no {field} ({some(lacking, 3)}). Give each one."
+            f"{counted(len(lacking), 'task has', 'tasks have')} no {field} ({some(lacking, 3)}). "
+            "Give each one, or name a column with --by."
         )
     each = [found[id_] for id_ in ids]
     if len(set(each)) > MAX_SLICES:
@@ -40,6 +42,17 @@ def slicing_of(sides: Sequence[Outcomes], by: str | None, given: Mapping[str, st
     metrics = merged([(side.name, side.slice_metrics) for side in sides], "the metric", noun="benchmark")
     is_macro = any(_states_the_mean_of_slices(side, each) for side in sides)
     return Slicing(field, each, metrics if len(set(metrics.values())) > 1 else {}, "macro" if is_macro else "pooled")
+
+
+def unscored_slices(sides: Sequence[Outcomes], slicing: Slicing) -> dict[str, list[str]]:
+    """Each slice in which some condition has no score at all, with those conditions."""
+    if not any(side.unscored.any() for side in sides):
+        return {}
+    found: dict[str, list[str]] = {}
+    for side in sides:
+        for name in set(slicing.each).difference(compress(slicing.each, ~np.isnan(side.means()))):
+            found.setdefault(name, []).append(side.name)
+    return dict(sorted(found.items()))
 
 
 def merged(sides: Sequence[tuple[str, Mapping[str, str]]], field: str, noun: str = "task") -> dict[str, str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from nightproof.errors import InputError, printable
+from nightproof.errors import InputError, UnfinishedError, printable
 from nightproof.files.hashing import sha256_of
 from nightproof.files.packing import read_bytes, suffix_of
 from nightproof.tasks import readers
@@ -71,7 +71,7 @@ def split_condition(text: str) -> tuple[Path, str | None]:
     for end in range(len(parts), 0, -1):
         if os.path.exists(path := "::".join(parts[:end])):  # noqa: PTH110 (Path.exists raises on a long name.)
             return Path(path), "::".join(parts[end:]) or None
-    raise InputError(f"{parts[0]}: there is no such file or folder.")
+    raise UnfinishedError(f"{parts[0]}: there is no such file or folder.")
 
 
 def files_in(path: Path) -> Listing:
@@ -89,7 +89,7 @@ def files_in(path: Path) -> Listing:
     every = _without_parts_of_runs(every)
     files = [file for file in every if suffix_of(file) in SUFFIXES and file.is_file()]
     if not files:
-        raise InputError(f"{path}: the folder holds no outcome files ({', '.join(SUFFIXES)}).")
+        raise UnfinishedError(f"{path}: the folder holds no outcome files ({', '.join(SUFFIXES)}).")
     others = sorted(set(every).difference(files))
     return Listing(files, [printable(file.relative_to(path).as_posix()) for file in others])
 

@@ -54,21 +54,22 @@ def shards_of(source: object) -> Sequence[Any]:
     """The parts of a list of paths, mappings or data frames. Anything else, such as a list of scores, is one part."""
     if not isinstance(source, list | tuple) or _are_records(source):
         return [source]
-    are_shards = all(isinstance(each, str | os.PathLike | Mapping) or hasattr(each, "columns") for each in source)
+    are_shards = all(isinstance(each, str | os.PathLike | Mapping) or is_frame(each) for each in source)
     return source if are_shards else [source]
 
 
 def is_by_position(source: object) -> bool:
     """Whether it is a bare list or array of scores."""
-    is_listed = isinstance(source, list | tuple) or (hasattr(source, "__array__") and not hasattr(source, "columns"))
+    is_listed = isinstance(source, list | tuple) or (hasattr(source, "__array__") and not is_frame(source))
     return is_listed and not hasattr(source, "iloc") and shards_of(source)[0] is source and not _are_records(source)
 
 
 def value_of(given: Any, hints: Hints) -> Value:
     """Booleans are 1 and 0, and None and NaN are unscored."""
-    if isinstance(given, Mapping):
+    given = given.collect() if hasattr(given, "collect") else given
+    if isinstance(given, Mapping) and not _are_columns(given):
         return _of_mapping(native.unwrapped(dict(given), hints.manifest), "")
-    if hasattr(given, "columns") or _are_records(given):
+    if isinstance(given, Mapping) or is_frame(given) or _are_records(given):
         return _of_frame(given)
     name = str(getattr(given, "name", None) or "")
     if hasattr(given, "iloc"):
@@ -79,8 +80,19 @@ def value_of(given: Any, hints: Hints) -> Value:
         raise InputError(
             f"outcomes are a path, a mapping, a list, an array or a data frame; got {quoted(repr(given))}."
         )
-    scores = given if isinstance(given, list | tuple) else np.asarray(given).tolist()
+    scores = given if isinstance(given, list | tuple) else np.asanyarray(given).tolist()
     return _of_mapping(dict(enumerate(scores)), name, [BY_ORDER])
+
+
+def is_frame(given: object) -> bool:
+    """Whether it is a data frame. Merely asking a lazy one for its columns would give a warning."""
+    return hasattr(type(given), "columns")
+
+
+def _are_columns(given: Mapping[Any, Any]) -> bool:
+    """Whether it holds a table by its columns. Unlike lists of repeats, one of those has text or is named id."""
+    lists = [held for held in given.values() if isinstance(held, list) and held]
+    return len(lists) == len(given) > 1 and ("id" in given or any(isinstance(held[0], str) for held in lists))
 
 
 def _are_records(given: object) -> bool:
@@ -136,6 +148,10 @@ def _of_frame(frame: Any) -> Value:
 
     if isinstance(frame, list | tuple):
         columns = {name: [row.get(name) for row in frame] for name in dict.fromkeys(chain(*frame))}
+    elif isinstance(frame, Mapping):
+        columns = dict(frame)
+        if len(set(map(len, columns.values()))) > 1:
+            raise InputError("the columns differ in length. Give each a value for every task.")
     else:
         if hasattr(frame, "iloc") and not frame.index.equals(type(frame)(index=range(len(frame))).index):
             frame = frame.reset_index(allow_duplicates=True)

@@ -1,6 +1,7 @@
 """The charts of a comparison: its interval, and the tasks or groups behind it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from nightproof.comparison.results import Change, Comparison, McNemar, Scale
@@ -46,6 +47,33 @@ def interval_chart(result: Comparison) -> Strips:
         behind=[mark("box", "margin", -margin, 0, margin, 1), ZERO] if margin else [ZERO],
         legend=[Key("box", "margin", f"within the margin of {numbers.difference(margin)}")] if margin else [],
     )
+
+
+def looks_chart(result: Comparison) -> Strips:
+    """The interval of a plan, narrowing look by look."""
+    looks, numbers = result.stopping.looks if result.stopping else (), numbers_of(result)
+    rows = [
+        Row(
+            counted(look.tasks, "task"),
+            whisker(
+                look.delta,
+                look.interval.low,
+                look.interval.high,
+                _tone_of_look(result) if look is looks[-1] else "muted",
+            ),
+            numbers.difference(look.delta, "+"),
+            numbers.between(look.interval.low, look.interval.high),
+        )
+        for look in looks
+    ]
+    last = interval_chart(result)
+    limits = [limit for look in looks for limit in (look.interval.low, look.interval.high)]
+    x = difference_axis(limits, result.scale, "B minus A", ("favours A", "favours B"))
+    return replace(last, title="The interval, look by look", x=x, rows=rows)
+
+
+def _tone_of_look(result: Comparison) -> str:
+    return "blue" if result.decision.no_worse else VERDICT_TONES[result.verdict]
 
 
 def differences_chart(result: Comparison) -> Matrix | Plane:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def comparison_page(result: Comparison) -> str:
     """The page of `compare --html`."""
-    return render("comparison.html", result=result)
+    return render("comparison.html" if result.n_tasks else "waiting.html", result=result)
 
 
 def ranking_page(result: Ranking) -> str:

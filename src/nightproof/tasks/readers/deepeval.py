@@ -55,7 +55,7 @@ def read(file: File) -> list[LongTable]:
     saved = decoded(read_bytes(file.path), _Saved, file.path)
     run = saved.test_run_data or saved
     if not (cases := run.test_cases + run.conversational_test_cases):
-        file.refuse("there are no test cases.")
+        file.refuse_unfinished("there are no test cases.")
     # Cases that pytest ran without parameters all have the name of their function.
     are_named = len({case.name for case in cases}) == len(cases)
     fields = [

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from nightproof.errors import InputError
+from nightproof.errors import InputError, UnfinishedError
 from nightproof.files.packing import ZIP, read_bytes, suffix_of
 from nightproof.files.strict_json import holds_json_lines, parse_json
 from nightproof.files.text import open_text
@@ -25,6 +25,8 @@ class Hints(NamedTuple):
     manifest: Collection[str] | None = None
     records: str | None = None
     named: Sequence[str] = ()
+    is_growing: bool = False
+    """Whether its run may still be going on."""
 
 
 class File:
@@ -64,6 +66,10 @@ class File:
     def refuse(self, fault: str) -> NoReturn:
         """Refuse the file, by name."""
         raise InputError(f"{self.path}: {fault}")
+
+    def refuse_unfinished(self, fault: str) -> NoReturn:
+        """Refuse it for what it does not hold yet."""
+        raise UnfinishedError(f"{self.path}: {fault}")
 
 
 @contextmanager

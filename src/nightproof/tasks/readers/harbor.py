@@ -72,7 +72,7 @@ def read(file: File) -> list[LongTable]:
     planned = job.n_total_trials
     paths = [file.path] if planned is None else sorted(file.path.parent.glob("*/result.json"))
     if not paths:
-        file.refuse("this holds only the totals of a Harbor job. Give the folder that also has its trials.")
+        file.refuse_unfinished("this holds only the totals of a Harbor job. Give the folder that also has its trials.")
     trials = list(map(_trial, paths))
     rewards = [(trial.verifier_result or _Verdict()).rewards or {} for trial in trials]
     names = list(dict.fromkeys(name for each in rewards for name in each)) or ["reward"]

@@ -80,8 +80,8 @@ class _Results(Struct):
 
 
 class _Log(Struct):
-    status: str
     eval: _Run
+    status: str = "started"
     invalidated: bool = False
     results: _Results | None = None
     samples: list[_Sample] | None = None
@@ -95,7 +95,7 @@ def benchmark_of(file: File) -> str:
 def read(file: File) -> list[LongTable]:
     """Read every scorer, with a repeat for each epoch."""
     log = _log(file)
-    if log.status != "success":
+    if log.status != "success" and not file.hints.is_growing:
         file.refuse(f"the run did not finish; its status is {quoted(log.status)}. Finish it with inspect eval-retry.")
     if log.invalidated:
         file.refuse("some of its samples were invalidated. Run them again with inspect eval-retry.")
@@ -121,8 +121,10 @@ def read(file: File) -> list[LongTable]:
 
 def _log(file: File) -> _Log:
     content = _member(file, "header.json") if file.is_zip else read_bytes(file.path)
+    if content is None and file.hints.is_growing:
+        content = _member(file, "_journal/start.json")
     if content is None:
-        file.refuse("the archive has no header.json, so it is not the log of an Inspect run that has ended.")
+        file.refuse_unfinished("the archive has no header.json, so it is not the log of an Inspect run that has ended.")
     return decoded(content, _Log, file.path)
 
 
@@ -135,8 +137,12 @@ def _samples(file: File, log: _Log) -> list[_Sample]:
     samples = log.samples
     if file.is_zip and (summaries := _member(file, "summaries.json")):
         samples = decoded(summaries, list[_Sample], file.path)
+    elif file.is_zip:  # Until the run ends, they are in batches.
+        with open_archive(file.path) as archive:
+            batches = sorted((name for name in archive.names if name.startswith("_journal/summaries/")), key=len)
+            samples = [each for name in batches for each in decoded(archive.read(name), list[_Sample], file.path)]
     if not samples:
-        file.refuse("the log holds no samples. Run the evaluation without --no-log-samples.")
+        file.refuse_unfinished("the log holds no samples. Run the evaluation without --no-log-samples.")
     # A sample that was run again is logged again, and Inspect keeps the later one.
     return list({(sample.id, sample.epoch): sample for sample in samples}.values())
 

@@ -115,7 +115,9 @@ class _Parser:
             except InputError:
                 raise
             except (expat.ExpatError, LookupError, ValueError) as error:
-                self._file.refuse(f"this is not valid XML ({error}). Is it cut short?")
+                is_cut = str(error).startswith(("no element found", "unclosed", "partial character"))
+                refuse = self._file.refuse_unfinished if is_cut else self._file.refuse
+                refuse(f"this is not valid XML ({error}). Is it cut short?")
         return self._cases
 
     def _refuse_declaration(self, *_: object) -> NoReturn:

@@ -50,7 +50,7 @@ def read(file: File) -> list[LongTable]:
         fields.append(own | {"task": benchmark} | _document_fields(row.doc, own))
         scores.append({name: as_score(members.get(name)) for name in row.metrics or members if name not in _NOT_SCORES})
     if not fields:
-        file.refuse("the file is empty.")
+        file.refuse_unfinished("the file is empty.")
     unfit = {name for row in scores for name, score in row.items() if math.isinf(score)}
     metrics = {name: column for name, column in columns_of(scores).items() if name not in unfit}
     directions = results.higher_is_better.get(benchmark, {})
@@ -71,14 +71,25 @@ def read(file: File) -> list[LongTable]:
 
 
 def _transcript(path: Path, row: int) -> Transcript:
-    """The prompt is the first argument of the first request. A choice among answers has only their likelihoods."""
+    """The prompt is the first argument of the first request."""
     members = next(islice(read_json_lines(path), row, None))[1]
     prompt, output = members.get("arguments") or members.get("doc"), members.get("resps")
+    if isinstance(prompt, dict) and len(prompt) > 1 and (chosen := _likeliest(prompt, members.get("filtered_resps"))):
+        output = chosen
     while "arguments" in members and prompt and isinstance(prompt, dict | list):
         prompt = next(iter(prompt.values() if isinstance(prompt, dict) else prompt))
     while isinstance(output, list) and len(output) == 1:
         output = output[0]
     return Transcript(prompt, output or members.get("filtered_resps"))
+
+
+def _likeliest(requests: dict[str, Any], responses: Any) -> str | None:
+    """The answer that was chosen, where each request is one of the choices and its response a log-likelihood."""
+    try:
+        choices = zip((float(response[0]) for response in responses), requests.values(), strict=True)
+        return str(max(choices, key=lambda choice: choice[0])[1]["arg_1"])
+    except (TypeError, ValueError, LookupError):
+        return None
 
 
 def _document_fields(document: object, taken: dict[str, Any]) -> dict[str, object]:

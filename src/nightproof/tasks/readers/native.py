@@ -22,6 +22,8 @@ def read(file: File) -> list[LongTable]:
     """Read a native file."""
     if not isinstance(file.document, dict):
         file.refuse("native outcomes are an object from each task's id to its score.")
+    if file.hints.is_growing and not unwrapped(file.document, file.hints.manifest):
+        file.refuse_unfinished("there are no tasks.")
     if file.may_hold_nan:
         read_json(file.path)  # Recognition had to allow NaN; this format refuses it even in metadata.
     scores = _scores(unwrapped(file.document, file.hints.manifest), file.path)

@@ -24,7 +24,7 @@ def read(file: File) -> list[LongTable]:
         if event.sample_id is not None:
             samples[event.sample_id].append(event)
     if not samples:
-        file.refuse("the log holds no samples.")
+        file.refuse_unfinished("the log holds no samples.")
     scores = [_scores(file, id_, events) for id_, events in samples.items()]
     metrics = columns_of(scores)
     said = [next((event.data for event in events if event.type == "sampling"), {}) for events in samples.values()]

@@ -94,7 +94,7 @@ def read(file: File) -> list[LongTable]:
         labels.setdefault(result.prompt_idx, (provider or "", result.prompt.label or ""))
         attempts.append(_attempt(result))
     if not attempts:
-        file.refuse("there are no results.")
+        file.refuse_unfinished("there are no results.")
     attempts.sort(key=lambda attempt: (attempt.column, attempt.position))
     names, aliases = _column_names(labels)
     fields = [

@@ -45,7 +45,7 @@ def format_of(file: File) -> str:
         is_workbook = suffix in (".xlsx", ".ods") or b"[Content_Types].xml" in file.head or b"xl/" in file.head[:100]
         return "table" if is_workbook else "inspect"
     if not file.start:
-        file.refuse("the file is empty.")
+        file.refuse_unfinished("the file is empty.")
     if file.start.startswith("<") and suffix not in (".csv", ".tsv"):
         return "junit"
     if file.is_json_lines:

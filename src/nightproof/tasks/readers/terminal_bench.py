@@ -28,7 +28,7 @@ def read(file: File) -> list[LongTable]:
     """Read whether each attempt resolved its task, with its tokens and the agent's time."""
     results = decoded(read_bytes(file.path), _Run, file.path).results
     if not results:
-        file.refuse("there are no results.")
+        file.refuse_unfinished("there are no results.")
     fields = [
         {"task_id": result.task_id, "attempt": number, "failure_mode": result.failure_mode}
         for number, result in enumerate(results)

@@ -4,13 +4,16 @@ import re
 
 import numpy as np
 
-from nightproof.errors import InputError, some
+from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows
 from nightproof.tasks.long_table import Scores
 from nightproof.tasks.names import named
 
 _TIE = re.compile(r"(?i)(tie|tied|draw|equal|same|both|neither|=)([ _(].*)?")
-_SEAT = re.compile(r"(?i)\[*(?:(?:model|response|answer|system|output|assistant)[ _]?)?([ab])\]*")
+_SEAT = re.compile(
+    r"(?i)\[*(?:(?:model|response|answer|system|output|assistant)[ _]?)?(?:(a|1|first|left)|b|2|second|right)\]*"
+)
+_SEATS = ("model_a system_a model_1 system_1 first left", "model_b system_b model_2 system_2 second right")
 _USUAL_PAIRS = ("baseline candidate", "control treatment", "old new", "before after")
 
 
@@ -41,13 +44,20 @@ def wins_of(rows: Rows, column: str, competitor: str) -> Scores:
     winners, competitors = _winners(rows, column), competitors_in(rows, column)
     if len(others := {*competitors, *winners} - {"", "tie"}) > 2:
         raise InputError(f"{rows.path}: its {column} chooses among {some(sorted(others))}. Keep the rows of one pair.")
+    orders = named(list(rows.cells), "swapped swap flipped reversed order position is_swapped")
+    if competitors == ["A", "B"] and not _seats(rows) and orders and 1 < len(rows.distinct(orders[0])[0]) < 4:
+        raise InputError(
+            f"{rows.path}: its {quoted(orders[0])} leaves open whether A is a model or a place. "
+            "Say who was shown where, in columns model_a and model_b; "
+            "or remove that column, if the winners already allow for it."
+        )
     scores = {competitor: 1.0, "tie": 0.5, "": np.nan}
     return Scores(np.array([scores.get(winner, 0.0) for winner in winners]), are_verdicts=True)
 
 
 def _seats(rows: Rows) -> dict[str, list[str]]:
     """Who was shown as A and as B in each row, where columns say so. Judges are often given them in either order."""
-    columns = {letter: named(list(rows.cells), f"model_{letter} system_{letter}") for letter in "AB"}
+    columns = {letter: named(list(rows.cells), usual) for letter, usual in zip("AB", _SEATS, strict=True)}
     return {letter: rows.strings(names[0]) for letter, names in columns.items()} if all(columns.values()) else {}
 
 
@@ -55,7 +65,8 @@ def _winners(rows: Rows, column: str) -> list[str]:
     seats, winners = _seats(rows), []
     for row, text in enumerate(rows.strings(column)):
         if seat := _SEAT.fullmatch(text):
-            winners.append(seats[seat[1].upper()][row] if seats else seat[1].upper())
+            letter = "A" if seat[1] else "B"
+            winners.append(seats[letter][row] if seats else letter)
         else:
             winners.append("tie" if _TIE.fullmatch(text) else text)
     return winners

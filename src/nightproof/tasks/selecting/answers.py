@@ -1,5 +1,11 @@
 """The labels and predictions in a table, for a metric that is worked out from them."""
 
+import ast
+import json
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,6 +13,7 @@ import numpy as np
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
+from nightproof.stats.jackknife import Floats
 from nightproof.tasks import names
 from nightproof.tasks.corpus import METRICS, as_class
 from nightproof.tasks.long_table import Column, LongTable, Positions, Scores
@@ -49,7 +56,12 @@ def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str 
     if (labels == "").any() and how.metric != "wer":
         row = int(rows[(labels == "").argmax()])
         raise InputError(f"{table.place(row)}: {quoted(how.labels)} is blank. Give it, or remove the row.")
-    if not is_text:
+    if is_text:
+        labels, guesses = (
+            np.array([_one_text(text, table.where) for text in each], object) for each in (labels, guesses)
+        )
+        _check_words_are_apart(labels.tolist(), how.metric, table.where)
+    else:
         labels = np.array(list(map(as_class, labels)), object)
         guesses = guesses if how.metric == "auc" else np.array(list(map(as_class, guesses)), object)
     if not is_text and how.metric != "auc" and set(labels).isdisjoint(guesses):
@@ -62,6 +74,7 @@ def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str 
             raise InputError(
                 f"{table.place(int(rows[np.isinf(scores).argmax()]))}: for auc, {column} must be a number."
             )
+        _check_is_for_the_positive(table, column, scores)
         guesses = np.where(np.isnan(scores), "", scores.astype(str))
     values = 1.0 * (labels == guesses) if how.metric == "accuracy" else np.zeros(len(rows))
     answers = dict(zip(outcomes.ids, map(Answer, labels, guesses), strict=True))
@@ -72,6 +85,40 @@ def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str 
         answers={} if how.metric == "accuracy" else answers,
         cautions=(*outcomes.cautions, f"{how.metric} is of {quoted(column)} against {quoted(how.labels)}."),
     )
+
+
+def _one_text(cell: str, where: str) -> str:
+    """A text, or the only one in a list, as JSON or Python writes that."""
+    if cell == "(nested)" or re.fullmatch(r"""(?s)\[\s*["'].*["']\s*\]""", cell):
+        with suppress(ValueError, SyntaxError, MemoryError, RecursionError), warnings.catch_warnings(action="ignore"):
+            texts = json.loads(cell) if cell.lstrip("[ \n").startswith('"') else ast.literal_eval(cell)
+            if len(texts) == 1 and isinstance(texts[0], str):
+                return texts[0]
+        raise InputError(
+            f"{where}: {quoted(cell)} is a list of texts. Give one reference and one output for each task."
+        )
+    return cell
+
+
+def _check_words_are_apart(references: Sequence[str], metric: str, where: str) -> None:
+    sample = " ".join(references[:200])
+    unspaced = "".join(re.findall("[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{5,}", sample))
+    if metric != "chrf" and len(unspaced) > len(sample) / 2:
+        raise InputError(f"{where}: its words have no spaces between them. Split them first, or use --metric chrf.")
+
+
+def _check_is_for_the_positive(table: LongTable, column: str, scores: Floats) -> None:
+    """An AUC needs the score of the class 1. The confidence in a prediction is another thing, and so is a hard one."""
+    given, has_predictions = scores[~np.isnan(scores)], bool(names.named(list(table.fields), names.PREDICTIONS))
+    if len(given) and np.isin(given, (0, 1)).all():
+        raise InputError(
+            f"{table.where}: {quoted(column)} has only 0 and 1. Name the score of the class 1 probability."
+        )
+    if len(given) and has_predictions and given.min() >= 0.5 and given.max() <= 1:
+        raise InputError(
+            f"{table.where}: {quoted(column)} is never under 0.5, so it may be the confidence in each prediction. "
+            "Give the probability of the class 1; if this is that, remove the column of predictions."
+        )
 
 
 def _predictions(table: LongTable, metric: str) -> str:

@@ -19,6 +19,7 @@ from nightproof.tasks.selecting import columns, metrics
 from nightproof.tasks.selecting.answers import answering, with_answers, with_placeholder
 from nightproof.tasks.selecting.choices import Choices, find, flag, pick
 from nightproof.tasks.selecting.conditions import condition_columns, own_column
+from nightproof.tasks.selecting.own_metrics import unified
 from nightproof.tasks.selecting.repeats import Arrangement, Repeats
 from nightproof.tasks.selecting.slices import field_named, ids_start_again, of_each_task, slice_column
 from nightproof.tasks.selecting.summaries import TaskRows, task_rows
@@ -30,7 +31,13 @@ class Selection:
     """A table under the user's choices. What all its conditions share is worked out once."""
 
     def __init__(
-        self, table: LongTable, choices: Choices, listed: Collection[str] = (), *, slices: bool = False
+        self,
+        table: LongTable,
+        choices: Choices,
+        listed: Collection[str] = (),
+        *,
+        slices: bool = False,
+        is_first_metric: bool = True,
     ) -> None:
         self._answering = answering(table, choices.metric)
         if self._answering:
@@ -41,6 +48,12 @@ class Selection:
         is_benchmark = self._sliced_by in table.candidates.benchmark and choices.id_column is None
         if self._sliced_by and is_benchmark and ids_start_again(table, self._sliced_by, self.id_columns):
             self.id_columns = [self._sliced_by, *self.id_columns]
+        self._slice_metrics: dict[str, str] = {}
+        if self._sliced_by and table.is_users_own and not self._answering and not table.competitors:
+            self._table, metric, self._slice_metrics = unified(
+                table, self._sliced_by, choices.metric, is_first=is_first_metric
+            )
+            self._choices = replace(choices, metric=metric)
         self._task_rows: dict[str, TaskRows] = {}
 
     def conditions(self) -> list[str]:
@@ -107,6 +120,7 @@ class Selection:
             groups=of_each_task(table, grouped_by, rows, tasks, "groups"),
             slices=of_each_task(table, self._sliced_by, rows, tasks, "slices"),
             sliced_by=self._sliced_by,
+            slice_metrics=self._slice_metrics,
             attempts=self._attempts(tasks, arranged, values) if choices.show else {},
             unscored_fail=table.unscored_fail and score in table.candidates.score,
             questions=self._questions(rows, tasks),

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from nightproof.errors import InputError, counted, printable, some
+from nightproof.errors import InputError, UnfinishedError, counted, printable, some
+from nightproof.tasks.growing import WholeLines
 from nightproof.tasks.joining import joined
 from nightproof.tasks.long_table import LongTable, StatedTotal
 from nightproof.tasks.names import is_amount, may_be_harm, unit_in
@@ -34,9 +35,14 @@ class Selector:
         *,
         slices: bool = False,
         other_metrics: Sequence[str] = (),
+        is_growing: bool = False,
     ) -> None:
         self.choices, self.slices, self.is_first_metric = choices, slices, True
-        self._hints = Hints(choices.format, manifest, choices.records, [*choices.named, *other_metrics])
+        self._hints = Hints(choices.format, manifest, choices.records, [*choices.named, *other_metrics], is_growing)
+        self.is_growing = is_growing
+        self._whole_lines = WholeLines() if is_growing else None
+        self.unfinished: dict[Path, str] = {}
+        """Why each file that is still being written was passed over."""
         self._logs: dict[Path, Log] = {}
         self._values: dict[int, tuple[object, Value]] = {}
         self._selections: dict[LongTable, Selection] = {}
@@ -46,6 +52,7 @@ class Selector:
         """The selector of one of the `other_metrics`, which shares what has been read."""
         other = Selector(replace(self.choices, metric=metric, show=None), slices=self.slices)
         other._hints, other._logs, other._values, other.is_first_metric = self._hints, self._logs, self._values, False
+        other.unfinished, other.is_growing = self.unfinished, self.is_growing
         return other
 
     def outcomes(self, source: Source) -> Outcomes:
@@ -101,7 +108,7 @@ class Selector:
             name = printable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (resolve would name a link's target.)
             with reading(path):
                 files, others = files_in(path)
-                found = of_chosen_benchmarks(list(map(self._log, files)), self.choices.task, path, slices=self.slices)
+                found = of_chosen_benchmarks(self._readable(files), self.choices.task, path, slices=self.slices)
             logs += found
             conditions += [condition] * len(found)
             names.append(name if condition is None else f"{name}::{printable(condition)}")
@@ -110,6 +117,8 @@ class Selector:
                 cautions.append(f"{name}: read {counted(len(found), 'file')}{passed_over}.")
         with reading(logs[0].path):
             outcomes = self._of_logs(logs, conditions)
+        if self.slices and len(logs) > 1 and not outcomes.slices and not self.choices.as_repeats:
+            outcomes = replace(outcomes, notes=(*outcomes.notes, "If each file is a benchmark, add --by file."))
         name = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
         return replace(outcomes, name=name, cautions=(*cautions, *outcomes.cautions))
 
@@ -146,8 +155,11 @@ class Selector:
     def _of_table(self, log: Log, table: LongTable, condition: str | None) -> Outcomes:
         label = f"{log.name}::{table.title}" if table.title else log.name
         outcomes = _signed(self._selection(table, log).outcomes(label, condition), label)
-        if place := self._place_in_ids(table):
-            prefix = table.title if place == "sheet" else printable(log.path.stem)
+        prefixes, place = {"sheet": table.title, "file": printable(log.path.stem)}, self._place_in_ids(table)
+        if self.slices and not outcomes.slices and (by := self.choices.by or place) in prefixes:
+            outcomes = replace(outcomes, slices=dict.fromkeys(outcomes.ids, prefixes[by]), sliced_by=by)
+        if place:
+            prefix = prefixes[place]
             outcomes = outcomes.renamed({id_: f"{prefix}/{id_}" for id_ in outcomes.ids})
             outcomes = replace(outcomes, id_column=self.choices.id_column)
         return _with_other_totals(outcomes, [total for total in table.totals if len(total.benchmarks) <= 1])
@@ -194,9 +206,23 @@ class Selector:
         most_in_a_summary = min(12, largest.size / 3)
         return [table for table in fitting if ids & set(table.fields) or table.size > most_in_a_summary]
 
+    def _readable(self, files: Sequence[Path]) -> list[Log]:
+        """While a run goes on, a file that is not whole is passed over. Each is read once, so that it cannot change."""
+        if not self.is_growing:
+            return list(map(self._log, files))
+        logs = []
+        for file in (file for file in files if file not in self.unfinished):
+            try:
+                logs += [self._log(file)] if self._log(file).tables else []
+            except UnfinishedError as error:
+                self.unfinished[file] = error.for_command
+        if not logs:
+            raise UnfinishedError(self.unfinished[files[0]])
+        return logs
+
     def _log(self, path: Path) -> Log:
         if path not in self._logs:
-            self._logs[path] = Log(path, self._hints)
+            self._logs[path] = Log(self._whole_lines.of(path) if self._whole_lines else path, self._hints)
         return self._logs[path]
 
     def _value(self, given: object) -> Value:
@@ -212,7 +238,9 @@ class Selector:
                 choices = replace(choices, task=None)
             if self._place_in_ids(table):
                 choices = replace(choices, id_column=(choices.id_column or "").partition(",")[2])
-            self._selections[table] = Selection(table, choices, self._hints.manifest or (), slices=self.slices)
+            self._selections[table] = Selection(
+                table, choices, self._hints.manifest or (), slices=self.slices, is_first_metric=self.is_first_metric
+            )
         return self._selections[table]
 
 
