@@ -10,6 +10,7 @@ import importlib.util
 import logging
 import multiprocessing
 import resource
+import struct
 import sys
 import tempfile
 import time
@@ -50,6 +51,43 @@ def write_week(path: Path, days: float = 7) -> None:
                 stamps = START + np.arange(begin, min(begin + 3600, seconds))
                 payloads = _pack(_simulate_hour(rng, asleep=11 <= begin // 3600 % 24 < 19))
                 log.write(_records(0, stamps, payloads[: len(stamps)]))
+
+
+def write_cwa(path: Path, days: int) -> None:
+    """The same recording as an Axivity AX3's, in sectors of 80 readings."""
+    rng = np.random.default_rng(0)
+    with path.open("wb") as file:
+        file.write(struct.pack("<2sH32xB987x", b"MD", 1020, 0x4A))
+        for hour in range(24 * days):
+            first = RATE * 3600 * hour + 80 * np.arange(4500)
+            seconds = -(-first // RATE)
+            day, of_day = np.divmod(12 * 3600 + seconds, 86_400)
+            stamps = 24 << 26 | 3 << 22 | day + 4 << 17 | of_day // 3600 << 12 | of_day // 60 % 60 << 6 | of_day % 60
+            words = np.zeros((4500, 256), "<u2")
+            words[:, :2], words[:, 12], words[:, 14] = (0x5841, 508), 0x324A, 80
+            words[:, 7], words[:, 8], words[:, 13] = stamps & 0xFFFF, stamps >> 16, seconds * RATE - first
+            words[:, 15:255] = _simulate_hour(rng, asleep=11 <= hour % 24 < 19).reshape(4500, 240).view("<u2")
+            words[:, 255] = -words.sum(axis=1, dtype=np.int64) & 0xFFFF
+            file.write(words.tobytes())
+
+
+def write_bin(path: Path, days: int) -> None:
+    """The same recording as a GENEActiv's, in pages of 300 readings."""
+    rng, gains = np.random.default_rng(0), [f"{axis} {term}" for axis in "xyz" for term in ("gain:25600", "offset:0")]
+    lines = ["Device Identity", *[""] * 10, "Time Zone:GMT -05", "Calibration Data", *gains, "Volts:300", "Lux:800", ""]
+    lines += ["Memory Status", f"Number of Pages:{28_800 * days}"]
+    with path.open("w") as file:
+        file.write("\n".join(lines + [""] * (59 - len(lines))) + "\n")
+        for hour in range(24 * days):
+            x, y, z = (_simulate_hour(rng, asleep=11 <= hour % 24 < 19).astype(np.int64) & 0xFFF).T
+            readings = (x << 36 | y << 24 | z << 12).astype(">u8").view(np.uint8).reshape(1200, 300, 8)[:, :, 2:]
+            for number, page in enumerate(readings, 1200 * hour):
+                time_ = str(np.datetime64(START + 3 * number, "s")).replace("T", " ")
+                file.write(
+                    f"Recorded Data\nDevice Unique Serial Code:0\nSequence Number:{number}\nPage Time:{time_}:000\n"
+                    "Unassigned:\nTemperature:30.0\nBattery voltage:4.0\nDevice Status:Recording\n"
+                    f"Measurement Frequency:100.0\n{page.tobytes().hex().upper()}\n"
+                )
 
 
 def _simulate_hour(rng: np.random.Generator, *, asleep: bool) -> NDArray[np.int16]:

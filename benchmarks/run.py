@@ -31,6 +31,9 @@ BASELINES = {
     "F": IMPORT,
     "R": READ.format("cmidss"),
     "json": "import json; all(map(json.loads, open('transcripts/log.jsonl')))",
+    "sacreBLEU": "import os, runpy, sys; os.chdir('translations-3000'); sys.stderr = sys.stdout; "
+    "sys.argv[1:] = 'references.txt -i 0.txt 1.txt --paired-bs -f text'.split(); "
+    "runpy.run_module('sacrebleu', run_name='__main__')",
     "unzip": "import zipfile; zipfile.ZipFile('week/week.gt3x').testzip()",
 }
 
@@ -41,14 +44,13 @@ class Case(NamedTuple):
     title: str
     line: str
     baseline: str = "F"
-    goal: float | None = None
 
 
-def pair(name):
-    return f"--a <{name}>/0.json --b <{name}>/1.json"
+def pair(name, suffix="json"):
+    return f"--a <{name}>/0.{suffix} --b <{name}>/1.{suffix}"
 
 
-def study_cases(name, size, baseline, goals):
+def study_cases(name, size, baseline):
     """Every command that works on recordings, on one cohort."""
     study, run, scoring = f"[{name}-run]", f"[{name}-run]/runs/test", f"score [{name}-frozen] --partition test"
     lines = {
@@ -67,7 +69,7 @@ def study_cases(name, size, baseline, goals):
         "audit": f"audit --data [{name}-cohort] --events <{name}>/train_events.csv --output [{name}-coverage]",
         "split": f"split --data [{name}-cohort] --coverage [{name}-coverage] --output [{name}-split]",
     }
-    return [Case(f"{title}, {size}", line, baseline, goals.get(title)) for title, line in lines.items()]
+    return [Case(f"{title}, {size}", line, baseline) for title, line in lines.items()]
 
 
 SHAPES = {
@@ -81,12 +83,13 @@ SHAPES = {
     "short-500": "500 short series",
     "short-5000": "5,000 short series",
 }
-CMIDSS_GOALS = {"freeze": 1.6, "five features and normaliser": 0.6, "run": 10, "verify": 1}
+THREE_METRICS = "--metric correct --metric cost --metric latency"
+STAGERS = "--labels psg --predictions one --predictions two --trained-on none"
 CASES = [
-    Case("--help", "--help", goal=0.4),
-    Case("compare, 500 tasks", f"compare {pair('tasks-500')}", goal=1.4),
-    Case("compare, 14,042 tasks", f"compare {pair('tasks-14042')}", goal=1.5),
-    Case("compare, 1 M tasks", f"compare {pair('tasks-1000000')}", goal=10),
+    Case("--help", "--help"),
+    Case("compare, 500 tasks", f"compare {pair('tasks-500')}"),
+    Case("compare, 14,042 tasks", f"compare {pair('tasks-14042')}"),
+    Case("compare, 1 M tasks", f"compare {pair('tasks-1000000')}"),
     Case("compare, 14,042 graded tasks", f"compare {pair('graded')} --format native --range 0 1"),
     Case(
         "compare, 100,000 tasks in 20,000 groups", f"compare {pair('tasks-100000')} --groups <tasks-100000>/groups.json"
@@ -94,14 +97,35 @@ CASES = [
     Case("compare, a 500 MB log", "compare --a <transcripts>/log.jsonl --aa", "json"),
     Case("compare --html, 500 tasks", f"compare {pair('tasks-500')} --html [page]"),
     Case("rank, 2 conditions of 500 tasks", "rank <tasks-500>/0.json <tasks-500>/1.json"),
-    Case(
-        "rank, 50 conditions of 14,042 tasks", "rank " + " ".join(f"<conditions>/{n}.json" for n in range(50)), goal=10
+    Case("rank, 100 files of 14,042 tasks", "rank " + " ".join(f"<conditions>/{n}.json" for n in range(100))),
+    *(Case(f"rank, one table of {n} conditions", f"rank <table-{n}>/all.csv") for n in (10, 100)),
+    *(
+        Case(f"compare, {n} benchmarks and 3 metrics", f"compare {pair(f'suite-{n}', 'csv')} {THREE_METRICS}")
+        for n in (57, 570)
     ),
+    *(
+        Case(
+            f"compare, {metric} of {n:,} sentences",
+            f"compare {pair(f'translations-{n}', 'csv')} --metric {metric}",
+            peer,
+        )
+        for metric, n, peer in (
+            ("bleu", 3000, "sacreBLEU"),
+            ("bleu", 30_000, "F"),
+            ("chrf", 3000, "F"),
+            ("wer", 3000, "F"),
+        )
+    ),
+    *(
+        Case(f"compare --plan, {n:,} tasks", f"compare {pair(f'planned-{n}')} --plan <planned-{n}>/plan")
+        for n in (500, 14_042)
+    ),
+    Case("plan, 500 tasks", "plan --manifest <planned-500>/plan/order.txt --output [plan]"),
     Case("power, 3 points", "power --disagreement 0.2 --delta 0.03"),
     Case("power, 0.1 points", "power --disagreement 0.2 --delta 0.001"),
     Case("demo", "demo --output [demo]"),
-    *study_cases("small", "12 series", "F", {}),
-    *(study_cases("cmidss", "128 M rows", "R", CMIDSS_GOALS) if HAS_CMIDSS else ()),
+    *study_cases("small", "12 series", "F"),
+    *(study_cases("cmidss", "128 M rows", "R") if HAS_CMIDSS else ()),
     *(
         Case(f"freeze, {title}", f"freeze <{name}> --output [{name}-frozen]", f"read {name}")
         for name, title in SHAPES.items()
@@ -111,6 +135,16 @@ CASES = [
         for name in list(SHAPES)[-3:]
     ),
     Case("detect, a week of raw 100 Hz data", "detect <week> --output [week-nights]", "unzip"),
+    *(
+        Case(f"detect, {days} days of raw .{kind}", f"detect <{kind}-{days}> --output [{kind}-{days}-nights]")
+        for kind, days in (("cwa", 7), ("cwa", 21), ("bin", 7))
+    ),
+    *(Case(f"detect --html, {n} days", f"detect <days-{n}> --output [{n}-days] --html [{n}-page]") for n in (14, 140)),
+    *(
+        Case(f"run, stages of {n} people", f"run <staged-{n}>/epochs.parquet {STAGERS} --output [{n}-staged]")
+        for n in (80, 800)
+    ),
+    *(Case(f"run, 60 people in {n} folds", f"run <plain> --folds {n} --output [{n}-folds]") for n in (2, 20)),
 ]
 
 
@@ -134,7 +168,12 @@ def as_call(line):
     if line.startswith("Study"):
         return ["-c", "import nightproof; nightproof." + re.sub(r"\((.+?)\)", r"('\1')", line, count=1)]
     (verb, *arguments), *flags = map(str.split, line.split(" --"))
-    keywords = [f"{name}={_value(values)}" for name, *values in flags]
+    given = {}
+    for name, *values in flags:
+        given.setdefault(name.replace("-", "_"), []).append(_value(values))
+    keywords = [
+        f"{name}={values[0]}" if len(values) == 1 else f"{name}=[{', '.join(values)}]" for name, values in given.items()
+    ]
     return ["-c", f"import nightproof; nightproof.{verb}({', '.join([*map(repr, arguments), *keywords])})"]
 
 
@@ -161,7 +200,7 @@ def timed(arguments):
 def best(arguments, line=""):
     """Repeat while it is cheap. What the line writes is removed before each try."""
     tries = []
-    while len(tries) < 7 and (len(tries) < 2 or sum(seconds for seconds, _ in tries) < 4):
+    while len(tries) < 5 and sum(seconds for seconds, _ in tries) < 2.5:
         for written in re.findall(r"--(?:output|html) (\S+)", line) + [
             f"{study}/runs" for study in re.findall(r"^score (\S+)", line)
         ]:
@@ -180,16 +219,16 @@ def main(words):
     shutil.rmtree(DATA / "out", ignore_errors=True)
     (DATA / "out").mkdir(parents=True)
     os.chdir(DATA)
-    print("| Work | Command | Python | Peak MB | Baseline | Ratio | Goal |\n|---|--:|--:|--:|--:|--:|--:|")
+    print("| Work | Command | Python | Peak MB | Baseline | Ratio |\n|---|--:|--:|--:|--:|--:|")
     for case in (case for case in CASES if all(word in case.title for word in words)):
         line, unit = paths(case.line), case.baseline.split()[0]
         command = None if line.startswith("Study") else best(as_command(line), line)
         call = None if line == "--help" else best(as_call(line), line)
         seconds, megabytes = command or call
         times = " | ".join(f"{found[0]:.2f} s" if found else "" for found in (command, call))
-        base, goal = baseline(case.baseline), f"{case.goal:g} {unit}" if case.goal else ""
+        base = baseline(case.baseline)
         print(
-            f"| {case.title} | {times} | {megabytes:,.0f} | {base:.2f} s | {seconds / base:.2f} {unit} | {goal} |",
+            f"| {case.title} | {times} | {megabytes:,.0f} | {base:.2f} s | {seconds / base:.2f} {unit} |",
             flush=True,
         )
     shutil.rmtree(DATA / "out")

@@ -7,6 +7,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 
+import numpy as np
+import pandas as pd
 import pytest
 from builders import contents
 
@@ -108,3 +110,24 @@ def test_the_loss_of_the_last_worker_is_an_error_and_no_wait(monkeypatch):
         cluster.scale(0)
         with pytest.raises(InputError, match="lost all its workers"):
             list(results)
+
+
+def test_counts_folds_and_nonwear_give_the_same_bytes_on_dask(tmp_path):
+    from distributed import Client
+
+    (source := tmp_path / "source").mkdir()
+    times, diary = pd.date_range("2024-03-05 12:00", periods=2880, freq="min"), []
+    for number, name in enumerate("abcdefgh"):
+        random, at_night = np.random.default_rng(number), (times.hour >= 23) | (times.hour < 7)
+        counts = np.where(at_night, 15 * (random.random(2880) < 0.1), random.integers(100, 900, 2880))
+        counts[1500:1800] = 0
+        header = ["name", "05-Mar-2024", "12:00", "4", "00", "V000000", "M"]
+        (source / f"{name}.AWD").write_text("\n".join([*header, *map(str, counts)]))
+        diary += [(name, f"2024-03-0{day} 23:00", f"2024-03-0{day + 1} 07:00") for day in (5, 6)]
+    pd.DataFrame(diary, columns=["id", "onset", "wakeup"]).to_csv(tmp_path / "diary.csv", index=False)
+    with Client(processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None) as client:
+        for name, options in {"local": {}, "dask": {"executor": client.get_executor(pure=False)}}.items():
+            nightproof.run(source, tmp_path / name / "study", events=tmp_path / "diary.csv", folds=2, **options)
+            nightproof.detect(source, tmp_path / name / "nights.csv", **options)
+    assert contents(tmp_path / "dask") == contents(tmp_path / "local")
+    assert (tmp_path / "dask/study/runs/folds/trees").is_dir()

@@ -145,3 +145,22 @@ def test_the_shell_loop_stops_early(tmp_path):
     )
     assert "PASSED. STOP after" in done.stdout
     assert len((tmp_path / "new.csv").read_text().split()) < 100
+
+
+def test_a_trial_keeps_its_direction_and_pairs_a_list_by_the_tasks_as_given(tmp_path):
+    ids = list(range(199, -1, -1))
+    result = nightproof.trial(ids, [id_ < 100 for id_ in ids], lambda id_: id_ < 100, output=tmp_path / "t", margin=0.1)
+    assert (result.stopping.state, result.n_broken) == ("no_worse", 0)
+    with pytest.raises(InputError, match="another lower_is_better"):
+        nightproof.trial(ids, [0] * 200, bool, output=tmp_path / "t", margin=0.1, lower_is_better=True)
+
+
+def test_a_side_in_its_first_round_of_repeats_has_finished_nothing(tmp_path, order):
+    result = nightproof.compare({id_: [0, 0, 1] for id_ in order}, dict.fromkeys(order, 1), plan=tmp_path / "plan")
+    assert result.stopping.tasks_used == 0
+    assert "fewer than 3 repeats" in str(result)
+
+
+def test_a_plan_takes_its_tasks_from_a_log(tmp_path):
+    (tmp_path / "old.xml").write_text(WRITERS["b.xml"]([(id_, 1) for id_ in IDS[:30]]))
+    assert nightproof.plan(tmp_path / "old.xml", tmp_path / "plan").n_tasks == 30

@@ -3,6 +3,7 @@
 import errno
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -40,7 +41,7 @@ def undisturbed(cohort, tmp_path_factory):
 
 
 def published(folder):
-    return {name: digest for name, digest in contents(folder).items() if ".draft/" not in name}
+    return {name: digest for name, digest in contents(folder).items() if not re.search(r"\.(draft|resume)/", name)}
 
 
 def test_run_killed_at_random_moments_finishes_with_the_same_bytes(cohort, undisturbed, tmp_path):

@@ -162,7 +162,7 @@ def test_the_best_of_30_equal_candidates_wins_at_most_one_time_in_twenty(togethe
         for number, each in enumerate(scores[1:] - scores[0], 1):
             look, seen_with = (1, 30) if together else (number, 1)
             allowed = in_a_pair(baseline, Condition("b", "native", (), look=look, seen_with=seen_with), b_leads=True)
-            if each.sum() > 0 and allowed.may_claim and for_passes(each).p_value < 0.05 * allowed.share:
+            if each.sum() > 0 and allowed.may_claim and for_passes(each < 0, each > 0).p_value < 0.05 * allowed.share:
                 wins += 1
                 break
     assert wins / 600 <= 0.05

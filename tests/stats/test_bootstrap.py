@@ -15,7 +15,7 @@ def test_counts_per_kind_give_scipys_bootstrap(repeats):
 
 
 @pytest.mark.parametrize(
-    ("draws", "resamples"), [(3, 10_000), (5_000, 10_000), (5_001, 9_998), (50_000, 1_000), (50_001, 0)]
+    ("draws", "resamples"), [(3, 10_000), (1_000, 10_000), (5_000, 2_000), (50_000, 1_000), (50_001, 0)]
 )
 def test_the_default_shrinks_to_fit_the_cap(draws, resamples):
     assert bootstrap.resamples_for(draws, None) == resamples

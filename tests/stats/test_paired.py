@@ -66,9 +66,9 @@ def test_rounding_is_no_difference():
 
 
 def test_too_many_discordant_pairs_are_refused():
-    assert paired.for_passes(np.ones(1_000_000)).wins == 1_000_000
+    assert paired.for_passes(np.zeros(1_000_000), np.ones(1_000_000)).wins == 1_000_000
     with pytest.raises(InputError, match="limit is 1,000,000"):
-        paired.for_passes(np.ones(1_000_001))
+        paired.for_passes(np.zeros(1_000_001), np.ones(1_000_001))
 
 
 @given(st.lists(st.integers(-10, 10), min_size=1, max_size=25), st.sampled_from([0.01, 0.05, 0.25]))

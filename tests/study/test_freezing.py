@@ -2,12 +2,14 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from builders import contents, flip, moments, write, write_recording
 
 import nightproof
 from nightproof import InputError
+from nightproof.sleep.sources.scanning import Scan
 from nightproof.study import freezing, steps
 
 
@@ -185,3 +187,34 @@ def test_a_sample_without_a_row_has_no_label_and_its_frames_are_excluded_for_bot
     counts = study.summary.counts
     assert (counts.unknown_samples, counts.nonfinite_sensor_contexts) == (7, 14)
     assert counts.nonfinite_and_unknown_contexts == 7
+
+
+def test_an_interrupted_freeze_keeps_what_it_read_and_resumes_to_the_same_bytes(tmp_path, monkeypatch):
+    source = tmp_path / "source"
+    source.mkdir()
+    for number in range(7):
+        times, random = pd.date_range("2024-03-05 22:00", periods=200, freq="30s"), np.random.default_rng(number)
+        awake = np.arange(200) < 50
+        table = {
+            "timestamp": times,
+            "counts": random.integers(1, 300, 200) * awake,
+            "stage": np.where(awake, "W", "N2"),
+        }
+        pd.DataFrame(table).to_csv(source / f"{'abcdefg'[number]}.csv", index=False)
+    scan, read = Scan.__call__, []
+
+    def interrupted(self):
+        read.append(self.source.stem)
+        if len(read) == 5:
+            raise KeyboardInterrupt
+        return scan(self)
+
+    monkeypatch.setattr(Scan, "__call__", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        nightproof.freeze(source, tmp_path / "study", labels="stage", workers=1)
+    (source / "a.csv").write_text((source / "a.csv").read_text().replace("N2", "N3"))
+    nightproof.freeze(source, tmp_path / "study", labels="stage", workers=1)
+    assert "".join(read) == "abcde" + "aefg"
+    nightproof.freeze(source, tmp_path / "whole", labels="stage")
+    assert (tmp_path / "study/study.json").read_bytes() == (tmp_path / "whole/study.json").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["source", "study", "whole"]

@@ -1,5 +1,6 @@
 import io
 import json
+import random
 import struct
 import tracemalloc
 import zlib
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from tasks.logs import inspect_log, lm_row, one_of_each, read, read_member, write, zipfile
 
+from nightproof import compare
 from nightproof.errors import InputError
 from nightproof.files.packing import zstd
 from nightproof.tasks.readers.recognition import FORMATS
@@ -27,6 +29,48 @@ def test_a_file_forced_into_another_format_is_read_or_refused(tmp_path):
         for format in FORMATS:
             with suppress(InputError):
                 read(path, format=format)
+
+
+_TRIAL = {"task_name": "t", "trial_name": "t__1", "task_checksum": "c", "verifier_result": {"rewards": {"reward": 1}}}
+_CASE = {"name": "a", "input": "q", "success": True, "metricsData": [{"name": "m", "score": 0.5, "success": True}]}
+_SPAN = {"experiment_id": "e", "root_span_id": "r", "span_parents": None, "input": {"q": 1}, "scores": {"s": 1}}
+AGENT_LOGS = {
+    "terminal-bench.json": {
+        "results": [{"task_id": "t", "trial_name": "t.1", "is_resolved": True, "agent_ended_at": "1"}]
+    },
+    "harbor.json": _TRIAL | {"agent_info": {"name": "a"}, "agent_execution": {"started_at": "2025-01-01T00:00:00"}},
+    "deepeval.json": {"testCases": [_CASE], "conversationalTestCases": []},
+    "helm.json": [
+        {"instance_id": "i", "train_trial_index": 0, "stats": [{"name": {"name": "exact_match"}, "mean": 1}]}
+    ],
+    "braintrust.json": [_SPAN],
+    "oaieval.jsonl": [{"spec": {"eval_name": "e"}}, {"sample_id": "s", "type": "match", "data": {"correct": True}}],
+    "judged.json": [{"id": "a", "winner": "model_a", "model_a": "old", "model_b": "new"}],
+}
+
+
+def _as_text(name, document):
+    is_lines = name.endswith("l") and isinstance(document, list)
+    return "\n".join(map(json.dumps, document)) if is_lines else json.dumps(document)
+
+
+@pytest.mark.parametrize("name", AGENT_LOGS)
+def test_an_agents_log_with_any_odd_value_or_byte_is_read_or_refused(tmp_path, name):
+    text, rng, is_judged = _as_text(name, AGENT_LOGS[name]), random.Random(0), name == "judged.json"
+    assert compare(write(tmp_path / name, text), aa=not is_judged).rate_a == 1
+    odd_values = [None, "\ud800", "", 10**400, 1e308, -1, [{}], {}, True]
+    texts = [_as_text(name, each) for odd in odd_values for each in _replacements(AGENT_LOGS[name], odd)]
+    texts += [text[:at] + rng.choice('"{}[],:0a ') + text[at + 1 :] for at in rng.choices(range(len(text)), k=40)]
+    for changed in texts:
+        with suppress(InputError):
+            str(compare(write(tmp_path / name, changed), aa=not is_judged, show=1, boot=1))
+
+
+def test_a_log_past_the_limit_is_refused_unread(tmp_path):
+    with write(tmp_path / "huge.json", '{"testCases": [' + " " * 70_000).open("ab") as file:
+        file.truncate(2**31 + 1)
+    with _within_bytes(20_000_000), pytest.raises(InputError, match="limit is 2 GiB"):
+        read(tmp_path / "huge.json", format="deepeval")
 
 
 def _replacements(value, odd):

@@ -88,4 +88,11 @@ def _reader_of(plan: StoppingPlan, reader: Reader, sources: Sequence[Source]) ->
                 f"the plan has fixed its metric, at {frozen.name}. Give that first, or leave out --metric."
             )
         metrics[0] = frozen
-    return replace(reader, metrics=metrics, is_growing=True)
+    rules, choices = reader.rules, reader.choices
+    if plan.lower_is_better is not None:
+        if {rules.lower_is_better, metrics[0].lower_is_better} - {None, plan.lower_is_better}:
+            raise InputError("the plan has fixed which way is better. Leave out the flag that says otherwise.")
+        rules = replace(rules, lower_is_better=plan.lower_is_better)
+    if plan.repeats is not None and plan.repeats > 1:  # Midway through a round, only some tasks have its repeat.
+        choices = replace(choices, duplicates=choices.duplicates or "repeats")
+    return replace(reader, metrics=metrics, rules=rules, choices=choices, is_growing=True)

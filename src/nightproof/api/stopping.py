@@ -1,9 +1,11 @@
 """The verbs that stop early: `plan` and `trial`."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -24,8 +26,9 @@ from nightproof.stats.sequential import Design
 from nightproof.tasks.calling import Callee, call_all, event_loop
 from nightproof.tasks.lineup import Rules
 from nightproof.tasks.manifest import read_manifest
-from nightproof.tasks.selecting import Choices
-from nightproof.tasks.sources import Source
+from nightproof.tasks.selecting import Choices, Selector
+from nightproof.tasks.sources import Source, is_a_log
+from nightproof.tasks.values import is_by_position
 
 
 @verb
@@ -37,18 +40,20 @@ def plan(
     margin: float | None = None,
     alpha: float = 0.05,
     metric: str | None = None,
+    lower_is_better: bool | None = None,
     repeats: int | None = None,
     disagreement: float = 0.2,
 ) -> Outlook:
     """Freeze the tasks, their order and the question of a comparison that may stop early.
 
     Args:
-        manifest: The ids of the tasks: a list, or a file.
+        manifest: The ids of the tasks: a list, a file of them, or the log of an earlier run.
         output: The plan's folder. It gets `plan.json`, and `order.txt` with the order in which to run the tasks.
         seed: The seed of that order.
         margin: Ask only whether B is no worse, within this loss. Without it, the plan asks who wins.
         alpha: The chance of a false winner that you accept.
         metric: Which score, where the files will have several.
+        lower_is_better: Which way is better, where the files will not say.
         repeats: How many repeats finish a task, where a tool runs them round by round.
         disagreement: Only for saying what to expect: the share of tasks that one side alone passes.
 
@@ -60,7 +65,9 @@ def plan(
     check_between("--disagreement", disagreement, 0, 1)
     if repeats is not None:
         check_whole("--repeats", repeats, 1)
-    fixed = StoppingPlan(seed, alpha, margin, metric, repeats, in_order(_tasks(manifest), seed))
+    fixed = StoppingPlan(
+        seed, alpha, margin, metric, lower_is_better, repeats, in_order(_tasks(manifest, metric), seed)
+    )
     fixed.freeze(located(output))
     is_for_rates = margin is None or margin < 1
     design = Design(len(fixed.order), alpha, margin)
@@ -108,7 +115,10 @@ def trial(
     check_whole("--workers", workers, 1, 1024)
     rules = Rules(range=range or (0, 1), allow_graded=allow_graded, lower_is_better=lower_is_better, unscored=unscored)
     given, folder = _tasks(tasks), located(output)
-    fixed = StoppingPlan(seed, alpha, margin, None, None, in_order(given, seed))
+    fixed = StoppingPlan(seed, alpha, margin, None, bool(lower_is_better), None, in_order(given, seed))
+    a, b = (
+        side if callable(side) else _at_hand(name, side, list(given), folder) for name, side in (("A", a), ("B", b))
+    )
     fixed.freeze(folder)
     with held(folder) as is_free, event_loop() as finish:
         if is_free is False:
@@ -117,6 +127,9 @@ def trial(
             Callee(name, side, folder, given, finish) if callable(side) else side for name, side in (("A", a), ("B", b))
         ]
         callees = [side for side in sides if isinstance(side, Callee)]
+        if unscored is None:  # What was given up is tried again.
+            for callee in callees:
+                callee.scores = {id_: score for id_, score in callee.scores.items() if score is not None}
         earlier = sum(len(callee.scores) for callee in callees)
         while True:
             reader = Reader(
@@ -131,12 +144,34 @@ def trial(
             ):
                 raise InputError(
                     f"the next look lacks a score for {some(result.stopping.waiting_for, 3)}. "
-                    f"{' '.join(result.cautions)} Results at hand must have every task."
+                    f"{' '.join(result.cautions)}"
                 )
 
 
-def _tasks(given: IdList) -> dict[str, Any]:
+def _at_hand(name: str, results: Source, ids: list[str], folder: Path) -> Source:
+    """Results that are checked before anything is paid for. A list is in the order of the tasks as given."""
+    if (folder / f"{name.lower()}.jsonl").exists():
+        raise InputError(
+            f"{folder} holds the scores of a function for {name}. Give that again, or choose another --output."
+        )
+    if is_by_position(results):
+        if len(results) != len(ids):
+            raise InputError(
+                f"{name} has {counted(len(results), 'score')} for {counted(len(ids), 'task')}. Give one for each."
+            )
+        return dict(zip(ids, results, strict=True))
+    if lacking := sorted(set(ids).difference(Selector(Choices()).outcomes(results).ids)):
+        raise InputError(
+            f"{name} lacks {counted(len(lacking), 'task')} ({some(lacking, 3)}). Results at hand must have them all."
+        )
+    return results
+
+
+def _tasks(given: IdList, metric: str | None = None) -> dict[str, Any]:
     """Each task's id as text, with the id as it was given. Python may give whole numbers."""
+    if isinstance(given, str | os.PathLike) and is_a_log(os.fspath(given)):
+        choices = Choices(metric=wanted_metrics(metric)[0].name)
+        return {id_: id_ for id_ in Selector(choices, slices=True).outcomes(given).ids}
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         return {id_: id_ for id_ in read_manifest(given)}
     own = list(given)

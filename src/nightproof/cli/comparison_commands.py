@@ -83,12 +83,13 @@ def power(terminal: Terminal, **keywords: Any) -> None:
 
 
 @flags.command("plan --manifest tasks.txt --output plan", "plan --manifest tasks.txt --output gate --margin 0.02")
-@flags.path("--manifest", required=True, help="The ids of the tasks.")
+@flags.path("--manifest", required=True, help="The ids of the tasks, or the log of an earlier run.")
 @flags.output("FOLDER", "The plan's folder, for plan.json and order.txt.")
 @click.option("--seed", type=int, help="The seed of the tasks' order.  [default: 0]")
 @click.option("--margin", type=float, help="Ask only whether B is no worse, within this loss; 0.02 is 2 points.")
 @flags.alpha
 @click.option("--metric", metavar="NAME", help="Which score, where the files will have several.")
+@flags.switch("--lower-is-better/--higher-is-better", help="Which way is better, where the files will not say.")
 @click.option("--repeats", type=int, help="How many repeats finish a task, where a tool runs them round by round.")
 @click.option("--disagreement", type=float, help="For the forecast: the share of tasks that differ.  [default: 0.2]")
 @flags.markdown

@@ -104,11 +104,9 @@ def _bootstrap(units: Units, settings: Settings, a: int, b: int) -> tuple[Bootst
     if not len(values):
         return None, ("The bootstrap is left out: the metric is undefined in every resample.",)
     low, high = np.quantile(values, [settings.alpha / 2, 1 - settings.alpha / 2]).tolist()
-    shrunk = settings.boot is None and resamples < bootstrap.DEFAULT_RESAMPLES
-    notes = (f"The bootstrap has {resamples:,} resamples, to fit {cap}.",) if shrunk else ()
     return Bootstrap(
         n_boot=resamples, seed=settings.seed, alpha=settings.alpha, low=low, high=high, mean=float(values.mean())
-    ), notes
+    ), ()
 
 
 def _table(a: Floats, b: Floats, alpha: float) -> McNemar:

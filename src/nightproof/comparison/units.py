@@ -187,14 +187,18 @@ class Tasks(TaskUnits):
         return np.asarray(self.scores[condition])
 
     def delta(self, a: int, b: int) -> float:
+        if self.binary:
+            return float(self._passed[b] - self._passed[a]) / len(self.ids)
         totals = self._differences(a, b)
         lost, gained = -np.minimum(totals, 0).sum(), np.maximum(totals, 0).sum()
         return float(paired.differences(np.array(lost), np.array(gained))) / len(self.ids)
 
     def test(self, a: int, b: int) -> paired.Test:
+        if self.binary:
+            return paired.for_passes(self._passes[a], self._passes[b])
         totals = self._differences(a, b)
         if self.groups is None:
-            return paired.for_passes(totals) if self.binary else paired.for_tasks(totals, self.span)
+            return paired.for_tasks(totals, self.span)
         return paired.for_groups(totals, self.delta(a, b), self.left_out(a, b), self._sizes, self.span)
 
     def test_of_tasks(self, a: int, b: int) -> paired.GaffkeTest:
@@ -213,6 +217,14 @@ class Tasks(TaskUnits):
 
     def _differences(self, a: int, b: int) -> Floats:
         return paired.differences(self._totals[a], self._totals[b])
+
+    @cached_property
+    def _passes(self) -> NDArray[np.bool_]:
+        return np.asarray(self.scores == 1)
+
+    @cached_property
+    def _passed(self) -> Floats:
+        return np.asarray(self.scores.sum(axis=1))
 
     @cached_property
     def _sizes(self) -> Floats:

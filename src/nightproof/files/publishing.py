@@ -14,6 +14,7 @@ from typing import BinaryIO
 from nightproof.errors import InputError
 
 _LOCK = ".lock"
+_WORTH_KEEPING_SECONDS = 60
 _FORMATS = (
     ".csv .tsv .xlsx .xls .ods .parquet .json .jsonl .html .htm .md .pdf .png .svg .docx .zip .gz .tar .h5 .sav .mat"
 )
@@ -50,6 +51,28 @@ def publishing(destination: Path, *, replace: bool = False) -> Iterator[Path]:
         for folder in made:
             with suppress(OSError):
                 folder.rmdir()
+
+
+@contextmanager
+def kept_for_another_try(destination: Path) -> Iterator[Path | None]:
+    """A hidden folder beside a destination, for work that need not be done twice. None if another command has it.
+
+    It stays if the command is interrupted or killed, or fails after long work.
+    """
+    folder, began = destination.with_name(f".{destination.name}.resume"), time.monotonic()
+    was_there = folder.exists()
+    folder.mkdir(exist_ok=True)
+    is_free, stays = None, True
+    try:
+        with held(folder) as is_free:
+            yield None if is_free is False else folder
+        stays = False
+    except Exception:
+        stays = was_there or time.monotonic() - began > _WORTH_KEEPING_SECONDS
+        raise
+    finally:
+        if is_free is not False and not (stays and any(folder.glob("[!.]*"))):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def publish(destination: Path, content: bytes, *, replace: bool = False) -> None:

@@ -15,6 +15,7 @@ from nightproof.protocol.splitting import checked_groups
 
 GroupsSource = Path | Mapping[str, str] | None
 _MOST_SUBGROUPS = 12
+_IGNORED, _NUMBER, _SPACING = map(re.compile, (r"[\u0300-\u036f]|(?<=\d)[.,]0+$", r"(\d+)", r"[\s._-]"))
 _PEOPLE = [f"{name}{ending}" for name in ("person", "participant", "subject", "patient") for ending in ("", "_id")]
 _COLUMNS = {
     "id": ("series_id", "series", "recording_id", "recording", "task_id", "task", "id", "file", "filename"),
@@ -105,9 +106,8 @@ def _spelled_plainly(name: str) -> tuple[str, ...]:
     >>> _spelled_plainly("Zoë 07.0") == _spelled_plainly("zoe_7") != _spelled_plainly("zoe 70")
     True
     """
-    letters = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not "\u0300" <= c <= "\u036f")
-    parts = re.split(r"(\d+)", re.sub(r"(?<=\d)[.,]0+$", "", letters.strip()))
-    return tuple(part.lstrip("0") if part.isdigit() else re.sub(r"[\s._-]", "", part) for part in parts)
+    parts = _NUMBER.split(_IGNORED.sub("", unicodedata.normalize("NFKD", name.casefold()).strip()))
+    return tuple([part.lstrip("0") if part.isdigit() else _SPACING.sub("", part) for part in parts])
 
 
 def _from_table(path: Path) -> dict[str, str]:

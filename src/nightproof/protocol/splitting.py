@@ -89,13 +89,15 @@ def checked_groups(groups: object, ids: Collection[str], where: object, *, exact
         raise InputError(f"{where}: there is no group for {some(missing)}. Every id needs one.")
     if exact and (extra := sorted(map(str, groups.keys() - set(ids)))):
         raise InputError(f"{where}: there are groups for unknown ids: {some(extra)}. Remove or correct them.")
-    for id_ in ids:
+    checked = {id_: groups[id_] for id_ in ids}
+    are_texts = set(map(type, checked.values())) == {str}
+    for id_ in {group: id_ for id_, group in checked.items()}.values() if are_texts else ids:
         group = groups[id_]
         if not isinstance(group, str) or not group.strip() or "\0" in group or not _is_unicode(group):
             raise InputError(
                 f"{where}: the group of {quoted(id_)} must be text, not blank and without NUL; got {group!r}."
             )
-    return {id_: groups[id_] for id_ in ids}
+    return checked
 
 
 def _ranked(groups: Mapping[str, str], seed: int) -> list[str]:

@@ -20,6 +20,7 @@ class StoppingPlan(Evidence, frozen=True):
     alpha: float
     margin: float | None
     metric: str | None
+    lower_is_better: bool | None
     repeats: int | None
     order: tuple[str, ...]
 

@@ -56,7 +56,7 @@ def caveats(result: Comparison) -> Iterator[str]:
     is_early = stopping.tasks_used < stopping.n_planned
     if stopping.state in ("b_better", "a_better", "no_worse") and is_early:
         yield "An estimate at an early stop tends to make the lead look larger than it is."
-    if stopping.state in ("futile", "inconclusive"):
+    if stopping.state in ("futile", "inconclusive") and result.interval.low <= 0 <= result.interval.high:
         yield "That does not mean that B is worse." if stopping.margin else "That does not mean that A and B are equal."
     if stopping.looks:
         yield f"The interval is at the level of look {len(stopping.looks)}. All looks share alpha {result.alpha:g}."

@@ -61,22 +61,22 @@ def _product_quantile(t: tuple[int, int], w: tuple[int, int], tail: float) -> fl
 
     def tail_and_density(r: float) -> tuple[float, float]:
         # Integrate over T only where neither factor is negligible or certain: there the integrand is smooth.
-        start, stop = np.clip([r / s_high, r / s_low if s_low > 0 else 1], t_low, t_high)
+        start, stop = (min(max(share, t_low), t_high) for share in (r / s_high, r / s_low if s_low > 0 else 1))
         shares = start + (stop - start) * (_NODES + 1) / 2
         mass = _beta_pdf(*t, shares) * _WEIGHTS * (stop - start) / 2
         needed = np.minimum((1 + r / shares) / 2, 1)
         above = mass @ special.betainc(w[1], w[0], 1 - needed) + special.betainc(t[1], t[0], 1 - stop)
-        return above, mass @ (_beta_pdf(*w, needed) / (2 * shares))
+        return float(above), float(mass @ (_beta_pdf(*w, needed) / (2 * shares)))
 
     # Newton's method, kept within a bracket. Importing scipy.optimize would take longer than a whole comparison.
     low, high = 0.0, t_high * s_high
-    r = np.clip(t[0] / sum(t) * (2 * special.betainccinv(*w, tail) - 1), high / 1e6, high / 1.001)
+    r = min(max(t[0] / sum(t) * (2 * special.betainccinv(*w, tail) - 1), high / 1e6), high / 1.001)
     for _ in range(100):
         above, density = tail_and_density(r)
         low, high = (r, high) if above > tail else (low, r)
         step = (above - tail) / density if density > 1e-200 else math.inf
-        if abs(step) < 1e-9 * r:
-            break
+        if abs(step) * density < 1e-5 * tail:  # What is left after so small a step is of the order of its square.
+            return float(r + step)
         r = r + step if low < r + step < high else (low + high) / 2
     return float(r)
 

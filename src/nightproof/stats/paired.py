@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import ClassVar, Literal, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from nightproof.errors import InputError
@@ -246,9 +247,10 @@ def contributions(a: Pooled, b: Pooled) -> Floats:
     return differences(a.alone, b.alone)
 
 
-def for_passes(each: Floats) -> ExactTest:
-    """Test independent tasks whose differences are -1, 0 or 1."""
-    return ExactTest(losses=int((each < 0).sum()), wins=int((each > 0).sum()), ties=int((each == 0).sum()))
+def for_passes(a: NDArray[np.bool_], b: NDArray[np.bool_]) -> ExactTest:
+    """Test independent tasks, given which each side passed."""
+    losses, wins = int(np.count_nonzero(a > b)), int(np.count_nonzero(b > a))
+    return ExactTest(losses=losses, wins=wins, ties=len(a) - losses - wins)
 
 
 def for_tasks(each: Floats, span: float) -> GaffkeTest:

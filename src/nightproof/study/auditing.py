@@ -101,12 +101,15 @@ def audit(
     *,
     scratch: Path,
     cohort: Path | None,
+    kept: Path | None = None,
 ) -> Audited:
     """Read every series once, storing it in `cohort` if it is not stored yet."""
     annotations, events_sha256 = labelling.annotations(reading), labelling.sha256()
     if labelling.file:
         require_clocks(source)
-    series = series_loaders(source, reading, workers, scratch=scratch, destination=cohort, labels=labelling.column)
+    series = series_loaders(
+        source, reading, workers, scratch=scratch, destination=cohort, labels=labelling.column, kept=kept
+    )
     rows = by_recording(annotations.series, series, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
     work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
@@ -234,7 +237,7 @@ class _Audit:
     reading: Reading
 
     def __call__(self) -> _AuditedSeries:
-        recording, sha256 = self.member.load()
+        recording, sha256 = self.member.load()  # A series that is not stored yet is assembled and written here.
         series = recording.series
         if self.rows:
             check_zone_is_known(series.clock, self.rows, self.reading)

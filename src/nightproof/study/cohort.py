@@ -79,12 +79,13 @@ def series_loaders(
     scratch: Path,
     destination: Path | None = None,
     labels: str | None = None,
+    kept: Path | None = None,
 ) -> Mapping[str, SeriesLoader]:
     """The series of a source, in order. Those from tables and device files are stored in `destination` when loaded."""
     if not source.stored:
         scanned: Mapping[str, ScannedSeries | StagedSeries]
         if source.has_sensors:
-            scanned = scan(source.raw, scratch, reading, labels, workers)
+            scanned = scan(source.raw, scratch, reading, labels, workers, kept)
         elif reading.channels:
             raise InputError(
                 f"{source.path}: --channels are read beside a time and counts, or enmo and anglez. Add those."

@@ -16,7 +16,7 @@ from nightproof.files.evidence import plain_json
 from nightproof.files.folders import content_sha256, files_of
 from nightproof.files.hashing import ChangedError, check_hash, sha256, sha256_of
 from nightproof.files.packing import suffix_of
-from nightproof.files.publishing import clear_drafts, publishing, refuse_existing
+from nightproof.files.publishing import clear_drafts, kept_for_another_try, publishing, refuse_existing
 from nightproof.protocol.grouping import Grouping, GroupsSource, groups_content, read_grouping, read_subgroups
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.reading import Reading
@@ -117,9 +117,9 @@ def freeze(order: Order, output: Path, workers: Workers) -> Folder:
         return folder
     refuse_existing(output)
     refuse_within_store(output, order.source)
-    with publishing(output) as draft:
+    with publishing(output) as draft, kept_for_another_try(output) as kept:
         draft.mkdir()
-        manifest, coverage, frozen = _fill(draft, order, output, workers)
+        manifest, coverage, frozen = _fill(draft, order, output, workers, kept)
     return Folder(
         path=output,
         cohort=(output / manifest.cohort).resolve(),
@@ -142,11 +142,13 @@ def refuse_within_store(output: Path, source: CohortSource) -> None:
         raise InputError(f"{source.path} is read in place and never changed. Choose an --output outside it.")
 
 
-def _fill(draft: Path, order: Order, output: Path, workers: Workers) -> tuple[Manifest, Coverage, Frozen]:
+def _fill(
+    draft: Path, order: Order, output: Path, workers: Workers, kept: Path | None
+) -> tuple[Manifest, Coverage, Frozen]:
     stamps = _stamps(order.source_files)
     read_grouping(order.groups, (), exact=False)  # An unreadable file is refused before the long work.
     coverage, read = audit(
-        order.source, order.labelling, order.reading, workers, scratch=draft.parent, cohort=draft / "cohort"
+        order.source, order.labelling, order.reading, workers, scratch=draft.parent, cohort=draft / "cohort", kept=kept
     )
     _check_overlap(coverage, order.labelling)
     frozen, files, annotations = _write_evidence(draft, order, coverage)

@@ -25,7 +25,7 @@ class Arrived(NamedTuple):
 
 
 def arrived(sources: Sequence[Source], selector: Selector, order: Sequence[str], repeats: int | None) -> Arrived:
-    """A task has arrived once it has so many repeats, or else as many as any other task of its condition."""
+    """A task has arrived once it has so many repeats, or else as many as any task has in any condition."""
     conditions, cautions = [], []
     for source in sources:
         try:
@@ -35,10 +35,13 @@ def arrived(sources: Sequence[Source], selector: Selector, order: Sequence[str],
     cautions = [f"Not read yet: {fault}" for fault in dict.fromkeys([*selector.unfinished.values(), *cautions])]
     conditions = pairing.by_question(conditions, ids_were_named=selector.choices.id_column is not None)
     planned, tasks = set(order), set(order) if len(conditions) == len(sources) else set[str]()
+    needed = repeats or max((int(each.repeats.max(initial=1)) for each in conditions), default=1)
     for each in conditions:
         _check(each, planned)
-        is_whole = each.repeats >= (repeats or each.repeats.max())
-        tasks &= set(compress(each.ids, is_whole))
+        tasks &= set(compress(each.ids, each.repeats >= needed))
+        if short := int((each.repeats < needed).sum()):
+            why = "" if repeats else " If fewer will do, make the plan with --repeats."
+            cautions.append(f"{each.name} has {counted(short, 'task')} with fewer than {needed:,} repeats so far.{why}")
     if others := sorted({id_ for each in conditions for id_ in each.ids} - planned):
         cautions.append(f"Left out {counted(len(others), 'task')} that the plan does not have ({some(others, 3)}).")
     start = set(takewhile(tasks.__contains__, order))

@@ -1,5 +1,6 @@
 """Files that another program may still be writing."""
 
+import os
 import shutil
 import tempfile
 import weakref
@@ -11,6 +12,7 @@ from nightproof.files.packing import ZIP
 from nightproof.files.strict_json import parse_json
 
 _OF_LINES = (".jsonl", ".ndjson", ".csv", ".tsv")
+_LOOKED_AT = 1 << 24
 _WORDS = set(b"true false pass passed fail failed yes no correct incorrect error".split())
 
 
@@ -23,7 +25,12 @@ class WholeLines:
 
     def of(self, path: Path) -> Path:
         """Refuse a file of which nothing can be read yet."""
-        content, suffix = path.read_bytes(), path.suffix.lower()
+        suffix = path.suffix.lower()
+        with path.open("rb") as file:
+            start = file.read(_LOOKED_AT)
+            file.seek(max(path.stat().st_size - _LOOKED_AT, len(start)))
+            content = start + file.read()  # Its two ends, or all of it.
+            size = file.tell()
         if content.startswith(ZIP) and not zipfile.is_zipfile(path):
             raise UnfinishedError(f"{path}: the archive has no end yet.")
         if content.startswith(b"PAR1") and not content[4:].endswith(b"PAR1"):
@@ -39,7 +46,8 @@ class WholeLines:
         if not is_cut:
             return path
         copy = Path(tempfile.mkdtemp(dir=self._scratch), path.name)
-        copy.write_bytes(content[: -len(last)])
+        shutil.copyfile(path, copy)
+        os.truncate(copy, size - len(last))
         return copy
 
 

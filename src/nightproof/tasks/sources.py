@@ -12,7 +12,7 @@ from nightproof.files.hashing import sha256_of
 from nightproof.files.packing import read_bytes, suffix_of
 from nightproof.tasks import readers
 from nightproof.tasks.long_table import LongTable
-from nightproof.tasks.readers.file import File, Hints
+from nightproof.tasks.readers.file import File, Hints, reading
 from nightproof.tasks.readers.recognition import SUFFIXES, format_of
 
 Source: TypeAlias = Any
@@ -72,6 +72,17 @@ def split_condition(text: str) -> tuple[Path, str | None]:
         if os.path.exists(path := "::".join(parts[:end])):  # noqa: PTH110 (Path.exists raises on a long name.)
             return Path(path), "::".join(parts[end:]) or None
     raise UnfinishedError(f"{parts[0]}: there is no such file or folder.")
+
+
+def is_a_log(text: str) -> bool:
+    """Whether a path is a tool's log or a condition within a file, and no mere list of ids."""
+    path, condition = split_condition(text)
+    if condition is not None or path.is_dir():
+        return True
+    with reading(path):
+        file = File(path, Hints())
+        is_structured = file.is_zip or (not file.head.startswith(b"PAR1") and file.start.startswith(("{", "<")))
+        return is_structured and format_of(file) not in ("table", "native")
 
 
 def files_in(path: Path) -> Listing:

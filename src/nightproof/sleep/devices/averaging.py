@@ -94,13 +94,13 @@ def _add_idle(
     counts: NDArray[np.float64],
 ) -> tuple[str, ...]:
     """Add idle time to the sums, as readings at the held angle with no ENMO, and return a note of it."""
-    held = _anglez(raw.in_g(raw.idle[:, 2]), calibration)
+    if len(raw.idle) == 0:
+        return ()
+    held = _anglez(np.hstack([raw.in_g(slice(at, at + 1)) for at in raw.idle[:, 2].tolist()]), calibration)
     for (begin, end, _), angle in zip(raw.idle.tolist(), held.tolist(), strict=True):
         first, last = np.searchsorted(grid, begin, side="right") - 1, np.searchsorted(grid, end)
         readings = raw.rate * np.diff(grid[first : last + 1].clip(begin, end))
         angles[first:last] += angle * readings
         counts[first:last] += readings
-    if len(held) == 0:
-        return ()
     seconds = counted(int(np.diff(raw.idle[:, :2]).sum()), "second")
     return (f"The device was in idle sleep mode for {seconds}. That time holds the last angle, with an ENMO of 0.",)

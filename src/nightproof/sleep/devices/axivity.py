@@ -1,12 +1,13 @@
 """Read an Axivity .cwa file: a header, then sectors of 512 bytes that each carry a time and a checksum."""
 
 import struct
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from nightproof.errors import InputError
-from nightproof.sleep.devices.decoding import decode
+from nightproof.sleep.devices import decoding
 from nightproof.sleep.devices.raw import AGAIN, SECOND, Raw, wall_time
 from nightproof.sleep.series import SAMPLE_SECONDS
 
@@ -23,10 +24,19 @@ def read_axivity(path: Path) -> Raw:
         raise InputError(f"is truncated: it ends part of the way through a sector or its header. {AGAIN}")
     with path.open("rb") as file:
         stop, changed, minutes = _TIMES_AND_ZONE.unpack(file.read(_TIMES_AND_ZONE.size))
-    raw, damaged = decode(path, None if minutes == _NO_ZONE or abs(minutes) > 14 * 60 else 60 * minutes)
+    raw, damaged = decoding.decode(
+        _pieces(path), ".cwa", None if minutes == _NO_ZONE or abs(minutes) > 14 * 60 else 60 * minutes
+    )
     losses = (f"Damaged sectors were left out: {damaged:,} of {sectors:,}.",) if damaged else ()
     notes, set_up = losses + _note_end(int(raw.times[-1]), _unpack_time(stop)), _unpack_time(changed)
     return replace(raw, notes=notes, set_up=set_up // SECOND if set_up and set_up <= raw.times[0] else None)
+
+
+def _pieces(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        header = file.read(_HEADER)
+        while sectors := file.read(decoding.PIECE_BYTES // _SECTOR * _SECTOR):
+            yield header + sectors
 
 
 def _note_end(last: int, planned: int | None) -> tuple[str, ...]:

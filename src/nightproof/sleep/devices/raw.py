@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError
+from nightproof.sleep.devices.spilled import Spilled
 from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS
 
 SECOND = 10**9
@@ -28,7 +29,7 @@ class Raw:
     """
 
     times: NDArray[np.int64]
-    xyz: NDArray[np.int16] | NDArray[np.float32]
+    xyz: NDArray[np.int16] | NDArray[np.float32] | Spilled
     rate: float
     offset: int | None
     unit: float = 1.0
@@ -36,13 +37,17 @@ class Raw:
     notes: tuple[str, ...] = ()
     set_up: int | None = None
     """The wall clock in seconds since 1970 when the device was set up, if the file says."""
+    firsts: NDArray[np.int64] | None = None
+    """Where packets differ in size, the index of each one's first reading, and last the number of readings."""
+    pauses: NDArray[np.int64] | None = None
+    """With those, the index of each reading that follows a pause."""
 
     @property
     def packet(self) -> int:
         """The number of readings that share a timestamp."""
         return int(self.xyz.shape[1]) // len(self.times)
 
-    def in_g(self, readings: slice | NDArray[np.int64]) -> NDArray[np.float32]:
+    def in_g(self, readings: slice) -> NDArray[np.float32]:
         """A copy of these readings in g, shaped [3, k]."""
         return np.multiply(self.xyz[:, readings], np.float32(self.unit), dtype=np.float32, order="C")
 
@@ -53,10 +58,13 @@ class Raw:
 
     def edges(self, grid: NDArray[np.int64]) -> NDArray[np.int64]:
         """The index of the first reading at or after each of these seconds."""
-        return np.searchsorted(self.times, grid * SECOND) * self.packet
+        packets = np.searchsorted(self.times, grid * SECOND)
+        return packets * self.packet if self.firsts is None else self.firsts[packets]
 
     def stretches(self) -> NDArray[np.int64]:
         """The indices that bound the stretches of readings with no pause of more than a second."""
+        if self.pauses is not None:
+            return np.concatenate([[0], self.pauses, [self.xyz.shape[1]]])
         resumed = [
             at + 1 + np.flatnonzero(np.diff(self.times[at : at + BLOCK + 1]) > SECOND)
             for at in range(0, len(self.times), BLOCK)

@@ -14,6 +14,7 @@ from nightproof.sleep.detectors.answers import EVENTS
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.metrics.estimates import SHARE, Estimate, estimate
 from nightproof.sleep.series import SAMPLE_SECONDS
+from nightproof.stats.average_precision import precision_sums_left_out
 from nightproof.stats.jackknife import Floats
 
 TOLERANCES = (12, 36, 60, 90, 120, 150, 180, 240, 300, 360)
@@ -78,6 +79,7 @@ class _Curve:
         self.groups = np.repeat([group for group, _ in every], [len(matches.hits) for _, matches in every])[order]
         # Equal scores are one threshold, so each prediction has the precision at the last of its equals.
         last = np.searchsorted(-scores[order], -scores[order], side="right") - 1
+        self._hits, self._last = hits, last
         matched = (np.flatnonzero(hits >> bit & 1) for bit in range(len(TOLERANCES)))
         self._matched = [(at, last[at], np.searchsorted(at, last[at], side="right") - 1) for at in matched]
 
@@ -88,8 +90,17 @@ class _Curve:
         for at, last, last_matched in self._matched:
             gained = each[:, at]
             areas.append((gained * gained.cumsum(axis=1)[:, last_matched] / predicted[:, last]).sum(axis=1))
-        true = weights @ self.true
-        return np.asarray(np.column_stack(areas) / np.where(true > 0, true, np.nan)[:, None])
+        return _per_true_event(np.column_stack(areas), weights @ self.true)
+
+    def left_out(self) -> Floats:
+        """The areas without each group in turn."""
+        hits = self._hits[:, None] >> np.arange(len(TOLERANCES)) & 1
+        sums = precision_sums_left_out(hits, self._last, self.groups.astype(np.intp), len(self.true))
+        return _per_true_event(sums, self.true.sum() - self.true)
+
+
+def _per_true_event(sums: Floats, true: Floats) -> Floats:
+    return np.asarray(sums / np.where(true > 0, true, np.nan)[:, None])
 
 
 class Precisions:
@@ -118,8 +129,7 @@ class Precisions:
 
     @cached_property
     def left_out(self) -> Floats:
-        every = np.arange(len(self.sizes))
-        return np.concatenate([self.weighted(1.0 * (every != every[rows, None])) for rows in self._blocks(len(every))])
+        return np.stack([curve.left_out() for curve in self._curves], axis=1)
 
     def weighted(self, weights: Floats) -> Floats:
         blocks = ([curve.areas(weights[rows]) for curve in self._curves] for rows in self._blocks(len(weights)))

@@ -1,7 +1,7 @@
 """From users' recordings to checked series, in memory that depends on the longest series and not on the cohort."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from operator import call
 from pathlib import Path
 
@@ -10,16 +10,22 @@ from nightproof.sleep.ids import check_names
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.assembling import ScannedSeries
 from nightproof.sleep.sources.columns import open_recording
+from nightproof.sleep.sources.resuming import KeptScan
 from nightproof.sleep.sources.scanning import Pieces, Scan
 from nightproof.workers import Workers
 
 
 def scan(
-    files: Mapping[Path, str], scratch: Path, reading: Reading, labels: str | None, workers: Workers
+    files: Mapping[Path, str],
+    scratch: Path,
+    reading: Reading,
+    labels: str | None,
+    workers: Workers,
+    kept: Path | None = None,
 ) -> dict[str, ScannedSeries]:
     """Read tables and device files, and give each series in them ready to be assembled.
 
-    Each file comes with the id for a recording that holds none.
+    Each file comes with the id for a recording that holds none. What is read may be `kept` in a folder for another try.
     """
     # Only a Parquet file can be read from the middle. With many files there is no need to.
     divisible = {file for file in files if file.suffix.lower() == ".parquet" and len(files) < 32}
@@ -33,7 +39,8 @@ def scan(
         for number, (file, part) in enumerate(parts)
     ]
     series: dict[str, list[Pieces]] = defaultdict(list)
-    for found in workers.map(call, scans, "Reading recordings"):
+    work: list[Callable[[], dict[str, Pieces]]] = [each if kept is None else KeptScan(each, kept) for each in scans]
+    for found in workers.map(call, work, "Reading recordings"):
         for id_, pieces in found.items():
             series[id_].append(pieces)
     read = {pieces.source for found in series.values() for pieces in found}

@@ -8,7 +8,6 @@ from typing import Any
 from msgspec import Struct
 
 from nightproof.files.hashing import abridged
-from nightproof.files.packing import read_bytes
 from nightproof.tasks.long_table import Candidates, LongTable, Transcript, columns_of
 from nightproof.tasks.readers.file import File
 from nightproof.tasks.readers.shapes import decoded, shaped_lines
@@ -30,11 +29,7 @@ class _Span(Struct):
 
 def read(file: File) -> list[LongTable]:
     """An example goes by its row in the dataset, or else by its input. Its trials are repeats."""
-    spans = (
-        list(shaped_lines(file, _Span))
-        if file.is_json_lines
-        else decoded(read_bytes(file.path), list[_Span], file.path)
-    )
+    spans = list(shaped_lines(file, _Span)) if file.is_json_lines else decoded(file.content(), list[_Span], file.path)
     given: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for span in spans:
         for name, score in (span.scores or {}).items():

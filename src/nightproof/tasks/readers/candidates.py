@@ -213,4 +213,5 @@ def _may_be_a_score(name: str) -> bool:
     words = words_of(name)
     if re.fullmatch(r"column \d+|Unnamed: \d+", name) or any(map(_NOT_A_SCORE.fullmatch, words)):
         return False
-    return not words or not _NOT_A_SCORES_ENDING.fullmatch(words[-1]) or "pass" in words
+    is_a_models_own = words[-1:] == ("model",) and name[-1].isdigit()
+    return is_a_models_own or not words or not _NOT_A_SCORES_ENDING.fullmatch(words[-1]) or "pass" in words

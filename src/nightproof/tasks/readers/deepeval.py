@@ -5,7 +5,6 @@ from typing import Any
 from msgspec import Struct
 
 from nightproof.errors import counted
-from nightproof.files.packing import read_bytes
 from nightproof.tasks.long_table import Candidates, LongTable, Transcript, columns_of
 from nightproof.tasks.readers.file import File
 from nightproof.tasks.readers.shapes import decoded
@@ -52,7 +51,7 @@ class _Saved(_Run, rename="camel"):
 
 def read(file: File) -> list[LongTable]:
     """Read whether each test case passed, and the score of each of its metrics."""
-    saved = decoded(read_bytes(file.path), _Saved, file.path)
+    saved = decoded(file.content(), _Saved, file.path)
     run = saved.test_run_data or saved
     if not (cases := run.test_cases + run.conversational_test_cases):
         file.refuse_unfinished("there are no test cases.")

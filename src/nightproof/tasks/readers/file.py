@@ -11,7 +11,7 @@ from nightproof.files.packing import ZIP, read_bytes, suffix_of
 from nightproof.files.strict_json import holds_json_lines, parse_json
 from nightproof.files.text import open_text
 
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES, _MOST_BYTES = 1 << 16, 1 << 31
 
 
 class Hints(NamedTuple):
@@ -59,9 +59,15 @@ class File:
     @cached_property
     def document(self) -> Any:
         """The whole file as JSON, parsed once for both recognition and reading."""
-        content = read_bytes(self.path)
+        content = self.content()
         self.may_hold_nan = b"\0" in content[:4] or b"NaN" in content or b"Infinity" in content
         return parse_json(content, self.path, allow_nan=True)
+
+    def content(self) -> bytes:
+        """The bytes of a format that must be held whole."""
+        if self.path.stat().st_size > _MOST_BYTES:
+            self.refuse("it is too large to hold in memory; the limit is 2 GiB. Save it in parts, or as JSON Lines.")
+        return read_bytes(self.path)
 
     def refuse(self, fault: str) -> NoReturn:
         """Refuse the file, by name."""

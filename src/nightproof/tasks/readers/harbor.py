@@ -1,12 +1,11 @@
 """Harbor's jobs, where each trial has a folder with a result.json, beside the job's own."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from nightproof.errors import counted
+from nightproof.errors import UnfinishedError, counted
 from nightproof.files.packing import read_bytes
 from nightproof.tasks.long_table import Candidates, LongTable, columns_of
 from nightproof.tasks.readers.file import File
@@ -68,12 +67,20 @@ class _Job(Struct):
 
 def read(file: File) -> list[LongTable]:
     """Read the trials of a job, or a single one. Each pair of an agent and a model is a condition."""
-    job = decoded(read_bytes(file.path), _Job, file.path)
+    job = decoded(file.content(), _Job, file.path)
     planned = job.n_total_trials
     paths = [file.path] if planned is None else sorted(file.path.parent.glob("*/result.json"))
     if not paths:
         file.refuse_unfinished("this holds only the totals of a Harbor job. Give the folder that also has its trials.")
-    trials = list(map(_trial, paths))
+    trials = []
+    for path in paths:
+        try:
+            trials.append(decoded(read_bytes(path), _Trial, path))
+        except UnfinishedError:
+            if not file.hints.is_growing or len(paths) == 1:
+                raise
+    if not trials:
+        file.refuse_unfinished("none of its trials has ended.")
     rewards = [(trial.verifier_result or _Verdict()).rewards or {} for trial in trials]
     names = list(dict.fromkeys(name for each in rewards for name in each)) or ["reward"]
     lacking = (planned or 0) - len(trials)
@@ -95,10 +102,6 @@ def read(file: File) -> list[LongTable]:
         cautions=[f"{counted(lacking, 'trial')} of the job's {planned:,} left no result."] if lacking > 0 else [],
     )
     return [table]
-
-
-def _trial(path: Path) -> _Trial:
-    return decoded(read_bytes(path), _Trial, path)
 
 
 def _fields(trial: _Trial) -> dict[str, object]:

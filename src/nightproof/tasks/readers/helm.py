@@ -73,7 +73,7 @@ def benchmark_of(file: File) -> str:
 
 def read(file: File) -> list[LongTable]:
     """Read every statistic of the instances that were not perturbed, with a repeat for each training trial."""
-    every = decoded(read_bytes(file.path), list[_Instance], file.path)
+    every = decoded(file.content(), list[_Instance], file.path)
     scores: dict[tuple[str, int], dict[str, object]] = defaultdict(dict)
     splits = {}
     for instance in every:  # Each of a run's metrics may add an entry of its own.

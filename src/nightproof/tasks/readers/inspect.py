@@ -120,7 +120,7 @@ def read(file: File) -> list[LongTable]:
 
 
 def _log(file: File) -> _Log:
-    content = _member(file, "header.json") if file.is_zip else read_bytes(file.path)
+    content = _member(file, "header.json") if file.is_zip else file.content()
     if content is None and file.hints.is_growing:
         content = _member(file, "_journal/start.json")
     if content is None:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 
 from nightproof.files.hashing import abridged, sha256
-from nightproof.files.packing import read_bytes
 from nightproof.tasks.long_table import Candidates, LongTable, Transcript, columns_of
 from nightproof.tasks.readers.file import File
 from nightproof.tasks.readers.shapes import decoded, shaped_lines
@@ -120,7 +119,7 @@ def _results(file: File) -> tuple[Iterable[_Result], bool]:
     """The results, and whether the file says that no test was repeated."""
     if file.is_json_lines:
         return shaped_lines(file, _Result), False
-    output = decoded(read_bytes(file.path), _Output, file.path)
+    output = decoded(file.content(), _Output, file.path)
     ran_once = output.runtime_options is not None and output.runtime_options.repeat == 1
     return output.results if isinstance(output.results, list) else output.results.results, ran_once
 

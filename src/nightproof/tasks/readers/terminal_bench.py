@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from nightproof.files.packing import read_bytes
 from nightproof.tasks.long_table import Candidates, LongTable, Transcript, columns_of
 from nightproof.tasks.readers.file import File
 from nightproof.tasks.readers.shapes import decoded, seconds_between
@@ -26,7 +25,7 @@ class _Run(Struct):
 
 def read(file: File) -> list[LongTable]:
     """Read whether each attempt resolved its task, with its tokens and the agent's time."""
-    results = decoded(read_bytes(file.path), _Run, file.path).results
+    results = decoded(file.content(), _Run, file.path).results
     if not results:
         file.refuse_unfinished("there are no results.")
     fields = [

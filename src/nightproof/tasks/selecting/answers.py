@@ -20,6 +20,8 @@ from nightproof.tasks.long_table import Column, LongTable, Positions, Scores
 from nightproof.tasks.outcomes import Answer, Metric, Outcomes
 from nightproof.tasks.selecting.choices import find
 
+_LONGEST, _MOST_LETTERS = 1_000_000, 50_000_000
+
 
 class Answering(NamedTuple):
     """A `metric`, and the column of `labels` that it holds predictions against."""
@@ -60,6 +62,14 @@ def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str 
         labels, guesses = (
             np.array([_one_text(text, table.where) for text in each], object) for each in (labels, guesses)
         )
+        if (
+            sum(map(len, labels)) + sum(map(len, guesses)) > _MOST_LETTERS
+            or max(map(len, [*labels, *guesses])) > _LONGEST
+        ):
+            raise InputError(
+                f"{table.where}: its texts are too long; the limit is {_LONGEST:,} characters each, "
+                f"and {_MOST_LETTERS:,} in all. Compare a sample, in shorter segments."
+            )
         _check_words_are_apart(labels.tolist(), how.metric, table.where)
     else:
         labels = np.array(list(map(as_class, labels)), object)
