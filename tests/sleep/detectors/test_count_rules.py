@@ -61,4 +61,6 @@ def test_tudor_lockes_periods_open_and_close_minute_by_minute(runs):
 
 
 def test_four_hours_of_zeros_are_non_wear_and_a_minute_less_is_not():
-    assert find_nonwear(series_of([9, *[0] * 239, 9, *[0] * 240, 9])).tolist() == [False] * 241 + [True] * 240 + [False]
+    assert find_nonwear(series_of([*[0] * 239, 9, 9, 9, *[0] * 240, 9])).tolist() == [False] * 242 + [True] * 240 + [
+        False
+    ]

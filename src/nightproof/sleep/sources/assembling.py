@@ -167,7 +167,7 @@ class ScannedSeries:
         kept = placed[steps]
         if (differing := (kept != values) & ~(np.isnan(kept) & np.isnan(values))).any():
             hint = "" if clock.zoned else " If the clocks went back then, add --timezone."
-            if differing.sum() > len(steps) / 10:
+            if np.ptp(steps[differing]) > 2 * clock.hour and differing.sum() > len(steps) / 10:
                 hint = (
                     " So do many other times. If a spreadsheet dropped their seconds, use the file as it was exported."
                 )
