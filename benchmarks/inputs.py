@@ -88,7 +88,7 @@ def translations(folder, *, sentences):
     rng = np.random.default_rng(0)
 
     def words(count):
-        return np.array([f"w{n % 20_000:x}{',' * (n % 11 == 5)}" for n in rng.zipf(1.2, count)], object)
+        return np.array([f"w{n % 20_000:x}{',' * (n % 11 == 5)}" for n in rng.zipf(1.2, count).tolist()], object)
 
     references = [words(rng.integers(10, 40)) for _ in range(sentences)]
     (folder / "references.txt").write_text("".join(" ".join(each) + "\n" for each in references))

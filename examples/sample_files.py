@@ -29,6 +29,52 @@ def recordings(people=60, nights=3):
                 periods.append((id_, *(night + rng.normal(0, 60, 2)).astype(int)))
     diary.save("diary.xlsx")
     write_csv("my_periods.csv", periods)
+    events = [
+        (id_, step, event, 1)
+        for id_, *steps in periods[1:]
+        for step, event in zip(steps, ("onset", "wakeup"), strict=True)
+    ]
+    write_csv("submission.csv", [("series_id", "step", "event", "score"), *(row for row in events if row[1] != "")])
+
+
+def actiwatches(people=30, nights=3):
+    """An Actiwatch file of counts for each person, and a diary with a date and two times for each night."""
+    Path("actiwatch").mkdir()
+    rng, diary = np.random.default_rng(1), [("Participant", "Night of", "Bedtime", "Got up")]
+    for number in range(people):
+        counts = rng.integers(0, 700, 1440 * nights)  # A minute each, from noon on.
+        for night in range(nights):
+            bed, up = int(rng.integers(620, 715)), int(rng.integers(1080, 1200))
+            is_stirring = rng.random(up - bed - 15) < 0.06
+            counts[1440 * night + bed + 15 : 1440 * night + up] = is_stirring * rng.integers(1, 120, up - bed - 15)
+            times = (f"{(12 + minute // 60) % 24:02}:{minute % 60:02}" for minute in (bed, up))
+            diary.append((f"a{number:02}", f"2024-05-{6 + night:02}", *times))
+        header = ["simulated", "06-May-2024", "12:00", "4", "00", "V000000", "X"]
+        Path(f"actiwatch/a{number:02}.AWD").write_text("\n".join([*header, *map(str, counts)]), encoding="utf-8")
+    write_csv("actiwatch_diary.csv", diary)
+
+
+def wearables(people=12):
+    """A night for each person, as polysomnography and two devices stage it."""
+    rng, stages = np.random.default_rng(2), np.array(["wake", "light", "deep", "rem"])
+    rows = [("subject", "epoch", "psg", "ring", "watch")]
+    for number in range(people):
+        truth = rng.choice(stages, 90, p=[0.15, 0.5, 0.15, 0.2])
+        devices = [np.where(rng.random(90) < right, truth, rng.choice(stages, 90)) for right in (0.75, 0.6)]
+        epochs = np.repeat([truth, *devices], 10, axis=1).T
+        rows += [(f"s{number:02}", epoch, *answers) for epoch, answers in enumerate(epochs, 1)]
+    write_csv("epochs.csv", rows)
+
+
+def releases():
+    """Two releases on three benchmarks. The new one gains on the large ones, and falls on the small one."""
+    rng = np.random.default_rng(4)
+    benchmarks = np.repeat(["code", "maths", "safety"], [900, 1000, 100])
+    difficulty = rng.normal(0, 3, len(benchmarks))
+    for name, skill, price in (("old", 1.0, 0.004), ("new", np.where(benchmarks == "safety", -2.0, 1.6), 0.005)):
+        passed, cost = skill + rng.logistic(0, 0.5, 2000) > difficulty, rng.gamma(4, price, 2000).round(4)
+        rows = zip(range(2000), benchmarks, passed, cost, strict=True)
+        write_csv(f"{name}.csv", [("id", "benchmark", "passed", "cost_usd"), *rows])
 
 
 def outcomes(tasks=500):
@@ -52,4 +98,7 @@ def write_csv(name, rows):
 
 if __name__ == "__main__":
     recordings()
+    actiwatches()
+    wearables()
     outcomes()
+    releases()

@@ -43,3 +43,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_api_reference_is_what_the_docstrings_say():
+    written = runpy.run_path(str(ROOT / "docs/write_api.py"))["reference"]()
+    assert (ROOT / "docs/api.md").read_text("utf-8") == written, "run python docs/write_api.py"
+
+
+def test_the_help_lists_every_command_under_a_job(cli):
+    from nightproof.cli import nightproof
+
+    assert set(re.findall(r"^  (\w+)  ", cli("--help").stdout, re.MULTILINE)) == set(nightproof.commands)

@@ -67,3 +67,22 @@ def test_every_file_that_is_written_today_names_its_format(evaluated):
     spoken_for = {"annotations.csv", "model.txt", "split.json", "groups.json", "sources.json"}
     for path in evaluated.study.path.rglob("*.*"):
         assert path.name in spoken_for or re.search(rb'(^|"schema": ?")nightproof\.\w+/v\d', schema(path)), path
+
+
+V2 = V1.with_name("v2")
+
+
+def test_a_second_release_study_and_its_bundle_open_with_their_looks_and_subgroups(tmp_path):
+    study = nightproof.Study(shutil.copytree(V2 / "study", tmp_path / "study"))
+    assert (nightproof.verify(study).problems, nightproof.verify(V2 / "clock.zip").ok) == ((), True)
+    runs = study.runs("all")
+    stored = json.loads((runs["ring"].path / "metrics.json").read_text())["stages"]["kappa"]["value"]
+    result = nightproof.compare(runs["watch"], runs["ring"], metric="stage_kappa", by="site")
+    assert (result.rate_b, result.look, [cell.name for cell in result.slices]) == (pytest.approx(stored), 2, ["x", "y"])
+    assert "folds" in study.report().rankings
+
+
+def test_a_second_release_trial_gives_its_answer_without_a_call(tmp_path):
+    folder = shutil.copytree(V2 / "trial", tmp_path / "trial")
+    result = nightproof.trial(range(40), pytest.fail, pytest.fail, output=folder)
+    assert (result.verdict, result.stopping.tasks_used) == ("b_better", 12)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from nightproof.sleep.series import Series
     from nightproof.study.dataset import Dataset, Example
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Bundle",

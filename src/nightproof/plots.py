@@ -163,7 +163,7 @@ def confusion(*runs: Run) -> Figure:
     >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
     >>> nightproof.plots.confusion(study.score("clock"), study.score("hdcza")).savefig("confusion.png")
     """
-    return _of_runs(runs, list(map(run_charts.confusion_chart, _stored(runs))), "frame predictions")
+    return _of_runs(runs, list(map(run_charts.confusion_chart, _stored(runs))), "predictions for epochs")
 
 
 @verb
@@ -174,7 +174,7 @@ def error_by_distance(*runs: Run) -> Figure:
     >>> study = nightproof.freeze(nightproof.simulate("recordings"), "study")
     >>> nightproof.plots.error_by_distance(study.score("hdcza")).savefig("distance.png")
     """
-    return _of_runs(runs, [run_charts.distance_chart(_stored(runs))], "frame predictions")
+    return _of_runs(runs, [run_charts.distance_chart(_stored(runs))], "predictions for epochs")
 
 
 @verb
@@ -234,7 +234,7 @@ def actogram(
     for run in stored:
         is_of_this_study = run.record.protocol_sha256 == folder.manifest.files["frozen/protocol.json"]
         if not is_of_this_study or series not in run.metrics.series:
-            raise InputError(f"{run.path} was not scored on series {quoted(series)} of this study.")
+            raise InputError(f"{run.path} was not scored on {quoted(series)} of this study.")
     (line,) = overview.timelines(folder, [series], stored)
     chart = actograms.actogram_chart(_laid_out(line.trace, first_day, days), line, folder.coverage.target, stored)
     if not folder.coverage.channels:
@@ -246,7 +246,7 @@ def _one_of(ids: Collection[str], series: str | None) -> str:
     if series is None and len(ids) == 1:
         return next(iter(ids))
     if series is None or series not in ids:
-        raise InputError(f"there is no series {quoted(series)}. Name one of {some(list(ids))}.")
+        raise InputError(f"there is no recording {quoted(series)}. Name one of {some(list(ids))}.")
     return series
 
 

@@ -144,4 +144,4 @@ def _cluster(address: str) -> Iterator[_Connection]:
         try:
             yield _Connection(client.get_executor(pure=False), _Watch(client, address))
         except dask.KilledWorker as error:
-            raise InputError("one series killed several workers. Give them more memory, and run again.") from error
+            raise InputError("one recording killed several workers. Give them more memory, and run again.") from error

@@ -21,7 +21,7 @@ def test_groups_stay_whole_and_order_changes_nothing(count, seed, random):
 
 
 @pytest.mark.parametrize(
-    ("count", "seed", "message"), [(6, 0, "at least 7 groups"), (7, -1, "--seed"), (7, True, "--seed")]
+    ("count", "seed", "message"), [(6, 0, "at least 7 people"), (7, -1, "--seed"), (7, True, "--seed")]
 )
 def test_few_groups_and_bad_seeds_are_refused(count, seed, message):
     with pytest.raises(InputError, match=message):

@@ -35,7 +35,7 @@ def test_a_ranking_names_a_winner_only_when_it_beats_every_other():
     low, high, near = (scores_of([1] * passed + [0] * (100 - passed)) for passed in (40, 70, 68))
     assert str(rank({"low": low, "high": high})).startswith("high beats low by 30.0 points")
     assert str(rank({"low": low, "high": high, "near": near})).startswith(
-        "high scores best, but can't be told from near; it beats low"
+        "high scores best and beats low, but can't be told from near (its lead over the second is 2.0 points; 95% "
     )
 
 
@@ -62,3 +62,21 @@ def test_equal_scores_among_many_conditions_each_have_a_row_of_their_own():
     rows = {line.split()[1]: line.split() for line in lines if line.strip()[:1].isdigit()}
     assert [rows[name][0] for name in "abcde"] == list("12345")
     assert [" ".join(rows[name][6:]) for name in "abcde"] == ["", "rows 3-4", "rows 2, 4", "rows 2-3", ""]
+
+
+def test_a_ranking_says_when_every_pair_differs_and_drops_a_shared_file(tmp_path):
+    rows = [
+        f"t{n},{name},{int(n < passed)}" for name, passed in {"x": 20, "y": 50, "z": 80}.items() for n in range(100)
+    ]
+    (tmp_path / "all.csv").write_text("\n".join(["id,model,score", *rows]))
+    first, second, *_ = str(rank(tmp_path / "all.csv")).splitlines()
+    assert first.startswith("z beats the 2 others, and leads y by 30.0 points (")
+    assert "% interval" in first
+    assert second == "Every pair differs, so the whole order of these 3 is shown."
+
+
+def test_an_interval_that_was_only_widened_is_not_shown_as_an_estimate():
+    groups = {f"t{n}": f"g{n % 5}" for n in range(50)}
+    result = compare(dict.fromkeys(groups, 0), {id_: id_ < "t3" for id_ in groups}, groups=groups)
+    assert result.widened
+    assert "too few for an interval" in str(result).splitlines()[0]

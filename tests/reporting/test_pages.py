@@ -121,7 +121,7 @@ def test_actograms_stop_at_their_limit_and_say_so(study, monkeypatch, limit, val
     study.score("hdcza", partition="all")
     path = study.report().path
     assert len(series_of(path)) == drawn
-    assert f"These are {drawn} of 12 series" in text_of(path)
+    assert f"These are {drawn} of 12 recordings" in text_of(path)
 
 
 def test_a_report_can_be_written_without_the_recordings(study):

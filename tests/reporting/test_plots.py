@@ -67,9 +67,9 @@ def test_a_plot_says_what_it_lacks(mixed, laboratory):
         "takes a Run": lambda: plots.confusion("runs/all/hdcza"),
         "has no groups": lambda: plots.groups(nightproof.compare({"t": 1}, {"t": 0})),
         "number of runs": plots.event_ap,
-        "frame predictions": lambda: plots.confusion(runs["submission"]),
+        "predictions for epochs": lambda: plots.confusion(runs["submission"]),
         "different targets": lambda: plots.confusion(runs["hdcza"], other),
-        "no series": lambda: plots.actogram(mixed, "nobody"),
+        "no recording": lambda: plots.actogram(mixed, "nobody"),
         "was not scored on": lambda: plots.actogram(mixed, "sim000", other),
         "first_day": lambda: plots.actogram(mixed, "sim000", first_day=40),
     }

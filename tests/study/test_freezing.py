@@ -175,7 +175,7 @@ def test_single_annotated_nights_give_no_class_zero_and_are_said_to(cohort, tmp_
     events = write(tmp_path / "events.csv", header, *(row for row in rows if row.split(",")[night] == "1"))
     summary = nightproof.freeze(cohort, tmp_path / "s", events=events).summary
     assert summary.partitions["train"].counts.retained_sleep_targets > 0
-    assert "The train partition lacks a class among its eligible frames." in summary.notes
+    assert "The train partition lacks a class among its scored epochs." in summary.notes
 
 
 def test_a_sample_without_a_row_has_no_label_and_its_frames_are_excluded_for_both_causes(tmp_path):

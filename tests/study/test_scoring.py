@@ -137,7 +137,7 @@ def test_other_rows_are_ignored_and_missing_or_doubled_ones_are_counted(study, t
         (["id,onset,wakeup", "{0},100,"], "row 2: .* no other end"),
         (["id,onset,wakeup", "{0},100,100"], "not after its onset"),
         (["id,onset,wakeup", "{0},2017-01-21 22:00,2017-01-22 06:00"], "outside the recording"),
-        (["id,step,event,score", "stranger,1,onset,1"], "none of its series"),
+        (["id,step,event,score", "stranger,1,onset,1"], "none of its recordings"),
         (["id,step,event,score", "{0},1,onset,"], "finite"),
         (["id,asleep"], "predictions need"),
     ],
@@ -243,19 +243,19 @@ def test_a_table_that_answers_only_some_series_everywhere_has_no_event_ap(study,
     table = write(tmp_path / "p.csv", "id,step,probability", *rows)
     run = study.score(predictions=table, name="mine", partition="train")
     assert (run.metrics.frames.kappa.value, run.metrics.events) == (1, None)
-    assert "give a probability for every frame" in " ".join(str(run).split())
+    assert "give a probability for every epoch" in " ".join(str(run).split())
     assert nightproof.verify(study).ok
 
 
 def test_probabilities_for_only_some_series_are_refused(study):
     first, detector = study.dataset("test").ids[0], Quiet()
     detector.detect = lambda series: Detection(None, []) if series.id == first else Quiet().detect(series)
-    with pytest.raises(InputError, match="for only some series"):
+    with pytest.raises(InputError, match="for only some recordings"):
         study.score(detector, partition="test")
 
 
 def test_a_partition_without_an_eligible_frame_is_refused(cohort, tmp_path):
-    with pytest.raises(InputError, match="no eligible frame to score"):
+    with pytest.raises(InputError, match="no epoch to score"):
         nightproof.freeze(cohort, tmp_path / "s", context=20_000).score("inactivity")
 
 

@@ -17,7 +17,7 @@ from nightproof.files.publishing import check_suffix, publish, refuse_existing
 from nightproof.reporting.blocks import Block
 from nightproof.reporting.comparisons import answer, comparison_blocks
 from nightproof.reporting.plans import plan_blocks
-from nightproof.reporting.rankings import leader, ranking_blocks
+from nightproof.reporting.rankings import leader, ranking_blocks, without_their_file
 from nightproof.reporting.stopping import outlook_blocks
 from nightproof.reporting.suites import flagged
 from nightproof.tasks.examples import examples_of
@@ -93,13 +93,13 @@ class Ranking(results.Ranking, Shown, frozen=True):
         """The page that `--html` writes."""
         from nightproof.reporting.pages import ranking_page
 
-        return ranking_page(self)
+        return ranking_page(without_their_file(self))
 
     def _repr_html_(self) -> str:
         return super()._repr_html_() + plotted(self)
 
     def _blocks(self) -> Iterable[Block]:
-        return ranking_blocks(self)
+        return ranking_blocks(without_their_file(self))
 
 
 class Plan(results.Plan, Shown, frozen=True):

@@ -12,10 +12,25 @@ import click
 from nightproof import __version__
 from nightproof.cli import comparison_commands, study_commands
 
+_JOBS = {
+    "See it work": "demo",
+    "Compare models, agents or runs": "compare rank power plan",
+    "Find the nights in recordings": "detect",
+    "Test detectors or wearables against a reference": "run freeze score report",
+    "Check and share": "verify bundle",
+    "The steps of freeze, one by one": "ingest audit split",
+    "Other": "simulate completion",
+}
 
-class _InOrder(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+
+class _ByJob(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for job, names in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(name.ljust(width), self.commands[name].get_short_help_str(90)) for name in names.split()]
+                )
 
 
 class _Unneeded:
@@ -27,7 +42,7 @@ class _Unneeded:
 
 
 @click.group(
-    cls=_InOrder,
+    cls=_ByJob,
     commands=[*comparison_commands.COMMANDS, *study_commands.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="\b\nExamples:\n  nightproof demo\n  nightproof compare --a before.json --b after.json",

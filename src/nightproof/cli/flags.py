@@ -116,7 +116,11 @@ mix_makers = switch("--mix-makers", help="Admit the counts of several makers, wh
 labels = together(
     path("--events", help="Annotated nights: a table of events, or a diary."),
     path("--labels", metavar="NAME", help="Recorded stages instead: a column of SOURCE, or a hypnogram file."),
-    click.option("--context", type=int, help="Frames per context.  [default: 2 hours; 1 with --labels]"),
+    click.option(
+        "--context",
+        type=int,
+        help="Epochs in each block that is scored whole or not at all.  [default: 2 hours; 1 with --labels]",
+    ),
     parquet,
     epochs,
 )

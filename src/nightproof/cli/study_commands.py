@@ -151,7 +151,7 @@ def detect(terminal: Terminal, **keywords: Any) -> None:
 
 @flags.command("ingest recordings/ --output cohort")
 @click.argument("source", type=flags.PATH)
-@flags.output("COHORT", "A folder with an HDF5 file for each series.")
+@flags.output("COHORT", "A folder with an HDF5 file for each recording.")
 @click.option("--labels", metavar="NAME", help="A column of recorded sleep and wake to store too.")
 @flags.stages
 @flags.channels
@@ -194,7 +194,7 @@ def audit(terminal: Terminal, **keywords: Any) -> None:
 @flags.groups
 @flags.workers
 def split(terminal: Terminal, **keywords: Any) -> None:
-    """Step 3 of freeze: split series, or any list of tasks."""
+    """Step 3 of freeze: split people, or any list of tasks."""
     terminal.show(nightproof.split(**keywords))
     terminal.wrote(keywords["output"], then=["verify", keywords["output"]])
 

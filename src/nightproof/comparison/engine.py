@@ -31,6 +31,7 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
         verdict=verdict,
         delta=units.delta(a, b),
         interval=at_whole_alpha if level == alpha else Interval(*test.interval(level)),
+        widened=test.is_widened(level),
         worst_case_interval=worst_case,
         relative_change=units.delta(a, b) / rate_a if units.scale.unit is not None and rate_a > 0 else None,
         p_value=test.p_value,

@@ -44,6 +44,7 @@ def rank(units: Units, alpha: float) -> Ranking:
             p_adjusted=p,
             verdict=verdict_of(units, a, b, significant=p < alpha),
             method=test.method,
+            widened=test.is_widened(level),
         )
         for (a, b), test, p, level in zip(sides, tests, adjusted.tolist(), (levels * shares).tolist(), strict=True)
     )

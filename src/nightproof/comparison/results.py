@@ -149,6 +149,7 @@ class Cell(Record, frozen=True, kw_only=True):
     p_adjusted: float
     verdict: Verdict
     method: Method
+    widened: bool = False
     scale: Scale
 
 
@@ -234,6 +235,7 @@ class Comparison(Record, frozen=True, kw_only=True):
     verdict: Verdict
     delta: float
     interval: Interval
+    widened: bool = False
     worst_case_interval: Interval | None
     relative_change: float | None
     p_value: float
@@ -313,6 +315,8 @@ class Pair(Record, frozen=True):
     p_adjusted: float
     verdict: Verdict
     method: Method
+    widened: bool = False
+    """Whether too few units differ for a verdict, so that the interval only says how little they rule out."""
 
 
 class Ranking(Record, frozen=True, kw_only=True):

@@ -71,7 +71,12 @@ def compare(metrics: Sequence[Measured], settings: Settings) -> Comparison:
     slices = _cells(claims, settings.alpha)
     overall = _cells([_Claim(each.metric, each.metric, each.overall(average)) for each in metrics], settings.alpha)
     # The first metric was named as the question, so it has the whole alpha.
-    headline = {"interval": result.interval, "level": result.level, "verdict": result.verdict}
+    headline = {
+        "interval": result.interval,
+        "widened": result.widened,
+        "level": result.level,
+        "verdict": result.verdict,
+    }
     overall[0] = msgspec.structs.replace(overall[0], p_adjusted=result.p_value, **headline)
     by_metric = [position for position, each in enumerate(metrics) for _ in each.parts]
     slices = [msgspec.structs.replace(cell, of_metric=at) for cell, at in zip(slices, by_metric, strict=True)]
@@ -110,6 +115,7 @@ def _cells(claims: Sequence[_Claim], alpha: float) -> list[Cell]:
             p_adjusted=p,
             verdict=engine.verdict_of(claim.units, 0, 1, significant=p < alpha),
             method=test.method,
+            widened=test.is_widened(level),
             scale=claim.units.scale,
         )
         for claim, test, p, level in zip(claims, tests, adjusted.tolist(), (levels * shares).tolist(), strict=True)

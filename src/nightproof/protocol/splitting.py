@@ -42,7 +42,9 @@ def assign(groups: Mapping[str, str], seed: int, shares: Shares = USUAL_SHARES) 
     """
     ranked, ids = _ranked(groups, seed), sorted(groups)
     if len(ranked) < (fewest := max(-(-100 // share) for share in shares if share)):
-        raise InputError(f"a split needs at least {fewest} groups to fill its partitions; there are {len(ranked)}.")
+        raise InputError(
+            f"a split needs at least {fewest} people or groups to fill its partitions; there are {len(ranked)}."
+        )
     train, validation = (len(ranked) * share // 100 for share in shares[:2])
     parts = (set(ranked[:train]), set(ranked[train : train + validation]), set(ranked[train + validation :]))
     return {name: [id_ for id_ in ids if groups[id_] in part] for name, part in zip(PARTITIONS, parts, strict=True)}

@@ -15,11 +15,19 @@ class TextTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    def without_empty_columns(self) -> "TextTable":
+        """Only the columns in which some row has a cell."""
+        kept = [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
+        align, header = "".join(self.align[at] for at in kept), [self.header[at] for at in kept]
+        return TextTable(align, header, [[row[at] for at in kept] for row in self.rows])
+
 
 Block = str | TextTable
 """A paragraph is a list of lines joined by `paragraph`."""
 
 _BREAK = "\x1e"
+_MOST_NARROW = 4
+"""On a phone, each row of a table with more columns is laid out as a card."""
 
 
 def paragraph(*lines: str | None) -> str:
@@ -54,10 +62,10 @@ def as_html(blocks: Iterable[Block]) -> str:
     for block in filter(None, blocks):
         if isinstance(block, TextTable):
             rows = [
-                _html_row("th", block.header, block.align),
-                *(_html_row("td", row, block.align) for row in block.rows),
+                _html_row("th", block.header, block),
+                *(_html_row("td", row, block) for row in block.rows),
             ]
-            parts.append(f"<table>{''.join(rows)}</table>")
+            parts.append(f"<table{' class=np-wide' * (len(block.header) > _MOST_NARROW)}>{''.join(rows)}</table>")
         else:
             parts.append(f"<p>{'<br>'.join(map(html.escape, _lines(block)))}</p>")
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
@@ -80,10 +88,10 @@ def _escaped(text: str) -> str:
     return re.sub(r"@|:(?=[/\w])|(?i:www)(?=\.)|#(?=\d)", r"\g<0>&#8288;", plain)
 
 
-def _html_row(tag: str, cells: Sequence[str], align: str) -> str:
-    sides = ("left" if side == "<" else "right" for side in align)
-    each = (
-        f'<{tag} style="text-align:{side}">{html.escape(printable(cell))}</{tag}>'
-        for cell, side in zip(cells, sides, strict=True)
-    )
+def _html_row(tag: str, cells: Sequence[str], table: TextTable) -> str:
+    each = []
+    for cell, side, heading in zip(cells, table.align, table.header, strict=True):
+        label = f' data-label="{html.escape(printable(heading))}"' if tag == "td" and len(cells) > _MOST_NARROW else ""
+        alignment = "left" if side == "<" else "right"
+        each.append(f'<{tag}{label} style="text-align:{alignment}">{html.escape(printable(cell))}</{tag}>')
     return f"<tr>{''.join(each)}</tr>"

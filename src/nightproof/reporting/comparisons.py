@@ -15,6 +15,7 @@ from nightproof.reporting.suites import averaging, example_blocks, flagged, suit
 from nightproof.reporting.words import (
     METHODS,
     SIMULATED,
+    TOO_FEW,
     Numbers,
     confidence,
     independent_units,
@@ -67,6 +68,7 @@ def answer(result: Comparison) -> str:
         claim = f"{opening}: {b} minus {a} is {numbers.difference(result.delta, '+')}{metric}"
     claim += " overall" if result.slices else ""
     interval = f"{confidence(result.level)} interval {numbers.between(low, high)}"
+    interval = TOO_FEW if result.widened else interval
     return (
         f"{claim} ({interval}; p {p_text(result.p_value, result.level)}, {METHODS[result.method]}, {evidence(result)})."
     )

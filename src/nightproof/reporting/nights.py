@@ -12,7 +12,7 @@ from nightproof.sleep.nights.validity import FRAGMENT
 from nightproof.study.detecting import Nights
 
 _ROWS_SHOWN = 30
-MEANING = "Sleep is estimated from the movement of the wrist, and is not clinical sleep. Durations are in minutes."
+MEANING = "Sleep is estimated from the movement of the wrist, and is not clinical sleep."
 
 
 def nights_blocks(result: Nights) -> Iterator[Block]:
@@ -52,7 +52,7 @@ def nights_table(nights: Sequence[Night]) -> TextTable:
         )
         for night in nights
     ]
-    return _without_empty_columns(TextTable("><<>>>>><", ("night", "onset", "wakeup", *_MEASURES, "problem"), rows))
+    return TextTable("><<>>>>><", ("night", "onset", "wakeup", *_MEASURES, "problem"), rows).without_empty_columns()
 
 
 def means_table(people: Sequence[Means]) -> TextTable:
@@ -67,10 +67,10 @@ def means_table(people: Sequence[Means]) -> TextTable:
         )
         for each in people
     ]
-    return _without_empty_columns(TextTable("<><<>>>>>", ("mean of", "valid", "onset", "wakeup", *_MEASURES), rows))
+    return TextTable("<><<>>>>>", ("mean of", "valid", "onset", "wakeup", *_MEASURES), rows).without_empty_columns()
 
 
-_MEASURES = ("latency", "sleep", "wake", "awakenings", "efficiency")
+_MEASURES = ("latency (min)", "sleep (min)", "wake (min)", "awakenings", "efficiency")
 
 
 def _measures(of: Night | Means) -> list[str]:
@@ -83,12 +83,6 @@ def _measures(of: Night | Means) -> list[str]:
     )
     formats = ("{:.0f}", "{:.0f}", "{:.0f}", "{:.1f}" if isinstance(of, Means) else "{}", "{:.0f}%")
     return ["" if value is None else text.format(value) for value, text in zip(values, formats, strict=True)]
-
-
-def _without_empty_columns(table: TextTable) -> TextTable:
-    kept = [at for at in range(len(table.header)) if any(row[at] for row in table.rows)]
-    align, header = "".join(table.align[at] for at in kept), [table.header[at] for at in kept]
-    return TextTable(align, header, [[row[at] for at in kept] for row in table.rows])
 
 
 def _shortened(table: TextTable) -> TextTable:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from nightproof.errors import counted
 from nightproof.reporting.agreement import agreement_table, cells, trends
 from nightproof.reporting.blocks import Block, TextTable, as_markdown, paragraph
-from nightproof.reporting.words import OBSERVATIONS, REJECTIONS, SIMULATED
+from nightproof.reporting.words import OBSERVATIONS, REJECTIONS, SIMULATED, people, recordings
 from nightproof.sleep.metrics.agreement import Agreement
 from nightproof.sleep.metrics.tallies import HEADLINES, Metrics
 from nightproof.sleep.stages import written
@@ -17,11 +17,12 @@ from nightproof.study.verifying import Verification
 def summary_blocks(summary: Summary) -> Iterator[Block]:
     """What was read, what was rejected, and how it was split."""
     if summary.series is not None:
-        line = f"{counted(summary.series, 'series', 'series')}, {summary.samples:,} samples"
+        line = f"{recordings(summary.series)}, {summary.samples:,} samples"
         if counts := summary.counts:
             known = 1 - counts.unknown_samples / counts.samples
             line += f", {known:.0%} of them labelled. "
-            line += f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible"
+            scored = counts.retained_sleep_targets + counts.retained_wake_targets
+            line += f"{scored:,} of {counts.feature_windows:,} epochs can be scored"
         yield paragraph(f"{line}.", *summary.read, SIMULATED if summary.simulated else None)
     yield from issues_table(summary.issues, summary.issue_series)
     if summary.partitions:
@@ -33,11 +34,11 @@ def metrics_blocks(
     name: str, metrics: Metrics | BundleRecord, leaked: str | None = None, cautions: Sequence[str] = ()
 ) -> Iterator[Block]:
     """One run's headline metrics and agreement, and what is known to have `leaked` into its training."""
-    scored = f"{counted(metrics.n_series, 'series', 'series')} in {counted(metrics.n_groups, 'group')}"
-    frames = f", {counted(metrics.frames.n, 'frame')}" if metrics.frames else ""
-    exposure = "Held out: on record, it learned nothing from these groups."
+    scored = f"{recordings(metrics.n_series)} of {people(metrics.n_groups)}"
+    frames = f", {counted(metrics.frames.n, 'epoch')}" if metrics.frames else ""
+    exposure = "Held out: on record, it learned nothing from these people."
     if metrics.exposure != "held_out":
-        why = leaked or "it may have learned from these groups"
+        why = leaked or "it may have learned from these people"
         exposure = f"Descriptive: {why}, so no comparison names it a winner."
     yield paragraph(f"{name} on {metrics.partition}: {scored}{frames}.", exposure, *cautions)
     found = {metric.label: metric.estimate(metrics) for metric in HEADLINES.values() if not metric.measure}
@@ -47,11 +48,11 @@ def metrics_blocks(
         [(label, *cells(value)) for label, value in found.items() if value],
     )
     if metrics.target.nightly and metrics.events is None:
-        yield "For an event AP, give a probability for every frame that has data, and not only for the eligible ones."
+        yield "For an event AP, give a probability for every epoch that has data, and not only for the scored ones."
     if metrics.events and metrics.events.series_without_predictions:
-        yield f"It has no event at all in {counted(metrics.events.series_without_predictions, 'series', 'series')}."
+        yield f"It has no event at all in {recordings(metrics.events.series_without_predictions)}."
     if any(value and value.value is not None and value.low is None for value in found.values()):
-        yield "An interval is n/a where the groups are too few, or too uneven in size."
+        yield "An interval is n/a where the people are too few, or their recordings too uneven in length."
     if metrics.stages and len(metrics.stages.classes) > 2:
         yield f"Stage metrics are over {', '.join(map(written, metrics.stages.classes))}. Others are of sleep and wake."
     if agreement := metrics.agreement:
@@ -65,7 +66,7 @@ def metrics_blocks(
 def nights_missed(agreement: Agreement) -> str:
     """How many annotated nights had no period to pair with."""
     missed, unanswered = agreement.nights_missed or 0, agreement.nights_unanswered
-    unjudged = f" {unanswered:,} lie too near frames without a prediction to judge." if unanswered else ""
+    unjudged = f" {unanswered:,} lie too near epochs without a prediction to judge." if unanswered else ""
     return f"It missed {missed:,} of {counted(agreement.nights or 0, 'night')}.{unjudged}"
 
 
@@ -110,7 +111,7 @@ def model_card(public: BundleRecord) -> str:
             use,
             "Its accuracy on other people or devices is unknown.",
         ),
-        f"Target: {public.target.kind}, with classes {' and '.join(public.target.classes)}. Intervals are over groups.",
+        f"Target: {public.target.kind}, with classes {' and '.join(public.target.classes)}. Intervals are over people.",
         TextTable("<<", ("frozen file", "SHA-256"), hashes),
     ]
     return f"# Model card\n\n{as_markdown(blocks)}\n"
@@ -131,17 +132,16 @@ def issues_table(issues: Mapping[str, int], series: Mapping[str, tuple[str, ...]
 
 
 def _partitions(summary: Summary) -> TextTable:
-    header = ["partition", "series" if summary.target else "tasks", "groups"]
+    header = ["partition", "tasks", "groups"]
     if summary.target:
-        header += ["eligible contexts", *(("inside", "outside") if summary.target.nightly else ("sleep", "wake"))]
+        classes = ("in a night", "between nights") if summary.target.nightly else ("asleep", "awake")
+        header = ["partition", "recordings", "people", *(f"epochs {name}" for name in classes)]
     rows = []
     for name, partition in summary.partitions.items():
         if not partition.subjects:
             continue
         counts = partition.counts
-        frames = (
-            (counts.retained_contexts, counts.retained_sleep_targets, counts.retained_wake_targets) if counts else ()
-        )
+        frames = (counts.retained_sleep_targets, counts.retained_wake_targets) if counts else ()
         rows.append(
             (
                 "all" if summary.lead == "all" else name,

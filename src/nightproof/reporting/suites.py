@@ -140,7 +140,7 @@ def _row(label: str, cell: Cell, result: Comparison) -> Sequence[str]:
         numbers.score(cell.rate_a),
         numbers.score(cell.rate_b),
         numbers.bare(cell.delta, "+"),
-        numbers.between(cell.interval.low, cell.interval.high),
+        "too few" if cell.widened else numbers.between(cell.interval.low, cell.interval.high),
         p_text(cell.p_adjusted, result.alpha).removeprefix("= "),
         VERDICTS[cell.verdict],
     )

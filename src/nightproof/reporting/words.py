@@ -18,10 +18,10 @@ REJECTIONS = {
     "wakeup_not_after_onset": "nights whose wakeup is not after their onset",
     "conflicts_with_another_night": "nights that overlap another or are out of order",
     "outside_the_recording": "nights outside their recording",
-    "series_with_step_outside_it": "series with a step that is no whole number within them",
-    "series_with_timestamp_but_no_step": "series with a timestamp that has no step",
-    "series_with_timestamp_off_its_step": "series with a timestamp that is not its step's",
-    "series_without_annotations": "series without annotations",
+    "series_with_step_outside_it": "recordings with a step that is no whole number within them",
+    "series_with_timestamp_but_no_step": "recordings with a timestamp that has no step",
+    "series_with_timestamp_off_its_step": "recordings with a timestamp that is not its step's",
+    "series_without_annotations": "recordings without annotations",
     "epochs_outside_the_recording": "epochs outside their recording",
 }
 OBSERVATIONS = {
@@ -37,6 +37,8 @@ OBSERVATIONS = {
     "onsets_read_on_their_own_date": "onsets after midnight, read as on their own date (see --diary-date)",
     "nights_read_as_utc": "diary nights read as UTC, the clock of their recording (see --timezone)",
 }
+TOO_FEW = "too few for an interval"
+HELD_OUT = "A run is held out if it learned nothing from the people on whom it is scored."
 SIMULATED = "The data is simulated: these numbers say nothing about accuracy on people."
 
 
@@ -108,6 +110,11 @@ def independent_units(result: Comparison) -> str:
 def people(n: int) -> str:
     """So many people."""
     return counted(n, "person", "people")
+
+
+def recordings(n: int) -> str:
+    """So many recordings."""
+    return counted(n, "recording")
 
 
 def leak(seen: int | None, of: int | None) -> str | None:

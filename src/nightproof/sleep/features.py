@@ -81,7 +81,7 @@ def fit_normaliser(parts: Iterable[Deviations]) -> Normaliser:
     """Pool the deviations of the training series (Chan, Golub and LeVeque 1983)."""
     frames, means, squares = map(np.array, zip(*parts, strict=True))
     if not frames.sum():
-        raise InputError("the training partition has no sensor-valid frame to fit a normaliser on.")
+        raise InputError("the training partition has no epoch with sensor data to fit a normaliser on.")
     mean = np.average(means, axis=0, weights=frames)
     variance = (squares + frames[:, None] * (means - mean) ** 2).sum(axis=0) / frames.sum()
     return Normaliser(tuple(mean.tolist()), tuple(np.sqrt(variance + 1e-6).tolist()), int(frames.sum()))

@@ -92,7 +92,7 @@ def series_codes(rows: Rows) -> tuple[list[str], NDArray[np.int32]]:
     """The ids in a batch, and each row's position among them."""
     ids, codes = rows.distinct("id")
     if "" in ids:
-        rows.refuse_any(codes == ids.index(""), "id", "is blank. Every row needs its series.")
+        rows.refuse_any(codes == ids.index(""), "id", "is blank. Every row needs the id of its recording.")
     return ids, codes
 
 

@@ -353,7 +353,7 @@ def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> 
     refuse_misspelt(events, cohort, table.path)
     if events.keys().isdisjoint(ids):
         raise InputError(
-            f"{table.path}: none of its series is in this partition, which has {some(ids)}. Check --partition."
+            f"{table.path}: none of its recordings is in this partition, which has {some(ids)}. Check --partition."
         )
     return {id_: events.get(id_, _Submission([], None)) for id_ in ids}
 

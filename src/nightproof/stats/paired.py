@@ -43,6 +43,10 @@ class Test(Protocol):
     def interval(self, alpha: float) -> Bounds:
         """The interval, which leaves out 0 exactly where the p-value is below alpha."""
 
+    def is_widened(self, alpha: float) -> bool:
+        """Whether its interval was not estimated, and only says how little so few units can rule out."""
+        return False
+
     def worst_case_interval(self, alpha: float) -> Bounds:
         """The widest interval that this test can give, with the fewest assumptions."""
         return self.interval(alpha)
@@ -196,6 +200,9 @@ class StudentTest(Test):
         t = abs(self.delta) / self.spread.standard_error
         return max(2 * float(special.stdtr(self.spread.degrees, -t)), sign_floor(self.differing))
 
+    def is_widened(self, alpha: float) -> bool:
+        return sign_floor(self.differing) >= alpha
+
     def interval(self, alpha: float) -> Bounds:
         half = self.spread.half_width(alpha)
         return _guarded((self.delta - half, self.delta + half), self.n, self.differing, self.span, alpha)
@@ -221,6 +228,9 @@ class NoTest(Test):
     @property
     def obstacle(self) -> str:
         return self.reason
+
+    def is_widened(self, alpha: float) -> bool:
+        return True
 
     def interval(self, alpha: float) -> Bounds:
         return -self.span, self.span

@@ -113,7 +113,7 @@ def audit(
     rows = by_recording(annotations.series, series, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
     work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
-    audited = dict(zip(series, workers.map(call, work, "Checking series"), strict=True))
+    audited = dict(zip(series, workers.map(call, work, "Checking recordings"), strict=True))
     if labelling.file and labelling.sha256() != events_sha256:
         raise ChangedError(labelling.file)
     layout = _shared_layout({id_: found.layout for id_, found in audited.items()}, source.path, reading)

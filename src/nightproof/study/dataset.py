@@ -133,7 +133,7 @@ class Dataset(Sequence[Example]):
         wanted = set(ids)
         return Dataset([entry for entry in self.entries if entry.id in wanted], self.target, self.workers)
 
-    def map(self, work: Callable[[Example], T], title: str = "Reading series") -> Iterator[T]:
+    def map(self, work: Callable[[Example], T], title: str = "Reading recordings") -> Iterator[T]:
         """Apply a function to every series on the study's workers, and yield the results in order."""
         return self.workers.map(partial(_apply, work), self.entries, title)
 

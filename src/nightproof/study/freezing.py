@@ -133,7 +133,7 @@ def freeze(order: Order, output: Path, workers: Workers) -> Folder:
 def check_sources(cohort: Path, audited: Audit, ids: Iterable[str], workers: Workers) -> None:
     """Refuse any of these stored series that is not as it was audited."""
     expected = [(stored_path(cohort, id_), audited.subjects[id_].source_h5_sha256) for id_ in ids]
-    workers.each(_check_source, expected, "Rehashing series")
+    workers.each(_check_source, expected, "Hashing recordings")
 
 
 def refuse_within_store(output: Path, source: CohortSource) -> None:

@@ -131,9 +131,9 @@ def _measured_by_all(
     nights = {id_: {references(run, id_) for run in runs} for id_ in ids}
     kept = [id_ for id_, each in nights.items() if len(each) == 1 and () not in each]
     if not kept:
-        raise InputError(f"no series has a {measure} from every run for the same nights. Choose another --metric.")
+        raise InputError(f"no recording has a {measure} from every run for the same nights. Choose another --metric.")
     if others := sorted(set(ids).difference(kept)):
-        series = counted(len(others), "series", "series")
+        series = counted(len(others), "recording")
         notes += (f"Left out, as some run has no {MEASURES[measure]} for a night: {series} ({some(others, 3)}).",)
     return kept, notes
 

@@ -91,7 +91,7 @@ def recompute(folder: Folder, runs: Sequence[StoredRun]) -> Recomputed:
             _add_index(folder, partition, checks)
     for run in runs:
         _add_run(folder, run, checks)
-    results = dict(zip(checks, folder.workers.map(_check, list(checks.values()), "Verifying series"), strict=True))
+    results = dict(zip(checks, folder.workers.map(_check, list(checks.values()), "Verifying recordings"), strict=True))
     if problems := [result for result in results.values() if isinstance(result, str)]:
         return Recomputed(problems, notes)
     checked = {id_: result for id_, result in results.items() if not isinstance(result, str)}

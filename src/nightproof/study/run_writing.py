@@ -127,7 +127,7 @@ def write_run(job: Job, draft: Path) -> RunRecord:
 def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics) -> None:
     metadata = {"index_sha256": metrics.index_sha256, "target": json.dumps(metrics.target.to_dict())}
     if len({tally.stages is None for tally in metrics.series.values()}) > 1:
-        raise InputError("the detector gave stages for only some series. Give them for all, or for none.")
+        raise InputError("the detector gave stages for only some recordings. Give them for all, or for none.")
     schema = STAGED_PREDICTIONS if metrics.stages else PREDICTIONS
     with table_writer(draft, "predictions", metadata, schema) as writer:
         for id_ in answers if metrics.frames else ():
@@ -141,7 +141,7 @@ def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics)
     for table, found in (("periods", periods), ("events", events)):
         if 0 < len(found) < len(answers):
             raise InputError(
-                f"the detector gave {table} for only some series. Give an empty list where there are none."
+                f"the detector gave {table} for only some recordings. Give an empty list where there are none."
             )
         if found:
             write_rows(draft, table, found, metadata)
@@ -183,7 +183,7 @@ def _covered(results: Mapping[str, _Scored | Uncovered], table: Path | None) -> 
             faults.append(f"{counted(count, 'row is', 'rows are')} {fault} (first {', '.join(first)})")
     if faults:
         raise InputError(
-            f"{table}: {'; '.join(faults)}. Give one row for each eligible frame: "
+            f"{table}: {'; '.join(faults)}. Give one row for each epoch that is scored: "
             "its step is feature_end_sample in the partition's index. Check --partition too."
         )
     return {id_: result for id_, result in results.items() if isinstance(result, _Scored)}

@@ -138,7 +138,7 @@ def _scored(jobs: Sequence[Job]) -> list[StoredRun]:
         raise InputError(f"--name {reserved[0]} cannot name a folder on Windows. Choose another.")
     if unfinished := [job for job in jobs if not _is_finished(job)]:
         if not folder.dataset(partition).eligible_frames:
-            raise InputError(f"the {partition} partition has no eligible frame to score. Choose another --partition.")
+            raise InputError(f"the {partition} partition has no epoch to score. Choose another --partition.")
         with ExitStack() as drafts:
             records = [write_run(job, drafts.enter_context(publishing(job.path))) for job in unfinished]
             if (ledger := look_at(folder.path, records)) and ledger.unwritten:

@@ -24,7 +24,7 @@ def ingest_cohort(
 ) -> Summary:
     """Check every row of a source, and store each series."""
     if not source.raw:
-        raise InputError(f"{source.path} holds stored series already. Give it to audit or freeze as it is.")
+        raise InputError(f"{source.path} holds stored recordings already. Give it to audit or freeze as it is.")
     refuse_within_store(output, source)
     with publishing(output) as draft:
         series = series_loaders(
@@ -35,7 +35,7 @@ def ingest_cohort(
             destination=draft,
             labels=labels,
         )
-        samples, issues, notes = zip(*workers.map(_ingest, list(series.values()), "Storing series"), strict=True)
+        samples, issues, notes = zip(*workers.map(_ingest, list(series.values()), "Storing recordings"), strict=True)
     return Summary(
         series=len(series),
         samples=sum(samples),
@@ -92,6 +92,6 @@ def _ingest(member: SeriesLoader) -> tuple[int, dict[str, int], tuple[str, ...]]
 
 def _check_members(stored: Collection[str], audited: Collection[str], cohort: Path) -> None:
     if missing := [id_ for id_ in audited if id_ not in stored]:
-        raise InputError(f"{cohort} lacks the audited series {some(missing)}. Restore them, or audit again.")
+        raise InputError(f"{cohort} lacks the audited recordings {some(missing)}. Restore them, or audit again.")
     if extra := [id_ for id_ in stored if id_ not in audited]:
-        raise InputError(f"{cohort} has series that were not audited: {some(extra)}. Audit again.")
+        raise InputError(f"{cohort} has recordings that were not audited: {some(extra)}. Audit again.")

@@ -92,7 +92,7 @@ def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
             about[text].append(id_)
     lines = [f"Series {some(ids, 3)}: {text}" for text, ids in about.items()]
     return (
-        (*lines[:10], f"There are {len(lines) - 10:,} more notes on single series.")
+        (*lines[:10], f"There are {len(lines) - 10:,} more notes on single recordings.")
         if len(lines) > 10
         else tuple(lines)
     )
@@ -100,7 +100,7 @@ def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
 
 def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
     if audit and (copies := copies_in(audit, frozen.groups)):  # Only the first release froze such a split.
-        yield f"These series are copies of one another in different groups, so none is held out: {some(copies)}."
+        yield f"These recordings are copies of one another under different people, so none is held out: {some(copies)}."
     lead, tested = frozen.protocol.lead, frozen.protocol.partitions["test"].groups
     if lead == "folds":
         yield (
@@ -114,7 +114,7 @@ def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
             continue
         which = "study" if lead == "all" else f"{name} partition"
         if partition.both_candidate_classes_retained is False:
-            yield f"The {which} lacks a class among its eligible frames."
+            yield f"The {which} lacks a class among its scored epochs."
         scored = {
             frozen.groups[id_] for id_ in frozen.ids(name) if not audit or audit.subjects[id_].counts.eligible_frames
         }

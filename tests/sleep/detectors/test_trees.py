@@ -115,7 +115,7 @@ def test_too_few_frames_to_split_give_the_class_rate():
     assert Trees.loads(fitted(tiny).dumps()).detect(tiny.series).probability == pytest.approx([0.25] * 4)
 
 
-@pytest.mark.parametrize(("label", "message"), [(-1, "no eligible frame"), (1, "only class 1")])
+@pytest.mark.parametrize(("label", "message"), [(-1, "no epoch to learn"), (1, "only class 1")])
 def test_training_needs_both_classes(label, message):
     with pytest.raises(InputError, match=message):
         fitted(replace(day(0, HOUR), labels=np.full(HOUR, label, np.int8)))

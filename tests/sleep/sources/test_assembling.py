@@ -83,7 +83,7 @@ def test_an_identical_row_is_dropped_and_counted_and_a_differing_one_refused(tmp
     rows = [f"p1,2020-01-01 00:00:{second:02},{second / 100},NA" for second in (0, 5, 5, 10)]
     recording = read_recordings(write(tmp_path / "r.csv", "id,time,enmo,anglez", *rows))["p1"]
     assert (len(recording.series), recording.issues) == (3, {"repeated_rows": 1})
-    with pytest.raises(InputError, match='series "p1" has two different rows for 2020-01-01T00:00:05'):
+    with pytest.raises(InputError, match='recording "p1" has two different rows for 2020-01-01T00:00:05'):
         read_recordings(write(tmp_path / "r.csv", "id,time,enmo,anglez", *rows, "p1,2020-01-01 00:00:05,0.05,3"))
 
 

@@ -42,7 +42,7 @@ def actogram_chart(table: Timetable, line: Timeline, target: Target, runs: Seque
         _Lane(run.record.name, Key("line", tone, _lane(run)), line.found[run.record.name])
         for run, tone in tones_of(runs)
     ]
-    return _actogram(table, backdrop, lanes)
+    return _actogram(table, backdrop, lanes, plain="between two nights" if target.nightly else "recorded wake")
 
 
 def nights_chart(table: Timetable, nights: Sequence[Night]) -> Plane:
@@ -55,7 +55,7 @@ def nights_chart(table: Timetable, nights: Sequence[Night]) -> Plane:
         Key("box", "night", "valid night"): periods(valid=True),
         Key("box", "doubt", "period that is not valid"): periods(valid=False),
     }
-    chart = _actogram(table, backdrop, [])
+    chart = _actogram(table, backdrop, [], plain="no night found")
     if table.days == 1:
         return chart
     first = (table.origin - DAY_SECONDS // 2) // DAY_SECONDS - int(table.trace.clock.day_of(0)) + 1
@@ -65,7 +65,7 @@ def nights_chart(table: Timetable, nights: Sequence[Night]) -> Plane:
     return replace(chart, y=chart.y._replace(ticks=ticks), caption=f"{key} {chart.caption}".strip())
 
 
-def _actogram(table: Timetable, backdrop: Mapping[Key, Spans], lanes: Sequence[_Lane]) -> Plane:
+def _actogram(table: Timetable, backdrop: Mapping[Key, Spans], lanes: Sequence[_Lane], *, plain: str) -> Plane:
     """A row for each day, from noon to noon. A recording of at most a day fills a single, taller row."""
     rows = len(table.steps)
     tall, lane = (30, 6) if rows <= _WEEK else (18, 4)
@@ -107,7 +107,12 @@ def _actogram(table: Timetable, backdrop: Mapping[Key, Spans], lanes: Sequence[_
         x=x,
         y=Axis(pitch * rows, 0, ticks),
         marks=marks,
-        legend=[movement, *(key for key, cells in behind.items() if cells.any()), *(each.key for each in lanes)],
+        legend=[
+            movement,
+            *(key for key, cells in behind.items() if cells.any()),
+            Key("box", "plain", plain),
+            *(each.key for each in lanes),
+        ],
         height=pitch * rows,
         grid="x",
     )

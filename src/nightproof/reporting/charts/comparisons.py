@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from nightproof.comparison.results import Change, Comparison, McNemar, Scale
+from nightproof.comparison.results import Cell, Change, Comparison, McNemar, Pair, Scale
 from nightproof.errors import counted
+from nightproof.reporting.charts import model
 from nightproof.reporting.charts.axes import around, from_zero
-from nightproof.reporting.charts.model import Axis, Cell, Key, Mark, Matrix, Plane, Row, Strips, mark
-from nightproof.reporting.words import Numbers, confidence, numbers_of, sides
+from nightproof.reporting.charts.model import Axis, Key, Mark, Matrix, Plane, Row, Strips, mark
+from nightproof.reporting.words import TOO_FEW, Numbers, confidence, numbers_of, sides
 
 GROUPS_SHOWN = 24
 ZERO = mark("rule", "ink", 0, 0, 0, 1)
@@ -18,6 +19,28 @@ VERDICT_TONES = {"b_better": "blue", "a_better": "red", "inconclusive": "muted",
 def whisker(value: float, low: float | None, high: float | None, tone: str, *, hollow: bool = False) -> list[Mark]:
     """An estimate on its interval."""
     return [mark("line", tone, low, 0.5, high, 0.5), mark("ring" if hollow else "dot", tone, value, 0.5)]
+
+
+def estimate_row(label: str, found: Comparison | Pair | Cell, numbers: Numbers, tag: str = "") -> Row:
+    """A difference on its interval. One that was only widened is no estimate, and is left out."""
+    low, high = (None, None) if found.widened else (found.interval.low, found.interval.high)
+    marks = whisker(found.delta, low, high, VERDICT_TONES[found.verdict], hollow=found.verdict == "descriptive")
+    return Row(
+        label,
+        marks,
+        numbers.difference(found.delta, "+"),
+        TOO_FEW if found.widened else numbers.between(low, high),
+        tag,
+    )
+
+
+def drawn_limits(every: Iterable[Comparison | Pair | Cell]) -> list[float]:
+    """All that an axis must hold of some differences."""
+    return [
+        limit
+        for each in every
+        for limit in ((each.delta,) if each.widened else (each.interval.low, each.interval.high))
+    ]
 
 
 def difference_axis(values: Iterable[float], scale: Scale, subject: str, ends: tuple[str, str] | None) -> Axis:
@@ -31,14 +54,8 @@ def difference_axis(values: Iterable[float], scale: Scale, subject: str, ends: t
 def interval_chart(result: Comparison) -> Strips:
     """The difference and its interval, against zero and the margin."""
     (a, b), numbers, margin = sides(result), numbers_of(result), result.decision.margin
-    low, high, descriptive = result.interval.low, result.interval.high, result.verdict == "descriptive"
-    row = Row(
-        f"{b} minus {a}",
-        whisker(result.delta, low, high, VERDICT_TONES[result.verdict], hollow=descriptive),
-        numbers.difference(result.delta, "+"),
-        numbers.between(low, high),
-        "descriptive" if descriptive else "",
-    )
+    low, high = result.interval.low, result.interval.high
+    row = estimate_row(f"{b} minus {a}", result, numbers, "descriptive" if result.verdict == "descriptive" else "")
     reach = max(margin or 0, (high - low) / 3)  # Both sides of zero must show, to be seen to be missed.
     return Strips(
         title=f"The difference, with its {confidence(result.level)} interval",
@@ -101,8 +118,8 @@ def groups_chart(result: Comparison) -> Strips:
     undefined, cut = len(result.groups) - len(ranked), len(result.groups) != result.n_groups
     captions = [
         f"The numbers are the score of {a}, then of {b}.",
-        f"These are among the {len(result.groups):,} of {result.n_groups:,} groups that changed most." if cut else "",
-        f"The score is undefined in {counted(undefined, 'group')}." if undefined else "",
+        f"These are among the {len(result.groups):,} of {result.n_groups:,} that changed most." if cut else "",
+        f"The score is undefined for {undefined:,} of them." if undefined else "",
     ]
     return Strips(
         title="Person by person" if result.units == "people" else "Group by group",
@@ -131,12 +148,12 @@ def _table(table: McNemar, scale: Scale) -> Matrix:
         columns=("B passes", "B fails"),
         cells=[
             [
-                Cell(f"{passed:,}", "both pass", "muted", 0.2),
-                Cell(f"{broken:,}", "broken", "red", broken / most),
+                model.Cell(f"{passed:,}", "both pass", "muted", 0.2),
+                model.Cell(f"{broken:,}", "broken", "red", broken / most),
             ],
             [
-                Cell(f"{fixed:,}", "fixed", "blue", fixed / most),
-                Cell(f"{failed:,}", "both fail", "muted", 0.2),
+                model.Cell(f"{fixed:,}", "fixed", "blue", fixed / most),
+                model.Cell(f"{failed:,}", "both fail", "muted", 0.2),
             ],
         ],
     )

@@ -12,9 +12,9 @@ from nightproof.sleep.targets import Target
 def coverage_chart(counts: Counts, target: Target, context: int) -> Strips:
     """What share of the samples has a label, and of the frames and contexts is eligible."""
     zero, one = class_names(target)
-    inside, outside = Key("box", "blue", f"class 1, {one}"), Key("box", "sky", f"class 0, {zero}")
+    inside, outside = Key("box", "blue", one), Key("box", "sky", zero)
     unknown, missing = Key("hatch", "muted", "unknown label"), Key("box", "missing", "missing sensor data")
-    tail = Key("box", "faint", "the tail of a series")
+    tail = Key("box", "faint", "the end of a recording")
     unlabelled = counts.unknown_target_contexts - counts.nonfinite_and_unknown_contexts
     samples = {inside: counts.sleep_candidate_samples, outside: counts.wake_candidate_samples}
     frames = {inside: counts.retained_sleep_targets, outside: counts.retained_wake_targets}
@@ -22,13 +22,13 @@ def coverage_chart(counts: Counts, target: Target, context: int) -> Strips:
     lost[tail] = counts.incomplete_context_feature_windows
     rows = [
         _bar("samples", "labelled", samples, {unknown: counts.unknown_samples}),
-        _bar("frames", "eligible", frames, lost),
+        _bar("epochs", "scored", frames, lost),
     ]
-    whole = f"its whole context of {context:,} frames" if context > 1 else "it"
+    whole, unit = (f"its whole block of {context:,}", "blocks") if context > 1 else ("it", "epochs")
     return Strips(
         title="The whole cohort",
-        caption=f"A frame is scored when {whole} has labels and sensor data: "
-        f"{counts.retained_contexts:,} of {counts.complete_contexts:,} contexts are eligible, "
+        caption=f"An epoch is scored when {whole} has labels and sensor data: "
+        f"{counts.retained_contexts:,} of {counts.complete_contexts:,} {unit} are scored, "
         f"{counts.nonfinite_sensor_contexts:,} lack sensor data, and {unlabelled:,} lack only a label.",
         x=Axis(0, 1, [(quarter / 4, f"{25 * quarter}%") for quarter in range(5)]),
         rows=rows,

@@ -166,6 +166,9 @@ def _legend(axes: Axes, keys: Sequence[Key], letters: int) -> None:
         Line2D([], [], **_style(shape, tone)) if shape in POINTS | LINES else Patch(**_style(shape, tone))
         for shape, tone, _ in keys
     ]
+    for handle, key in zip(handles, keys, strict=True):
+        if key.tone == "plain":
+            handle.set(edgecolor=_MUTED, linewidth=0.5)
     widest = min(max(len(key.label) for key in keys), _LABEL)
     place: dict[str, Any] = {
         "loc": "lower center",

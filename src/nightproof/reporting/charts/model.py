@@ -14,6 +14,7 @@ TONES = {
     "muted": ("#667085", "#98a2b3"),
     "faint": ("#c3c9d4", "#4b5565"),
     "movement": ("#5d6779", "#8d97a8"),
+    "plain": ("#ffffff", "#12161d"),
     "night": ("#c9d5f0", "#33436b"),
     "shade": ("#e9ebef", "#2b323e"),
     "margin": ("#d9efe6", "#1c4036"),

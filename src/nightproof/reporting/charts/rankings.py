@@ -4,7 +4,7 @@ import numpy as np
 
 from nightproof.comparison.results import Pair, Place, Ranking
 from nightproof.reporting.charts.axes import around
-from nightproof.reporting.charts.comparisons import VERDICT_TONES, ZERO, difference_axis, whisker
+from nightproof.reporting.charts.comparisons import ZERO, difference_axis, drawn_limits, estimate_row, whisker
 from nightproof.reporting.charts.model import Axis, Key, Plane, Row, Strips, mark
 from nightproof.reporting.rankings import numbers_of_ranking
 from nightproof.reporting.words import Numbers, confidence, p_text
@@ -54,7 +54,7 @@ def pairs_chart(result: Ranking) -> Strips:
     """The forest plot: every pair, or where those are many, the best condition against each other one."""
     best, every = result.contenders_first[0].name, len(result.pairs) <= PAIRS_SHOWN
     pairs = [pair for pair in result.pairs if every or best in (pair.a, pair.b)]
-    limits = [limit for pair in pairs for limit in (pair.interval.low, pair.interval.high)]
+    limits = drawn_limits(pairs)
     verdicts = {pair.verdict for pair in pairs}
     return Strips(
         title="The paired differences" + ("" if every else f" between {best} and each other"),
@@ -92,11 +92,11 @@ def verdicts_chart(result: Ranking) -> Plane:
     ticks = [(at, str(at)) for at in sorted({1, *range(step, size + 1, step)})]
     return Plane(
         title="Who beats whom",
-        x=Axis(0.5, size + 0.5, ticks, "place in the ranking"),
-        y=Axis(size + 0.5, 0.5, ticks, "place in the ranking"),
+        x=Axis(0.5, size + 0.5, ticks, "the other's place in the ranking"),
+        y=Axis(size + 0.5, 0.5, [(row, f"{row}. {place.name}") for row, place in enumerate(result.conditions, 1)]),
         marks=marks,
         legend=list(keys.values()),
-        height=min(max(200, 8 * size), 400),
+        height=max(200, 16 * size),
     )
 
 
@@ -112,12 +112,6 @@ def _standing(place: Place, result: Ranking) -> Key:
 
 
 def _pair_row(pair: Pair, result: Ranking) -> Row:
-    low, high, descriptive = pair.interval.low, pair.interval.high, pair.verdict == "descriptive"
-    numbers, adjusted = Numbers.on(result.scale, low, high), "adjusted " if result.adjusted_for > 1 else ""
-    return Row(
-        f"{pair.b} − {pair.a}",
-        whisker(pair.delta, low, high, VERDICT_TONES[pair.verdict], hollow=descriptive),
-        numbers.bare(pair.delta, "+"),
-        numbers.between(low, high),
-        "descriptive" if descriptive else f"{adjusted}p {p_text(pair.p_adjusted, result.alpha)}",
-    )
+    numbers, adjusted = Numbers.on(result.scale, *drawn_limits([pair])), "adjusted " if result.adjusted_for > 1 else ""
+    tag = "descriptive" if pair.verdict == "descriptive" else f"{adjusted}p {p_text(pair.p_adjusted, result.alpha)}"
+    return estimate_row(f"{pair.b} − {pair.a}", pair, numbers, tag)._replace(value=numbers.bare(pair.delta, "+"))

@@ -57,7 +57,7 @@ def distance_chart(runs: Sequence[StoredRun]) -> Plane | None:
     tops = [limit for curve in curves.values() for error in curve for limit in (error.value, error.high)]
     edges = [(float(number), f"{minutes}") for number, minutes in enumerate(DISTANCES)]
     x = Axis(0, len(DISTANCES), [*edges, (len(DISTANCES), "∞")], "minutes from the nearest transition")
-    y = from_zero(tops, "frames wrong", percent=True)
+    y = from_zero(tops, "epochs wrong", percent=True)
     return _curves("Error by distance to a transition", curves, np.arange(0.5, len(DISTANCES), dtype=float), x, y)
 
 
@@ -99,5 +99,5 @@ def _curves(
             mark("dashes" if key.shape == "ring" else "line", tone, aside[:-1], value[:-1], aside[1:], value[1:]),
             mark(key.shape, tone, aside, value),
         ]
-    caption = "Whiskers are 95% intervals over groups."
+    caption = "Whiskers are 95% intervals over people."
     return Plane(title=title, caption=caption, x=x, y=y, marks=marks, legend=legend, height=220) if curves else None

@@ -3,7 +3,14 @@
 from nightproof.comparison.results import Cell, Comparison
 from nightproof.errors import counted
 from nightproof.reporting.charts.axes import around
-from nightproof.reporting.charts.comparisons import VERDICT_TONES, ZERO, difference_axis, whisker
+from nightproof.reporting.charts.comparisons import (
+    VERDICT_TONES,
+    ZERO,
+    difference_axis,
+    drawn_limits,
+    estimate_row,
+    whisker,
+)
 from nightproof.reporting.charts.model import Key, Row, Strips
 from nightproof.reporting.suites import numbers_of_metric, slice_names, slices_of
 from nightproof.reporting.words import sides
@@ -16,7 +23,7 @@ def metrics_chart(result: Comparison) -> Strips:
         row = _row(cell.metric, cell, result)._replace(
             marks=[], tag="lower is better" if cell.scale.lower_is_better else ""
         )
-        if cell.rate_a:
+        if cell.rate_a and not cell.widened:
             factor = (-1 if cell.scale.lower_is_better else 1) / abs(cell.rate_a)
             low, high = sorted((factor * cell.interval.low, factor * cell.interval.high))
             row = row._replace(marks=whisker(factor * cell.delta, low, high, VERDICT_TONES[cell.verdict]))
@@ -38,7 +45,7 @@ def slices_chart(result: Comparison, position: int = 0) -> Strips:
     """One metric overall, and in each slice."""
     (a, b), overall, names = sides(result), result.metrics[position], slice_names(result)
     cells = slices_of(result, position)
-    limits = [limit for cell in (overall, *cells) for limit in (cell.interval.low, cell.interval.high)]
+    limits = drawn_limits([overall, *cells])
     return Strips(
         title=f"{overall.metric} by {result.sliced_by}",
         x=difference_axis(limits, overall.scale, f"{b} minus {a}", (f"favours {a}", f"favours {b}")),
@@ -52,14 +59,8 @@ def slices_chart(result: Comparison, position: int = 0) -> Strips:
 
 
 def _row(label: str, cell: Cell, result: Comparison) -> Row:
-    numbers, (low, high) = numbers_of_metric(result, cell.of_metric), (cell.interval.low, cell.interval.high)
-    return Row(
-        label,
-        whisker(cell.delta, low, high, VERDICT_TONES[cell.verdict], hollow=cell.verdict == "descriptive"),
-        numbers.difference(cell.delta, "+"),
-        numbers.between(low, high),
-        counted(cell.n_tasks, "person" if result.units == "people" else "task", result.units),
-    )
+    size = counted(cell.n_tasks, "person" if result.units == "people" else "task", result.units)
+    return estimate_row(label, cell, numbers_of_metric(result, cell.of_metric), size)
 
 
 def _legend(result: Comparison, cells: tuple[Cell, ...]) -> list[Key]:

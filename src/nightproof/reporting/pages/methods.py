@@ -6,7 +6,7 @@ from nightproof.comparison.results import Ranking
 from nightproof.errors import counted
 from nightproof.protocol.splitting import EVERYONE
 from nightproof.reporting.pages.rendering import VERSION
-from nightproof.reporting.words import METHODS, leak, listed
+from nightproof.reporting.words import METHODS, leak, listed, people, recordings
 from nightproof.sleep.metrics.tallies import HEADLINES, shared_level
 from nightproof.sleep.stages import written
 from nightproof.study.folder import Folder
@@ -34,7 +34,7 @@ def methods(folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None) 
 
 def _data(folder: Folder) -> Iterator[str]:
     coverage, protocol = folder.coverage, folder.frozen.protocol
-    seconds, policy = coverage.sample_seconds, coverage.context_policy
+    seconds = coverage.sample_seconds
     series = counted(
         len(coverage.subjects), "simulated recording" if folder.manifest.request.simulated else "recording"
     )
@@ -55,16 +55,24 @@ def _data(folder: Folder) -> Iterator[str]:
         if coverage.target.nightly
         else "The target was sleep or wake as the supplied labels record it; time without a label was unknown."
     )
-    context = f", in contexts of {coverage.context:,}," if coverage.context > 1 else ""
+    yield from epochs(folder)
+    sizes = listed([f"{name} ({people(each.groups)})" for name, each in protocol.partitions.items()])
+    grouping = "as we supplied them" if protocol.supplied_groups_sha256 else "one for each recording"
+    yield f"People ({grouping}) were split by a hash with seed {protocol.seed} into {sizes}, and the split was frozen."
+
+
+def epochs(folder: Folder) -> Iterator[str]:
+    """What an epoch is in a study, and which are scored."""
+    seconds, policy, context = folder.coverage.sample_seconds, folder.coverage.context_policy, folder.coverage.context
     if policy.window_samples > 1:
         length, apart = policy.window_samples * seconds, policy.stride_samples * seconds
-        yield f"Frames of {length} s, {apart} s apart, took their last sample's label."
+        yield f"Epochs of {length} s, {apart} s apart, took the label of their last sample."
     else:
-        yield "Each sample was a frame."
-    yield f"Frames were eligible{context} where labels and sensor data were complete."
-    sizes = listed([f"{name} ({counted(each.groups, 'group')})" for name, each in protocol.partitions.items()])
-    grouping = "as we supplied them" if protocol.supplied_groups_sha256 else "one for each series"
-    yield f"Groups ({grouping}) were split by a hash with seed {protocol.seed} into {sizes}, and the split was frozen."
+        yield f"Epochs were {seconds} s long."
+    if context > 1:
+        yield f"They were scored in whole blocks of {context:,}, wherever a block had all its labels and sensor data."
+    else:
+        yield "They were scored wherever they had a label and any sensors had data."
 
 
 def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
@@ -73,7 +81,7 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
     frames = sum(tally.eligible_frames for tally in first.series.values())
     yield (
         f"We scored {listed(list(map(_described, runs)), _NAMED)} on {where} "
-        f"({counted(first.n_series, 'series', 'series')}, {counted(frames, 'eligible frame')})."
+        f"({recordings(first.n_series)}, {counted(frames, 'epoch')})."
     )
     if first.partition == "folds":
         yield (
@@ -81,7 +89,7 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
             "others. Between two learners, the standard error was multiplied by the square root of 2."
         )
     if empty := len(first.series) - first.n_series:
-        yield f"We left out {counted(empty, 'series', 'series')} with nothing to score."
+        yield f"We left out {recordings(empty)} with nothing to score."
     descriptive = [run for run in runs if run.record.exposure == "descriptive"]
     for run in descriptive:
         if known := leak(run.groups_seen, run.groups):
@@ -92,12 +100,12 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
         yield f"The training data of {listed(declared, _NAMED)} was declared, and not verified."
     yield (
         f"The primary metric, {HEADLINES[folder.manifest.request.metric].label}, was chosen when the split was frozen. "
-        "Metrics were pooled over series, with 95% jackknife intervals over groups."
+        "Metrics were pooled over recordings, with 95% jackknife intervals over people."
     )
     if any(run.metrics.agreement for run in runs):
         yield (
             "Agreement is given as bias and 95% limits of agreement (Menghini et al. 2021), "
-            "which include the variance within a group (Bland and Altman 2007). Differences, and their absolute "
+            "which include the variance within a person (Bland and Altman 2007). Differences, and their absolute "
             "residuals, were regressed on the reference, with jackknife intervals for the slopes."
         )
     if not folder.coverage.target.nightly:
@@ -109,7 +117,7 @@ def _measures(runs: Sequence[StoredRun]) -> Iterator[str]:
         classes = listed(list(map(written, level.classes)), _NAMED)
         yield f"Stage metrics were compared over {classes}; the others are of sleep against wake."
     yield (
-        "Measures are over each recording's eligible epochs only. Total sleep time is the epochs of sleep, and sleep "
+        "Measures are over each recording's scored epochs only. Total sleep time is the epochs of sleep, and sleep "
         "efficiency their share of all. Sleep onset latency is the epochs before the first sleep. Wake after sleep "
         "onset is all other wake, the final wake included; wake within sleep leaves that out. A stage's share is of "
         "total sleep time."

@@ -15,7 +15,7 @@ from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.hypnograms import hypnogram_chart
 from nightproof.reporting.charts.timetables import Timetable
 from nightproof.reporting.looks import looks_table
-from nightproof.reporting.pages.methods import methods
+from nightproof.reporting.pages.methods import epochs, methods
 from nightproof.reporting.pages.rendering import render
 from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.study.folder import Folder
@@ -45,6 +45,7 @@ def sealed_page(overview: Overview) -> bytes:
         partitions=overview.partitions,
         coverage=coverage_chart(coverage.counts, coverage.target, coverage.context),
         methods=methods(folder, main.runs if main else (), main.ranking if main else None),
+        epochs=" ".join(epochs(folder)),
         metric=overview.metric,
         looks=looks_table(overview.ledger.records),
         last_record=overview.ledger.last_sha256 if overview.ledger.records else None,

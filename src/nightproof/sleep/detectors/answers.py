@@ -56,7 +56,7 @@ def checked(given: object, series: Series, needed: NDArray[np.bool_], *, nightly
         if (lengths(periods) <= 0).any():
             raise ValueError("each period must end after it begins")
     except (TypeError, ValueError) as error:
-        raise InputError(f"the detector's answer for series {quoted(series.id)} cannot be scored: {error}.") from error
+        raise InputError(f"the detector's answer for {quoted(series.id)} cannot be scored: {error}.") from error
     return Answer(probability, periods, events, stages)
 
 

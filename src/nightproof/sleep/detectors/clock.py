@@ -30,7 +30,9 @@ class TimeOfDay(Learner[NDArray[np.intp]]):
     def learn(self, summaries: Sequence[NDArray[np.intp]]) -> None:
         outside, inside = sum(summaries, np.zeros((2, _BINS)))
         if not (frames := inside.sum() + outside.sum()):
-            raise InputError("clock cannot be trained: the training partition has no eligible frame. Check the labels.")
+            raise InputError(
+                "clock cannot be trained: the training partition has no epoch to learn from. Check the labels."
+            )
         # One frame at the overall rate is added to each bin, which answers for times that training never saw.
         self.rates = ((inside + inside.sum() / frames) / (inside + outside + 1)).astype(np.float32)
 

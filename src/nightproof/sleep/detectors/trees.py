@@ -59,11 +59,11 @@ class Trees(Learner[Sample]):
         rows = np.concatenate([sample.rows for sample in summaries])
         targets = np.concatenate([sample.targets for sample in summaries])
         if not len(targets):
-            raise InputError("trees cannot be trained: the training partition has no eligible frame. Add labels.")
+            raise InputError("trees cannot be trained: the training partition has no epoch to learn from. Add labels.")
         if targets.min() == targets.max():
             raise InputError(
                 f"trees cannot be trained: it took {counted(len(targets), 'frame')} to learn from, and "
-                f"found only class {targets[0]}. Add series that have both classes, or use more folds."
+                f"found only class {targets[0]}. Add recordings that have both classes, or use more folds."
             )
         self._model = tree_model.train(rows, targets, summaries[0].names)
 

@@ -112,7 +112,7 @@ def check_span(first: int, last: int) -> None:
         raise InputError(f"{found}, outside the years 2000 to 2099. Check the device's clock. {AGAIN}")
     if last // (SAMPLE_SECONDS * SECOND) - first // (SAMPLE_SECONDS * SECOND) >= MAX_SAMPLES:
         days = MAX_SAMPLES * SAMPLE_SECONDS // DAY_SECONDS
-        raise InputError(f"{found}; the limit of a series is {days} days. Check the device's clock. {AGAIN}")
+        raise InputError(f"{found}; the limit of a recording is {days} days. Check the device's clock. {AGAIN}")
 
 
 def wall_time(nanoseconds: int | np.int64) -> str:

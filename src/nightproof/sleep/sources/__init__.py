@@ -49,7 +49,7 @@ def scan(
     single = [id_ for id_, found in series.items() if sum(pieces.rows for pieces in found) == 1]
     if len(single) > max(10, len(series) / 2):
         source = series[single[0]][0].source
-        raise InputError(f"{source}: its id column seems to number the rows, not the series. Rename or remove it.")
+        raise InputError(f"{source}: its id column seems to number the rows, not the recordings. Rename or remove it.")
     first = next(iter(files))
-    check_names(series, "series id", first if len(files) == 1 else first.parent)
+    check_names(series, "recording id", first if len(files) == 1 else first.parent)
     return {id_: ScannedSeries(id_, series[id_], reading) for id_ in sorted(series)}

@@ -44,7 +44,7 @@ class ScannedSeries:
         if (samples := int((firsts + counts).max())) * max(seconds, SAMPLE_SECONDS) > MAX_SAMPLES * SAMPLE_SECONDS:
             raise InputError(
                 f"{self._where} runs from {_shown(stretches[order[0]])} to {_shown(stretches[order[-1]])}; "
-                f"the limit is two years, or {MAX_SAMPLES:,} samples. Correct the timestamps, or split the series."
+                f"the limit is two years, or {MAX_SAMPLES:,} samples. Correct the timestamps, or split the recording."
             )
         clock = Clock(start, self._offsets(firsts[order], stretches["offset"][order]), zoned, seconds)
         repeated = 0
@@ -69,9 +69,8 @@ class ScannedSeries:
     @property
     def _where(self) -> str:
         first, *others = dict.fromkeys(pieces.source for pieces in self.pieces)
-        return (
-            f"{first}{f' and {some([other.name for other in others], 2)}' if others else ''}: series {quoted(self.id)}"
-        )
+        also = f" and {some([other.name for other in others], 2)}" if others else ""
+        return f"{first}{also}: recording {quoted(self.id)}"
 
     def _gather(self) -> tuple[Stretches, NDArray[np.int8], dict[str, NDArray[np.float32]]]:
         names = self.pieces[0].description.channels

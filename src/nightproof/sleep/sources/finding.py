@@ -67,7 +67,9 @@ def find_source(path: Path, *, besides: Collection[Path] = (), parquet: Path | N
     raw = [file for file in files if suffix_of(file) in _SUFFIXES or _is_recording(file)]
     if stored:
         if unstored := [file for file in raw if file.name != _KAGGLE_TEST and _is_recording(file)]:
-            raise InputError(f"{unstored[0]} lies among stored series, and would be left out. Move it, or ingest it.")
+            raise InputError(
+                f"{unstored[0]} lies among stored recordings, and would be left out. Move it, or ingest it."
+            )
         return CohortSource(path, {}, stored, events)
     for inner in (inner for inner in entries_of(path) if inner.is_dir() and not _is_dataset(inner)):
         if any(file.resolve() not in others and _is_recording(file) for file in _files_below(inner)):
@@ -98,8 +100,8 @@ def stored_series(folder: Path) -> dict[str, Path]:
     files = [file for file in entries_of(folder) if file.suffix.lower() == ".h5"]
     for file in files:
         if file.is_symlink() or file.suffix != ".h5":
-            raise InputError(f"{file}: a stored series must be a plain file that ends in .h5, not a link.")
-    check_names(map(id_of_stored, files), "series id", folder)
+            raise InputError(f"{file}: a stored recording must be a plain file that ends in .h5, not a link.")
+    check_names(map(id_of_stored, files), "recording id", folder)
     return dict(sorted((id_of_stored(file), file) for file in files))
 
 

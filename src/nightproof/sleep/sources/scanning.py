@@ -89,7 +89,7 @@ class Scan:
             for batch in self._device() if devices.is_device_file(self.source) else self._table():
                 for id_, place in zip(batch.ids, _write(batch, file), strict=True):
                     places[id_].append(place)
-        check_names(places, "series id", self.source)
+        check_names(places, "recording id", self.source)
         return {
             id_: Pieces(self.source, self.scratch, np.array(found), batch.description) for id_, found in places.items()
         }

@@ -78,7 +78,7 @@ def staged_series(path: Path, reading: Reading, labels: str | None) -> dict[str,
             f"sensors' columns so; or to score stages alone, choose --epoch-seconds from {lengths}."
         )
     ids = {name: name if stem_of(name) == name else full_id(name) for name in hypnograms}
-    check_names(ids.values(), "series id", path)
+    check_names(ids.values(), "recording id", path)
     if len(set(ids.values())) < len(ids):
         raise InputError(f"{path}: two of its files differ only in their suffix. Keep one for each recording.")
     return {
