@@ -11,7 +11,7 @@ from nightproof.stats import bootstrap, mcnemar, paired, power
 from nightproof.stats.jackknife import Floats, defined
 
 MAX_LISTED = 1_000
-_MAX_BINS = 41
+_FEWEST_BINS, _MAX_BINS = 15, 41
 
 
 def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Comparison:
@@ -159,8 +159,9 @@ def _largest_first(a: Floats, b: Floats, among: Positions) -> Positions:
 
 
 def _histogram(each: Floats) -> tuple[Bin, ...]:
-    width = (float(np.abs(each).max()) or 1) / (_MAX_BINS // 2)
+    bins = int(np.clip(2 * np.sqrt(len(each)), _FEWEST_BINS, _MAX_BINS))
+    width = (float(np.abs(each).max()) or 1) / (bins // 2)
     values, counts = np.unique((each / width).round(9), return_counts=True)
-    if len(values) > _MAX_BINS:
+    if len(values) > bins:
         values, counts = np.unique((each / width).round(), return_counts=True)
     return tuple(map(Bin, (values * width + 0.0).tolist(), counts.tolist()))

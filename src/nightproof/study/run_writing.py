@@ -18,7 +18,7 @@ from nightproof.protocol.exposure import Learned
 from nightproof.sleep.detectors.answers import Answer, checked
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.tallies import Metrics, Tallies, Tally, tally_of
-from nightproof.sleep.predictions import FilledIn, Uncovered
+from nightproof.sleep.replays import FilledIn, Uncovered
 from nightproof.sleep.stages import NAMES
 from nightproof.study.dataset import StoredSeries
 from nightproof.study.folder import Folder

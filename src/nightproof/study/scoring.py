@@ -21,8 +21,9 @@ from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import check_names, is_reserved
 from nightproof.sleep.naming import full_id
-from nightproof.sleep.predictions import Periods, Replay, Stages, read_predictions
+from nightproof.sleep.predictions import read_predictions
 from nightproof.sleep.reading import Reading
+from nightproof.sleep.replays import Periods, Replay, Stages
 from nightproof.study.dataset import Dataset, StoredSeries
 from nightproof.study.fitting import fitted_for
 from nightproof.study.folder import SCORABLE, Folder

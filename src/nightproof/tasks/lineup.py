@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nightproof.comparison.results import Scale
-from nightproof.errors import InputError, check_choice, counted, quoted, some
+from nightproof.errors import InputError, check_choice, quoted, some
 from nightproof.files.hashing import sha256
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.protocol.looks import Seen, Standing
@@ -17,10 +17,11 @@ from nightproof.tasks.means import without_mean_row
 from nightproof.tasks.names import is_cost
 from nightproof.tasks.naming import told_apart
 from nightproof.tasks.outcomes import Outcomes
+from nightproof.tasks.placeholders import with_codes_unscored, with_errors_unscored
 from nightproof.tasks.reducing import Reducer
 from nightproof.tasks.repositories import repositories
 from nightproof.tasks.selecting import Choices, Selector
-from nightproof.tasks.selecting.scale import Scoring, missing_code, scoring_of, scoring_of_corpus
+from nightproof.tasks.selecting.scale import Scoring, scoring_of, scoring_of_corpus
 from nightproof.tasks.slicing import Slicing, merged, slicing_of, unscored_slices
 from nightproof.tasks.sources import Source
 from nightproof.tasks.unscored import Lineup
@@ -64,9 +65,9 @@ def line_up(
     conditions = [_narrowed(outcomes, listed) for outcomes in conditions]
     ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
     if rules.unscored is not None:
-        conditions = [_with_codes_unscored(outcomes, rules) for outcomes in conditions]
+        conditions = [with_codes_unscored(outcomes, rules.range) for outcomes in conditions]
     scoring = _scoring(conditions, rules)
-    sides = pairing.lined_up([_with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
+    sides = pairing.lined_up([with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
     slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None
     if slicing and not selector.is_growing and (empty := unscored_slices(sides, slicing)):
         sides, slicing = _with_empty_slices(sides, slicing, empty, rules, is_first_metric=selector.is_first_metric)
@@ -152,32 +153,6 @@ def _narrowed(outcomes: Outcomes, listed: TaskList) -> Outcomes:
     kept = [position for position, id_ in enumerate(outcomes.ids) if id_ not in others]
     narrowed = outcomes.arranged([outcomes.ids[position] for position in kept], np.array(kept, np.intp))
     return replace(narrowed, other_totals=())
-
-
-def _with_codes_unscored(outcomes: Outcomes, rules: Rules) -> Outcomes:
-    """Once the user has said what the unscored count as, a code such as -1 that is off the scale is one of them."""
-    code = None if outcomes.strict else missing_code(outcomes.values)
-    if code is None or code >= np.min(0 if rules.range is None else rules.range):
-        return outcomes
-    caution = f"{outcomes.name}: {code:g} is off the scale, and is read as unscored."
-    values = np.where(outcomes.values == code, np.nan, outcomes.values)
-    return replace(outcomes, values=values, cautions=(*outcomes.cautions, caution))
-
-
-def _with_errors_unscored(outcomes: Outcomes, scoring: Scoring) -> Outcomes:
-    """Beside an error, the worst score or an amount of 0 only stands in for a score. Any other was really recorded."""
-    if not outcomes.errored.any():
-        return outcomes
-    values, scale = outcomes.values, scoring.scale
-    is_placeholder = (values == scoring.worst) & (scale.high is not None) | (values < scale.low)
-    if scale.unit is not None or scale.high is None:
-        is_placeholder |= values == 0
-    standing = int((outcomes.errored & ~is_placeholder & ~np.isnan(values)).sum())
-    notes = (
-        [f"{outcomes.name}: kept {counted(standing, 'score')} recorded beside an error or a skip."] if standing else []
-    )
-    values = np.where(outcomes.errored & is_placeholder, np.nan, values)
-    return replace(outcomes, values=values, notes=(*outcomes.notes, *notes))
 
 
 def _other_totals(sides: Sequence[Outcomes], scoring: Scoring) -> list[str]:

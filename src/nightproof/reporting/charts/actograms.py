@@ -55,7 +55,7 @@ def nights_chart(table: Timetable, nights: Sequence[Night]) -> Plane:
         Key("box", "night", "valid night"): periods(valid=True),
         Key("box", "doubt", "period that is not valid"): periods(valid=False),
     }
-    chart = _actogram(table, backdrop, [], plain="no night found")
+    chart = _actogram(table, backdrop, [], plain="outside a night")
     if table.days == 1:
         return chart
     first = (table.origin - DAY_SECONDS // 2) // DAY_SECONDS - int(table.trace.clock.day_of(0)) + 1
