@@ -2,7 +2,7 @@ import pytest
 from builders import scores_of, table_of
 from markdown_it import MarkdownIt
 
-from nightproof import compare, rank
+from nightproof import InputError, compare, rank
 
 HOSTILE = ["<script>x</script>", "a|b", "[red](x)", "=1+1", "*x* _y_ `z`", "&amp; \\", "$x$ ~~y~~"]
 
@@ -20,7 +20,7 @@ def test_an_inconclusive_answer_says_what_could_have_been_shown():
     assert first.startswith(
         "Can't tell which is better: B minus A is +3.7 points (95% interval -0.2 to 7.6; p = 0.061,"
     )
-    assert third.startswith("These tasks would show a true difference of 5.")
+    assert third.startswith("With these tasks, a true difference of 5.")
 
 
 def test_a_limit_near_zero_is_not_rounded_to_it():
@@ -80,3 +80,10 @@ def test_an_interval_that_was_only_widened_is_not_shown_as_an_estimate():
     result = compare(dict.fromkeys(groups, 0), {id_: id_ < "t3" for id_ in groups}, groups=groups)
     assert result.widened
     assert "too few for an interval" in str(result).splitlines()[0]
+
+
+def test_added_tasks_do_not_hide_a_regression():
+    before, after = scores_of([1] * 40), scores_of([0] * 8 + [1] * 57)
+    with pytest.raises(InputError, match="If those tasks are new"):
+        compare(before, after, fail_if="worse")
+    assert "B is 20.0 points worse" in str(compare(before, after, fail_if="worse", unscored="fail")).splitlines()[0]

@@ -93,3 +93,15 @@ def test_a_nudge_does_not_make_a_night_of_a_watch_on_a_table(tmp_path):
     pd.DataFrame({"timestamp": times, "counts": counts}).to_csv(tmp_path / "p1.csv", index=False)
     nightproof.detect(tmp_path / "p1.csv", tmp_path / "nights.csv")
     assert pd.read_csv(tmp_path / "nights.csv").problem.fillna("").tolist()[:3] == ["", "not worn", ""]
+
+
+@pytest.mark.parametrize(("wakeup", "is_valid"), [("02:30", False), ("04:30", True)])
+def test_a_mistyped_diary_does_not_cut_a_night_short_in_silence(tmp_path, wakeup, is_valid):
+    times = pd.date_range("2024-03-05 12:00", periods=1440, freq="min")
+    random, at_night = np.random.default_rng(0), (times.hour >= 23) | (times.hour < 7)
+    counts = np.where(at_night, 15 * (random.random(1440) < 0.1), random.integers(100, 900, 1440))
+    pd.DataFrame({"timestamp": times, "counts": counts}).to_csv(tmp_path / "p1.csv", index=False)
+    (tmp_path / "diary.csv").write_text(f"id,onset,wakeup\np1,2024-03-05 23:00,2024-03-06 {wakeup}")
+    result = nightproof.detect(tmp_path / "p1.csv", tmp_path / "nights.csv", events=tmp_path / "diary.csv")
+    assert result.nights[0].valid == is_valid
+    assert ("outside the diary's times" if is_valid else "most of the sleep lies outside") in str(result)

@@ -73,7 +73,7 @@ def test_a_small_study_leads_with_folds_and_a_larger_one_is_offered_them(cohort,
     report = nightproof.run(cohort, tmp_path / "study")
     assert (report.study.summary.lead, list(report.rankings)) == ("folds", ["folds", "test"])
     assert "flatters" in str(report)
-    assert (evaluated.study.summary.lead, "--folds 10" in str(evaluated.study)) == ("test", True)
+    assert (evaluated.study.summary.lead, "--partition folds" in str(evaluated.study)) == ("test", True)
 
 
 def test_asking_for_folds_changes_only_the_protocol(evaluated, tmp_path):

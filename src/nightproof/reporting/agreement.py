@@ -46,7 +46,11 @@ def trends(agreement: Agreement) -> Iterator[str]:
     for name, limits in agreement.measures.items():
         if limits.trend and limits.trend.bias and limits.trend.half_width:
             bias, half_width = _line(limits.trend.bias), _line(limits.trend.half_width)
-            yield f"At a reference {MEASURES[name]} of x, the bias is {bias}, with limits of ± ({half_width})."
+            unit = "minutes after noon" if name in ("onset", "wakeup") else limits.unit
+            yield (
+                f"Where the reference's {MEASURES[name]} is x {unit}, the bias is {bias}, with limits of "
+                f"± ({half_width}). These lines hold only over the range of x that was seen."
+            )
 
 
 def stage_table(stages: StageMetrics) -> TextTable:

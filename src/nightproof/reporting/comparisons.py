@@ -124,7 +124,7 @@ def limitation(result: Comparison) -> str | None:
     reach = f"These {units} are too few to show any difference reliably."
     if result.detectable is not None:
         size = numbers_of(result).difference(result.detectable)
-        reach = f"These {units} would show a true difference of {size} four times in five."
+        reach = f"With these {units}, a true difference of {size} would be detected four times in five."
     return f"{result.reason[0].upper()}{result.reason[1:]}. {reach}" if result.reason else reach
 
 

@@ -27,7 +27,7 @@ def gate(result: Comparison) -> str | None:
     else:
         reason = _whether_shown_worse(result)
     scope = "overall, " if result.slices and not decision.worse_slices else ""
-    return f"{'PASSED' if decision.passed else 'FAILED'}: {scope}{reason}."
+    return f"{'PASSED' if decision.passed else 'FAILED'}: {scope}{reason}.{_but_without_the_unscored(result)}"
 
 
 def margin_findings(result: Comparison) -> Iterator[str]:
@@ -59,6 +59,17 @@ def is_past_margin(result: Comparison) -> bool:
     """Whether the estimated loss is already the margin or more, so that more tasks should only confirm it."""
     loss = result.delta if result.scale.lower_is_better else -result.delta
     return result.decision.margin is not None and loss >= result.decision.margin * (1 - 1e-9)
+
+
+def _but_without_the_unscored(result: Comparison) -> str:
+    """A pass that rests on tasks for which A has no score, as when tests were added, must say so at once."""
+    if not result.passed or not result.unscored or result.unscored.policy != "fail" or not result.unscored.drop:
+        return ""
+    sign = 1 if result.scale.lower_is_better else -1
+    loss = sign * (result.unscored.drop[1] - result.unscored.drop[0])
+    if loss <= max(sign * result.delta, 0) + 1e-12:
+        return ""
+    return f" But on the tasks that both have a score for, B is {numbers_of(result).difference(loss)} worse."
 
 
 def _of_a_plan(result: Comparison, stopping: Stopping) -> str:

@@ -21,9 +21,10 @@ def look_of_comparison(result: Comparison) -> str | None:
 
 def look_of_ranking(result: Ranking) -> str | None:
     """Say that the adjusted p-values allow for looks."""
-    if result.look is None:
+    if result.look in (None, 1):
         return None
-    return f"The latest of these was first seen at look {result.look} at the frozen test. The verdicts allow for that."
+    test = "these people" if result.units == "people" else "the frozen test"
+    return f"The newest was first seen at look {result.look} at {test}. The verdicts allow for that."
 
 
 def looks_table(records: Sequence[Look]) -> TextTable | None:

@@ -27,7 +27,7 @@ def summary_blocks(summary: Summary) -> Iterator[Block]:
     yield from issues_table(summary.issues, summary.issue_series)
     if summary.partitions:
         yield _partitions(summary)
-    yield paragraph(summary.target.interpretation if summary.target else None, *summary.notes)
+    yield paragraph(summary.target.in_words if summary.target else None, *summary.notes)
 
 
 def metrics_blocks(
@@ -60,7 +60,7 @@ def metrics_blocks(
         yield paragraph(*trends(agreement))
         if agreement.nights is not None:
             yield nights_missed(agreement)
-    yield paragraph(SIMULATED if metrics.simulated else None, metrics.target.interpretation)
+    yield paragraph(SIMULATED if metrics.simulated else None, metrics.target.in_words)
 
 
 def nights_missed(agreement: Agreement) -> str:

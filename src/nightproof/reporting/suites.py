@@ -111,7 +111,7 @@ def adjustment(result: Comparison) -> str:
     families = [counted(len(result.slices), "cell") + " of the slices"] if result.slices else []
     families += [counted(len(result.metrics), "metric")] if len(result.metrics) > 1 else []
     return (
-        f"But for the first row, p is adjusted by Holm's method, over the {' and over the '.join(families)}. "
+        f"Except in the first row, p is adjusted by Holm's method, over the {' and over the '.join(families)}. "
         "Each interval is at the level at which its row was tested."
     )
 

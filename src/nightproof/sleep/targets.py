@@ -13,6 +13,11 @@ class Target(Record, frozen=True):
     definition: dict[str, str] | None = None
 
     @property
+    def in_words(self) -> str:
+        """What it means, for a reader. Recorded labels may be stages, which the stored classes do not say."""
+        return self.interpretation if self.nightly else "The reference is the labels that were supplied, unchecked."
+
+    @property
     def nightly(self) -> bool:
         """Whether class 1 is a night's annotated period, rather than recorded sleep."""
         return self.kind == ANNOTATED.kind

@@ -1,6 +1,6 @@
 """Apply a detector to new recordings, and write a row for each night."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from operator import call
@@ -40,6 +40,8 @@ from nightproof.study.bundles import OpenBundle
 from nightproof.study.cohort import SeriesLoader, require_clocks, series_loaders, what_was_read
 from nightproof.study.summary import noted
 from nightproof.workers import Workers
+
+_MUCH_SLEEP_MINUTES = 120
 
 
 class Nights(Record, frozen=True, kw_only=True):
@@ -192,6 +194,13 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
     )
 
 
+def _notes_on_one_diary(nights: Sequence[Night], unusable: int) -> Iterator[str]:
+    if unusable:
+        yield "Some of its diary's nights lack a time or lie outside the recording, and were not used."
+    if cut := [night.night_of for night in nights if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]:
+        yield f"Two hours or more of sleep lie outside the diary's times on {', '.join(cut[:5])}. Check them."
+
+
 def _notes_on_the_diary(
     search: Search, diary: Annotations, results: Mapping[str, _Detected], strangers: Sequence[str]
 ) -> list[str]:
@@ -201,6 +210,8 @@ def _notes_on_the_diary(
         raise InputError(f"{search.diary} has no whole night within these recordings. Check its ids and dates.")
     if strangers:
         notes.append(f"The diary's rows for {some(strangers)} have no recording, and are ignored.")
+    if lacking := [id_ for id_, result in results.items() if not result.issues.get("guided_nights")]:
+        notes.append(f"The diary has no night for {some(lacking)}, whose nights were found from movement alone.")
     if not diary.is_time_in_bed:
         notes.append("There is no sleep latency, as no column of the diary says when people went to bed.")
     return notes
@@ -233,6 +244,8 @@ class _Detect:
             issues |= {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
         wear = Wear.of(series)
         found = find_nights(series, wear, detector, guide)
+        if self.diary is not None:
+            notes += tuple(_notes_on_one_diary(found.nights, issues["unusable_diary_rows"]))
         if self.scratch is not None:
             epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
             with (

@@ -89,7 +89,7 @@ def units_of(
         cautions=tuple(cautions),
         out_of_fold=frozenset(at for at, run in enumerate(runs) if run.is_cross_validated),
         simulated=runs[0].tallies.simulated,
-        meaning=first.target.interpretation,
+        meaning=first.target.in_words,
         metrics=pooled,
         draws=max(len(grouped[0].names), sum(costs)),
     )

@@ -155,7 +155,7 @@ def _is_finished(job: Job) -> bool:
     is_same_built_in = name_of(kind) is not None and name_of(kind) == name_of(record.origin.detector.get("kind"))
     is_same = is_same_built_in or (kind != "python" and record.origin.without_defaults() == job.origin)
     if not is_same or record.index_sha256 != job.folder.index(job.partition).sha256:
-        raise InputError(f"{job.path} already exists, and nothing is overwritten. Choose another --name.")
+        raise InputError(f"{job.path} already exists, and is never overwritten. Choose another --name or --output.")
     clear_drafts(job.path)
     return True
 

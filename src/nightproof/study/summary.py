@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from nightproof.errors import counted, some
 from nightproof.files.evidence import Record
-from nightproof.protocol.splitting import USUAL_FOLDS
 from nightproof.sleep.counts import Counts
 from nightproof.sleep.detectors.builtin import misfit, names_for
 from nightproof.sleep.series import Layout
@@ -108,7 +107,7 @@ def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
             "saw them. They take in the validation people, so any tuning there flatters a model in them."
         )
     elif audit and lead == "test" and tested < _ENOUGH_TO_TEST:
-        yield f"The test partition has only {tested} people. To score everyone, freeze with --folds {USUAL_FOLDS}."
+        yield f"The test partition has only {tested} people. To score everyone, use --partition folds."
     for name, partition in frozen.protocol.partitions.items():
         if not partition.subjects:
             continue

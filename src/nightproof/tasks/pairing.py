@@ -41,6 +41,8 @@ def task_ids(conditions: Sequence[Outcomes], manifest: list[str] | None, *, allo
     if faults:
         strict = all(outcomes.strict for outcomes in conditions) or allow_absent
         hint = "" if strict else " To compare all the same, choose --unscored fail or --unscored drop."
+        if hint and len(conditions) == 2 and set(conditions[0].ids) < set(conditions[1].ids):
+            hint = " If those tasks are new, add --unscored drop to compare the others. --unscored fail would favour B."
         raise InputError(f"the task ids differ: {'; '.join(faults[:6])}.{hint}")
     return every
 

@@ -148,8 +148,9 @@ def judged(
     if open_ones := [lineup for lineup in lineups if lineup.unscored is None and lineup.lost]:
         dropped = judge([lineup.unscored or "drop" for lineup in lineups])
         if outcome(dropped) != outcome(result) or (lineups[0] in open_ones and lineups[0].order_turns()):
+            what = "the answer" if outcome(dropped) != outcome(result) else "which side is ahead"
             raise InputError(
-                f"{open_ones[0].lost}, and the answer depends on them, so choose. "
+                f"{open_ones[0].lost}, and {what} depends on them, so choose. "
                 f"With --unscored fail: {say(result)} With --unscored drop: {say(dropped)}"
             )
     return result

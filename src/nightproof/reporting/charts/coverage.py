@@ -29,7 +29,7 @@ def coverage_chart(counts: Counts, target: Target, context: int) -> Strips:
         title="The whole cohort",
         caption=f"An epoch is scored when {whole} has labels and sensor data: "
         f"{counts.retained_contexts:,} of {counts.complete_contexts:,} {unit} are scored, "
-        f"{counts.nonfinite_sensor_contexts:,} lack sensor data, and {unlabelled:,} lack only a label.",
+        f"{counts.nonfinite_sensor_contexts:,} lack sensor data, and {unlabelled:,} have data but no label.",
         x=Axis(0, 1, [(quarter / 4, f"{25 * quarter}%") for quarter in range(5)]),
         rows=rows,
         legend=[inside, outside, unknown, *(key for key in (missing, tail) if lost[key])],

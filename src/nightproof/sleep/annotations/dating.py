@@ -70,7 +70,8 @@ def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
     rows.refuse_any(
         follows & (end - start > _HOUR * _LONGEST_UNDATED_HOURS),
         "wakeup",
-        f"is over {_LONGEST_UNDATED_HOURS} hours after its onset. Use the 24-hour clock, or AM and PM.",
+        f"is over {_LONGEST_UNDATED_HOURS} hours after its onset. "
+        "Check both times, and use the 24-hour clock, or AM and PM.",
     )
     is_backwards = (end < start) & (onset.offset == wakeup.offset)
     if is_backwards.sum() > max(2, len(rows) / 4):

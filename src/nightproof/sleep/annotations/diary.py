@@ -147,7 +147,7 @@ def _how_read(table: Table, rows: Rows, meaning: str | None) -> str:
     if "night number" in rows:
         return f"{how}, the first on the evening of the day that each recording began"
     if meaning is not None and "bedtime on the date" in rows:
-        return f"{how}, with {quoted(rows.names['date'])} as that of {quoted(rows.names['bedtime on the date'])}"
+        return f"{how}, where {quoted(rows.names['date'])} is the date of {quoted(rows.names['bedtime on the date'])}"
     if meaning is not None:
         return f"{how}, with {quoted(rows.names['date'])} as {_MEANINGS[meaning]}"
     if dates := [rows.names[role] for role in ("onset date", "wakeup date") if role in rows]:

@@ -57,7 +57,9 @@ def read_sheets(
         if "id" not in table:
             table.constants["id"] = name or table.path.name
         series, how = read(table)
-        whose = f"for each {quoted(table.matches['id'][0])}" if "id" in table.matches else "for the id in its name"
+        whose = (
+            f"for each {quoted(table.matches['id'][0])}" if "id" in table.matches else "under the id in its file's name"
+        )
         names[f"{whose}, {how}"].append(name)
         for id_, part in series.items():
             parts[id_].append(part)

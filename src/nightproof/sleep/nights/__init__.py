@@ -27,6 +27,7 @@ def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | No
     looks_asleep = detector.looks_asleep(series) & series.present[steps] & ~wear.nonwear[steps]
     asleep, diary = looks_asleep & (probability >= 0.5), guide.by_day(wear) if guide else {}
     guided = detector.guided(series, as_spans(list(diary.values())), looks_asleep)
+    unguided = periods
     periods = with_unguided(guided, periods[~np.isin(wear.day_of(periods[:, 0]), list(diary))])
     asleep = np.where(covered(guided, steps), looks_asleep, asleep)
     sleeper = Sleeper(
@@ -35,6 +36,7 @@ def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | No
         looks_asleep=looks_asleep,
         asleep=asleep,
         diary=diary,
+        unguided=unguided,
         diary_has_bedtimes=bool(guide and guide.is_time_in_bed),
     )
     return Found(sleeper.nights(periods), asleep)

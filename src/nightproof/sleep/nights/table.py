@@ -55,6 +55,8 @@ class Sleeper:
     asleep: NDArray[np.bool_]
     diary: Mapping[int, Span]
     diary_has_bedtimes: bool
+    unguided: Spans
+    """The periods that the detector finds without any diary. They show where a mistyped one has cut a night short."""
 
     def nights(self, periods: Spans) -> list[Night]:
         """A row for every day."""
@@ -103,7 +105,10 @@ class Sleeper:
         is_unknown = self._judge.missing[onset:wakeup] | self.wear.nonwear[onset:wakeup]
         known, asleep = wakeup - onset - int(is_unknown.sum()), self.asleep[frames]
         sleep = min(stride * int(asleep.sum()), known)
-        before, after = self._frames(hours[0], min(onset, hours[1])), self._frames(max(wakeup, hours[0]), hours[1])
+        overlapping = self.unguided[(self.unguided[:, 0] < wakeup) & (self.unguided[:, 1] > onset)]
+        first, last = overlapping.min(initial=hours[0]), overlapping.max(initial=hours[1])
+        before = self._frames(first if first < min(onset, hours[0]) else hours[0], min(onset, hours[1]))
+        after = self._frames(max(wakeup, hours[0]), last if last > max(wakeup, hours[1]) else hours[1])
         outside = stride * int(self.looks_asleep[before].sum() + self.looks_asleep[after].sum())
         if outside > sleep:
             return msgspec.structs.replace(night, problem=FRAGMENT)

@@ -128,7 +128,7 @@ def in_words(opened: RecordingTable, names: Mapping[str, str], reading: Reading)
     if further := [name for role, name in shown.items() if role.startswith(_CHANNEL)]:
         parts.append(f"further channels from {' and '.join(further)}")
     if DEVICE_SLEEP in shown:
-        parts.append("the device's own scoring")
+        parts.append("with its own scoring, which the detector named device reads")
     return ", ".join(parts) + (f", and labels from {shown['labels']}" if "labels" in shown else "")
 
 
