@@ -129,3 +129,16 @@ def test_a_file_for_each_benchmark_is_a_slice(suite, tmp_path):
         for benchmark, rows in side.groupby("benchmark"):
             rows[["id", "correct"]].to_csv(tmp_path / name / f"{benchmark}.csv", index=False)
     assert nightproof.compare(tmp_path / "a", tmp_path / "b", id_column="file,id").decision.worse_slices == ("safety",)
+
+
+def test_the_gate_on_slices_does_not_wear_out_on_a_frozen_test(tmp_path):
+    ids = [f"t{n}" for n in range(400)]
+    nightproof.split(manifest=ids, output=tmp_path / "frozen", shares=(0, 0, 100))
+    flags = {"frozen": tmp_path / "frozen", "partition": "test", "by": {id_: int(id_[1:]) < 40 for id_ in ids}}
+    main = dict.fromkeys(ids, 0)
+    for passing in range(40, 47):
+        branch = {id_: int(n < passing) for n, id_ in enumerate(ids)}
+        nightproof.compare(main, branch, **flags)
+        main = branch
+    branch = {id_: int(n >= 30) for n, id_ in enumerate(ids)}
+    assert nightproof.compare(main, branch, fail_if="worse", **flags).decision.worse_slices == ("True",)

@@ -324,3 +324,14 @@ def test_subgroups_are_a_column_of_the_frozen_groups(epochs, tmp_path):
     assert result.delta == pytest.approx(np.mean([cell.delta for cell in result.slices]))
     assert "Name" not in (tmp_path / "study/subgroups.json").read_text()
     assert nightproof.verify(study).ok
+
+
+def test_a_bout_that_ends_days_later_is_refused(tmp_path):
+    bout = pd.DataFrame({"id": ["p1"], "startDate": "2024-03-01 23:00", "endDate": "2024-03-03 01:00", "stage": "N2"})
+    with pytest.raises(InputError, match="within a day"):
+        nightproof.freeze(saved(bout, tmp_path / "psg.csv"), tmp_path / "study", labels="stage")
+
+
+def test_runs_are_ranked_under_the_names_that_they_are_given(epochs, tmp_path):
+    runs = run(saved(epochs, tmp_path / "e.csv"), tmp_path, "model", "ring").study.runs("all")
+    assert [place.name for place in nightproof.rank({"x": runs["ring"], "y": runs["model"]}).conditions] == ["y", "x"]

@@ -121,3 +121,29 @@ def test_columns_that_would_give_a_wrong_figure_are_refused(metric, columns, mes
 def test_winners_beside_a_column_of_swaps_are_refused():
     with pytest.raises(InputError, match="a model or a place"):
         nightproof.compare(pd.DataFrame({"id": range(4), "winner": list("ABAB"), "swapped": [0, 1, 0, 1]}))
+
+
+def test_long_documents_are_scored_whole(tmp_path):
+    random = np.random.default_rng(0)
+    words = random.choice(WORDS, (3, 3000))
+    outputs = [" ".join(each[random.random(3000) < 0.8]) for each in words]
+    table = pd.DataFrame({"id": list("abc"), "reference": list(map(" ".join, words)), "hypothesis": outputs})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    table.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    table.to_excel(tmp_path / "a.xlsx", index=False)
+    table.to_parquet(tmp_path / "a.parquet")
+    for source in table, *tmp_path.iterdir():
+        for metric in ("wer", "bleu"):
+            expected = PEERS[metric](table.reference, table.hypothesis)
+            assert nightproof.compare(source, aa=True, metric=metric).rate_a == pytest.approx(expected), source
+
+
+def test_predictions_beside_an_error_stand_and_repeats_are_refused():
+    a, b = simulated("macro_f1", 40, np.random.default_rng(0))
+    result = nightproof.compare(a, b.assign(error=["timeout"] + [None] * 39), metric="macro_f1")
+    assert (result.rate_b, "unscored" in str(result)) == (
+        pytest.approx(PEERS["macro_f1"](b.label, b.prediction)),
+        False,
+    )
+    with pytest.raises(InputError, match="one prediction for each task"):
+        nightproof.compare([a, b], aa=True, metric="macro_f1", as_repeats=True)

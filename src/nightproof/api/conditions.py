@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from nightproof.api.entry import PathLike, located
 from nightproof.api.metrics import Wanted
 from nightproof.comparison.ranking import MAX_CONDITIONS
@@ -90,7 +92,8 @@ class Reader:
         """Read runs or outcomes, by each metric. A value from Python has no name, so it takes the one given."""
         sources = list(map(only_shard, sources))
         if runs := [source for source in sources if isinstance(source, str | os.PathLike) and is_run(source)]:
-            return self._read_runs(runs, len(sources))
+            measured = self._read_runs(runs, len(sources))
+            return [_renamed(each, names) for each in measured] if rename else measured
         if len(sizes := {len(source) for source in sources if is_by_position(source)}) > 1:
             raise InputError(f"lists are paired by order, and these have {some(sorted(sizes))} scores. Give them ids.")
         given = [name if rename or not is_path(source) else None for name, source in zip(names, sources, strict=False)]
@@ -175,6 +178,13 @@ def conditions_in(frame: Any, selector: Selector) -> dict[str, Source]:
     if hasattr(frame, "iloc") and all(kind.kind in "biuf" for kind in frame.dtypes) and not has_ids:
         return dict(frame.items())
     return {name: Within(frame, name) for name in selector.conditions(frame)}
+
+
+def _renamed(measured: Measured, names: Sequence[str]) -> Measured:
+    conditions = [
+        msgspec.structs.replace(each, name=name) for each, name in zip(measured.whole.conditions, names, strict=True)
+    ]
+    return measured._replace(whole=replace(measured.whole, conditions=conditions))
 
 
 def _said_of(metric: Wanted) -> dict[str, Any]:

@@ -159,4 +159,6 @@ def _opened(study: PathLike, data: PathLike | None, pool: Workers) -> Study:
     """A study that is open already keeps its own workers and recordings, unless others are given."""
     if isinstance(study, Study) and data is None and pool == Workers():
         return study
+    if isinstance(study, Study):
+        data, pool = data or study.folder.cohort, study.folder.workers if pool == Workers() else pool
     return Study(study, data=data, workers=pool.workers, scheduler=pool.scheduler, executor=pool.executor)

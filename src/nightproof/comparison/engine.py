@@ -19,7 +19,7 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     test, alpha = units.test(a, b), settings.alpha
     allowance = in_a_pair(units.conditions[a], units.conditions[b], b_leads=units.b_leads(a, b))
     level, at_whole_alpha = alpha * allowance.share, Interval(*test.interval(alpha))
-    verdict = verdict_of(units, a, b, significant=allowance.may_claim and test.p_value < level)
+    verdict = verdict_of(units, a, b, significant=allowance.admits(test.p_value, alpha))
     is_b_shown_worse = verdict_of(units, a, b, significant=test.p_value < alpha) == "a_better"
     each = paired.differences(units.each(a), units.each(b))
     gains = units.directions(a, b) * (-1 if units.scale.lower_is_better else 1)

@@ -4,7 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from nightproof.comparison.results import Condition
+from nightproof.stats.holm import holm
 
 LAST_LOOK = 5
 """Tweaks that were kept because their test score rose are not allowed for, and after more looks they add up."""
@@ -16,6 +20,21 @@ class Allowance(NamedTuple):
 
     share: float = 1.0
     may_claim: bool = True
+
+    def admits(self, p_value: float, alpha: float) -> bool:
+        """Whether one test on its own makes the claim."""
+        return self.may_claim and p_value < alpha * self.share
+
+
+def adjusted(
+    p_values: Sequence[float], allowances: Sequence[Allowance], alpha: float, among: ArrayLike = True
+) -> tuple[list[float], list[float]]:
+    """The p-values adjusted for looks, and by Holm's method `among` some of them; and the level of each."""
+    shares, family = np.array([each.share for each in allowances], float), np.broadcast_to(among, len(allowances))
+    found = np.where([each.may_claim for each in allowances], np.minimum(np.divide(p_values, shares), 1), 1.0)
+    levels = np.full(len(found), alpha)
+    found[family], levels[family] = holm(found[family], alpha)
+    return found.tolist(), (levels * shares).tolist()
 
 
 def look_of(*conditions: Condition) -> int | None:

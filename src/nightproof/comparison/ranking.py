@@ -5,11 +5,10 @@ from itertools import combinations
 import numpy as np
 
 from nightproof.comparison.engine import verdict_of
-from nightproof.comparison.levels import WORN_OUT, in_a_ranking, look_of
+from nightproof.comparison.levels import WORN_OUT, adjusted, in_a_ranking, look_of
 from nightproof.comparison.results import Interval, Pair, Place, Ranking
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError, quoted
-from nightproof.stats.holm import holm
 from nightproof.stats.jackknife import defined
 from nightproof.stats.paired import sign_floor, units_needed
 
@@ -29,10 +28,7 @@ def rank(units: Units, alpha: float) -> Ranking:
     # A descriptive pair can make no claim, and so takes nothing from those that can.
     can_claim = np.array([verdict_of(units, a, b, significant=False) != "descriptive" for a, b in sides], bool)
     allowances = [in_a_ranking(units.conditions[b], units.conditions[a], units.conditions) for a, b in sides]
-    shares = np.array([allowance.share for allowance in allowances], float)
-    adjusted, levels = np.array([test.p_value for test in tests], float), np.full(len(tests), alpha)
-    adjusted = np.where([allowance.may_claim for allowance in allowances], np.minimum(adjusted / shares, 1), 1)
-    adjusted[can_claim], levels[can_claim] = holm(adjusted[can_claim], alpha)
+    p_values, levels = adjusted([test.p_value for test in tests], allowances, alpha, among=can_claim)
     pairs = tuple(
         Pair(
             a=names[a],
@@ -46,7 +42,7 @@ def rank(units: Units, alpha: float) -> Ranking:
             method=test.method,
             widened=test.is_widened(level),
         )
-        for (a, b), test, p, level in zip(sides, tests, adjusted.tolist(), (levels * shares).tolist(), strict=True)
+        for (a, b), test, p, level in zip(sides, tests, p_values, levels, strict=True)
     )
     tied = {frozenset((pair.a, pair.b)) for pair in pairs if pair.verdict == "inconclusive"}
 

@@ -5,17 +5,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from nightproof.comparison import engine
 from nightproof.comparison.gates import as_losses
-from nightproof.comparison.levels import in_a_pair
+from nightproof.comparison.levels import Allowance, adjusted, in_a_pair
 from nightproof.comparison.macro import Macro
 from nightproof.comparison.results import Average, Cell, Comparison, Interval
 from nightproof.comparison.settings import Settings
 from nightproof.comparison.units import Tasks, Units
 from nightproof.errors import InputError, some
-from nightproof.stats.holm import holm
 from nightproof.stats.jackknife import defined
 
 MAX_SLICES = 1_000
@@ -96,11 +94,12 @@ def compare(metrics: Sequence[Measured], settings: Settings) -> Comparison:
 def _cells(claims: Sequence[_Claim], alpha: float) -> list[Cell]:
     """Test each, with Holm's adjustment for them all."""
     tests = [claim.units.test(0, 1) for claim in claims]
-    allowances = [in_a_pair(*claim.units.conditions[:2], b_leads=claim.units.b_leads(0, 1)) for claim in claims]
-    shares = np.array([allowance.share for allowance in allowances], float)
-    p_values = np.array([test.p_value for test in tests], float)
-    may_claim = np.array([allowance.may_claim for allowance in allowances], bool)
-    adjusted, levels = holm(np.where(may_claim, np.minimum(p_values / shares, 1), 1), alpha)
+    # Looks limit only the claim that B is better. A finding of harm has the whole alpha, so that no gate wears out.
+    allowances = [
+        in_a_pair(*claim.units.conditions[:2], b_leads=True) if claim.units.b_leads(0, 1) else Allowance()
+        for claim in claims
+    ]
+    p_values, levels = adjusted([test.p_value for test in tests], allowances, alpha)
     return [
         Cell(
             name=claim.name,
@@ -118,7 +117,7 @@ def _cells(claims: Sequence[_Claim], alpha: float) -> list[Cell]:
             widened=test.is_widened(level),
             scale=claim.units.scale,
         )
-        for claim, test, p, level in zip(claims, tests, adjusted.tolist(), (levels * shares).tolist(), strict=True)
+        for claim, test, p, level in zip(claims, tests, p_values, levels, strict=True)
     ]
 
 
@@ -134,5 +133,5 @@ def _other_average(metric: Measured, used: str, result: Comparison) -> Average |
     name = "pooled" if used == "macro" else "macro"
     units = metric.overall(name)
     allowance = in_a_pair(*units.conditions[:2], b_leads=units.b_leads(0, 1))
-    is_significant = allowance.may_claim and units.test(0, 1).p_value < result.alpha * allowance.share
+    is_significant = allowance.admits(units.test(0, 1).p_value, result.alpha)
     return Average(name, units.delta(0, 1), engine.verdict_of(units, 0, 1, significant=is_significant))

@@ -11,21 +11,20 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows
 from nightproof.protocol.spelling import refuse_misspelt
-from nightproof.sleep.naming import full_id, short_id, stem_of
+from nightproof.sleep.naming import VALID_ID, full_id, short_id, stem_of
 
 T = TypeVar("T")
 ID_COLUMNS = (
     *("series_id", "series", "recording_id", "recording", "subject_id", "subject"),
     *("participant_id", "participant", "patient_id", "patient", "person_id", "person", "pid", "id"),
 )
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 
 
 def check_names(names: Iterable[str], what: str, where: object, advice: str = "Use") -> None:
     """Refuse names that cannot name a file on every system, or that would name the same one."""
     seen: dict[str, str] = {}
     for name in names:
-        if not isinstance(name, str) or not _NAME.fullmatch(name):
+        if not isinstance(name, str) or not VALID_ID.fullmatch(name):
             raise InputError(
                 f"{where}: {quoted(name)} cannot be a {what}, which names a file. "
                 f"{advice} up to 128 letters, digits, _ and -, beginning with a letter or digit."

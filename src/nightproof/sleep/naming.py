@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from nightproof.files.hashing import sha256
 
+VALID_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 _SUFFIXES = re.compile(
     r"(?i)(\.(gt3x|agd|awd|mtn|edf|cwa|bin|csv|tsv|txt|RData|parquet|xlsx?|ods|jsonl?|ndjson|gz|bz2|xz|zst))+$"
 )
@@ -41,7 +42,7 @@ def short_id(name: str) -> str:
 
 def full_id(name: str) -> str:
     """The whole name, with `_` for each run of characters that an id may not have."""
-    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}", stem := stem_of(name)):
+    if VALID_ID.fullmatch(stem := stem_of(name)):
         return stem
     letters = "".join(letter for letter in unicodedata.normalize("NFKD", stem) if not unicodedata.combining(letter))
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", letters).strip("_-")

@@ -16,12 +16,13 @@ from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, candidate
 from nightproof.sleep.annotations.diary import read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments, timestamps
-from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, USUAL_EPOCH_SECONDS, stage_codes
+from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, USUAL_EPOCH_SECONDS
 from nightproof.sleep.detectors.protocol import Event
-from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series, recording_named
+from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.replays import ROW, Periods, Probabilities, Replay, Stages, Submission
 from nightproof.sleep.series import Clock
+from nightproof.sleep.stage_codes import stage_codes
 from nightproof.sleep.stages import SLEEP, UNSCORED, as_key, code_of, sleep_or_wake
 
 _ROLES = {
@@ -148,7 +149,7 @@ def _probabilities(
     reader = TimeReader(table, placing, reading.date_format)
     replays, named = {id_: Probabilities(scratch / f"rows-{id_}") for id_ in ids}, set[str]()
     for rows in table.batches("id", *placing, "probability", "prediction"):
-        values, series = rows.numbers(role), {recording_named(id_, cohort): at for id_, at in by_series(rows)}
+        values, series = rows.numbers(role), by_recording(dict(by_series(rows)), cohort, table.path)
         if "probability" in rows and "prediction" in rows:
             _check_agreement(rows, values)
         named |= series.keys()

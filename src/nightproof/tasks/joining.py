@@ -10,7 +10,7 @@ import numpy as np
 from nightproof.errors import InputError, counted, quoted, some
 from nightproof.tasks.ids import check_ids
 from nightproof.tasks.outcomes import BY_TASK, Outcomes, Questions
-from nightproof.tasks.questions import aligned
+from nightproof.tasks.pairing import by_question
 
 
 def joined(shards: Sequence[Outcomes], *, as_repeats: bool = False, are_benchmarks: bool = False) -> Outcomes:
@@ -20,7 +20,7 @@ def joined(shards: Sequence[Outcomes], *, as_repeats: bool = False, are_benchmar
         return first
     _check_kinds(shards, are_benchmarks=are_benchmarks)
     if as_repeats:
-        shards = [first, *(aligned(first, other, ids_were_named=False) for other in others)]
+        shards = by_question(shards, ids_were_named=False)
     else:
         _check_no_task_is_shared(shards)
     name, ids = f"{first.name} and {len(others):,} more", [id_ for shard in shards for id_ in shard.ids]
@@ -64,6 +64,8 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
     """Gather the scores of each task, in the order of the files."""
     if len({shard.sha256 for shard in shards}) < len(shards) and whole.format != "python":
         raise InputError(f"{whole.name}: two of the files are the very same, and so are no repeats. Leave one out.")
+    if whole.answers:
+        raise InputError(f"{whole.name}: {whole.metric.name} takes one prediction for each task. Give one run.")
     places: dict[str, int] = {}
     tasks = np.repeat([places.setdefault(id_, len(places)) for id_ in whole.ids], whole.repeats)
     order, repeats = np.argsort(tasks, kind="stable"), np.bincount(tasks)

@@ -22,7 +22,7 @@ def with_codes_unscored(outcomes: Outcomes, bounds: Sequence[float] | None) -> O
 
 def with_errors_unscored(outcomes: Outcomes, scoring: Scoring) -> Outcomes:
     """Beside an error, the worst score or an amount of 0 only stands in for a score. Any other was really recorded."""
-    if not outcomes.errored.any():
+    if outcomes.answers or not outcomes.errored.any():
         return outcomes
     values, scale = outcomes.values, scoring.scale
     is_placeholder = (values == scoring.worst) & (scale.high is not None) | (values < scale.low)

@@ -70,11 +70,11 @@ def value_of(given: Any, hints: Hints) -> Value:
     if isinstance(given, Mapping) and not _are_columns(given):
         return _of_mapping(native.unwrapped(dict(given), hints.manifest), "")
     if isinstance(given, Mapping) or is_frame(given) or _are_records(given):
-        return _of_frame(given)
+        return _of_frame(given, hints)
     name = str(getattr(given, "name", None) or "")
     if hasattr(given, "iloc"):
         if not given.index.is_unique or given.index.nlevels > 1:
-            return _of_frame(given.to_frame(name or "score"))
+            return _of_frame(given.to_frame(name or "score"), hints)
         return _of_mapping(dict(zip(given.index.tolist(), given.tolist(), strict=True)), name)
     if not is_by_position(given):
         raise InputError(
@@ -139,12 +139,11 @@ def _score(id_: str, score: Any) -> float:
     return score  # type: ignore[no-any-return]
 
 
-def _of_frame(frame: Any) -> Value:
+def _of_frame(frame: Any, hints: Hints) -> Value:
     import pyarrow as pa  # Only a table pays for PyArrow.
 
     from nightproof.files.tables.in_memory import InMemoryTable
-    from nightproof.tasks.readers.candidates import USUAL_NAMES
-    from nightproof.tasks.readers.table import long_table
+    from nightproof.tasks.readers.table import long_table, roles_for
 
     if isinstance(frame, list | tuple):
         columns = {name: [row.get(name) for row in frame] for name in dict.fromkeys(chain(*frame))}
@@ -162,7 +161,7 @@ def _of_frame(frame: Any) -> Value:
     cells = {str(name): _cells(column) for name, column in columns.items()}
     if not cells or not len(next(iter(cells.values()))):
         raise InputError("the data frame has no rows.")
-    table = long_table(InMemoryTable(Path("the data frame"), USUAL_NAMES, cells), may_count_rows=True)
+    table = long_table(InMemoryTable(Path("the data frame"), roles_for(hints), cells), may_count_rows=True)
     return Value(table, sha256(repr(pa.table(cells).to_pydict()).encode()))
 
 

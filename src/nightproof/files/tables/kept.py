@@ -1,7 +1,7 @@
 """Tables whose rows come as Python values, in one pass."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from nightproof.files.hashing import abridged
 from nightproof.files.names import UNSTORED
 from nightproof.files.tables.rows import Rows, flags
-from nightproof.files.tables.table import Batch, Roles, Table
+from nightproof.files.tables.table import WHOLE_TEXTS, Batch, Roles, Table
 
 _BATCH_ROWS = 1 << 15
 _SPREADSHEET_DAY_ONE = datetime(1900, 1, 1)  # noqa: DTZ001 (A spreadsheet has no zones.)
@@ -36,7 +36,8 @@ class KeptTable(Table):
         above: str = "",
         title: str = "",
     ) -> None:
-        texts = ((number, {at: _text(cell) for at, cell in cells.items()}) for number, cells in rows)
+        kept = _whole if WHOLE_TEXTS in roles else abridged
+        texts = ((number, {at: _text(cell, kept) for at, cell in cells.items()}) for number, cells in rows)
         self._kept: list[tuple[dict[int, pa.Array], np.ndarray]] = []
         while batch := list(islice(texts, _BATCH_ROWS)):
             filled = set[int]().union(*(cells for _, cells in batch))
@@ -56,9 +57,13 @@ class KeptTable(Table):
             yield [columns.get(at, blank) for at in positions], numbers
 
 
-def _text(cell: object) -> str:
+def _whole(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _text(cell: object, kept: Callable[[str], str]) -> str:
     if isinstance(cell, str):
-        return abridged(cell.strip())
+        return kept(cell.strip())
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if isinstance(cell, int | float):
@@ -72,6 +77,6 @@ def _text(cell: object) -> str:
     if isinstance(cell, date | time):
         return cell.isoformat()
     try:
-        return "" if cell is None else abridged(json.dumps(cell, default=str))
+        return "" if cell is None else kept(json.dumps(cell, default=str))
     except RecursionError:
         return "(nested too deeply)"

@@ -34,7 +34,7 @@ class ParquetTable(Table):
         firsts = np.unique(self._first_rows[:-1] // _PART_ROWS, return_index=True)[1].tolist()
         return list(map(range, firsts, [*firsts[1:], self._metadata.num_row_groups]))
 
-    def _plain_positions(self) -> Iterable[int]:
+    def plain_positions(self) -> Iterable[int]:
         kinds = (column.type for column in self._columns)
         return [at for at, kind in enumerate(kinds) if not pa.types.is_nested(kind) and "binary" not in str(kind)]
 

@@ -21,6 +21,9 @@ Roles = Mapping[str, Sequence[str]]
 Batch = tuple[Sequence[pa.Array], np.ndarray]
 """The cells of some columns, and the numbers that a user would give their rows."""
 
+WHOLE_TEXTS = "whole texts"
+"""A role without columns. Where it is among the roles, long texts are not abridged."""
+
 BATCH_ROWS = 1 << 18
 
 
@@ -81,7 +84,7 @@ class Table(ABC):
 
     def has_rows(self) -> bool:
         """Whether anything stands under the header."""
-        positions = {str(position): position for position in self._plain_positions()}
+        positions = {str(position): position for position in self.plain_positions()}
         return any(self._batches({}, positions, None))
 
     def first_texts(self, name: str) -> list[str]:
@@ -90,22 +93,23 @@ class Table(ABC):
         return [] if first is None else first.distinct(name)[0][:20]
 
     def read_every_column(self) -> Rows:
-        """All the rows, with each column as a role of its own name. Long texts are abridged, to spare memory.
+        """All the rows, with each column as a role of its own name.
 
+        Long texts are abridged to spare memory, unless the roles ask for `WHOLE_TEXTS`.
         A column without a name is called `column 1`, by its place, and the second of one name `score (2)`.
         """
         positions: dict[str, int] = {}
-        for position in self._plain_positions():
+        for position in self.plain_positions():
             name = self.header[position] or f"column {position + 1}"
             positions[f"{name} ({position + 1})" if name in positions else name] = position
         batches = self._batches({name: name for name in positions}, positions, None)
-        return self._joined(rows.with_cells(_abridged) for rows in batches)
+        return self._joined(rows if WHOLE_TEXTS in self.roles else rows.with_cells(_abridged) for rows in batches)
 
     @abstractmethod
     def _read(self, positions: list[int], part: range | None) -> Iterator[Batch]:
         """Yield the columns at these positions of the header, in batches."""
 
-    def _plain_positions(self) -> Iterable[int]:
+    def plain_positions(self) -> Iterable[int]:
         """The columns that hold one value in each cell."""
         return range(len(self.header))
 

@@ -18,8 +18,8 @@ from nightproof.files.tables.times import TimeReader
 from nightproof.files.text import open_text
 from nightproof.sleep.actigraphs.export import Export, start_of
 from nightproof.sleep.annotations.moments import timestamps
-from nightproof.sleep.annotations.stage_columns import stage_codes
 from nightproof.sleep.series import DEVICE_SLEEP
+from nightproof.sleep.stage_codes import stage_codes
 from nightproof.sleep.stages import UNSCORED
 
 _HEADER_LINES = 10

@@ -138,9 +138,9 @@ def _latencies(rows: Rows) -> NDArray[np.float64]:
     """The seconds that each took to fall asleep. Without a latency, the onset is unknown."""
     if "latency" not in rows:
         return np.zeros(len(rows))
-    texts, codes = rows.distinct("latency")
+    texts = rows.text("latency").fill_null("").to_pylist()
     if any(":" in text for text in texts):
-        seconds = np.array(list(map(_seconds_on_a_clock, texts)))[codes]
+        seconds = np.array(list(map(_seconds_on_a_clock, texts)))
     else:
         words = set(re.findall("[a-z]+", rows.names["latency"].lower()))
         seconds = rows.numbers("latency") * next((unit for unit, names in _UNITS.items() if words & names), 60)

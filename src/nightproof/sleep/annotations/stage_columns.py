@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.errors import InputError, quoted, some
-from nightproof.files.names import simplified
 from nightproof.files.spellings import seconds_of_day
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.times import NO_OFFSET, TimeReader
@@ -19,7 +18,8 @@ from nightproof.sleep.annotations.preamble import Start, start_above
 from nightproof.sleep.ids import by_series
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS
-from nightproof.sleep.stages import Codes, as_key, code_of, is_a_stage, means_in_bed
+from nightproof.sleep.stage_codes import stage_codes
+from nightproof.sleep.stages import Codes, as_key, is_a_stage, means_in_bed
 
 HYPNOGRAM_ROLES = {
     "stage": (
@@ -188,7 +188,10 @@ def _timed(table: Table, rows: Rows, series: _Positions, reading: Reading, start
         ends, lasting = reader.read(rows, "end"), f"to its {quoted(rows.names['end'])}"
         seconds = ((ends.wall - ends.offset - times.wall + times.offset) % DAY_SECONDS).astype(float)
         is_backwards = ends.dated & (ends.wall - ends.offset < times.wall - times.offset)
-        rows.refuse_any(~ends.timed | is_backwards, "end", "must be a time after its row's start.")
+        is_days_later = ends.dated & times.dated & (ends.wall - times.wall >= DAY_SECONDS)
+        rows.refuse_any(
+            ~ends.timed | is_backwards | is_days_later, "end", "must be a time after its row's start, and within a day."
+        )
         rows.refuse_any(
             (ends.offset == NO_OFFSET) != (times.offset == NO_OFFSET), "end", "is not written as its start."
         )
@@ -245,23 +248,6 @@ def _on_their_own_dates(rows: Rows, wall: NDArray[np.int64], diary_date: str | N
             "or --diary-date wakeup if it is the morning's.",
         )
     return np.asarray(wall + DAY_SECONDS * (is_morning if diary_date == "night" else is_morning - 1))
-
-
-def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -> Codes:
-    """The codes of a column of stages, or of 1 (asleep) and 0. Any other number must be `named`."""
-    texts, positions = rows.distinct(role)
-    known = [code_of(text, named) for text in texts]
-    rows.refuse_any(
-        np.array([code is None for code in known])[positions],
-        role,
-        "is no known stage. Tools number their stages differently, so name each code with --stages, as in "
-        "0=wake,1=light,2=deep,3=rem. Or write W, N1, N2, N3 and REM; or 1 (asleep) and 0.",
-    )
-    codes = np.array(known, np.int8)
-    if simplified(rows.names[role]) in ("wake", "awake", "iswake", "isawake") and not named:
-        is_flag = np.array([bool(re.fullmatch(r"(?i)[01]([.,]0*)?|true|false", text)) for text in texts], bool)
-        codes[is_flag] = 1 - codes[is_flag]
-    return np.asarray(codes[positions])
 
 
 def _seconds_per_unit(rows: Rows) -> int:

@@ -36,7 +36,7 @@ def unfolded(table: Table) -> Table | None:
 
     def nights() -> Iterator[tuple[int, dict[int, object]]]:
         rows = table.read_every_column()
-        columns = [rows.strings(name) for name in rows.cells]
+        columns = dict(zip(table.plain_positions(), map(rows.strings, rows.cells), strict=True))
         ids = columns[table.header.index(header[0])]
         for row, number in enumerate(rows.row_numbers.tolist()):
             for night, (onset, wakeup) in enumerate(zip(onsets, wakeups[is_by_day:], strict=False)):

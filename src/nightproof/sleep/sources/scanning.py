@@ -21,12 +21,12 @@ from nightproof.files.tables.times import NO_OFFSET, TimeReader
 from nightproof.files.zones import zone_named
 from nightproof.sleep import devices
 from nightproof.sleep.annotations.moments import timestamps
-from nightproof.sleep.annotations.stage_columns import stage_codes
 from nightproof.sleep.device_clocks import offset_when_set
 from nightproof.sleep.ids import check_names, series_codes
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_SECONDS, Channels
 from nightproof.sleep.sources.columns import channels_of, in_words, marked_nonwear, open_recording
+from nightproof.sleep.stage_codes import stage_codes
 
 NO_STEP = -1
 STRETCH = np.dtype([(name, "i8") for name in ("wall", "offset", "step", "row", "count", "seconds", "nonwear")])

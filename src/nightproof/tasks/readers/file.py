@@ -25,6 +25,8 @@ class Hints(NamedTuple):
     manifest: Collection[str] | None = None
     records: str | None = None
     named: Sequence[str] = ()
+    needs_texts: bool = False
+    """Whether long texts are to be scored or shown, and not only told apart."""
     is_growing: bool = False
     """Whether its run may still be going on."""
 

@@ -8,20 +8,21 @@ import numpy as np
 import pyarrow as pa
 
 from nightproof.errors import InputError, counted
-from nightproof.files.tables import Rows, Table, open_tables
+from nightproof.files.tables import Roles, Rows, Table, open_tables
 from nightproof.files.tables.records import open_records_at
+from nightproof.files.tables.table import WHOLE_TEXTS
 from nightproof.tasks.long_table import Candidates, Column, Labels, LongTable, Transcript
 from nightproof.tasks.names import named
 from nightproof.tasks.readers import candidates, cells, winners
 from nightproof.tasks.readers.derived import derived_metrics
-from nightproof.tasks.readers.file import File
+from nightproof.tasks.readers.file import File, Hints
 
 _OUTPUTS = "output actual_output response completion model_output model_answer generation prediction hypothesis answer"
 
 
 def read(file: File) -> list[LongTable]:
     """Read every column of every sheet. Any of them may be a field, or a metric."""
-    roles = {**candidates.USUAL_NAMES, "named": file.hints.named}
+    roles = roles_for(file.hints)
     if file.hints.records is not None:
         return [long_table(open_records_at(file.path, roles, file.hints.records))]
     tables = open_tables(file.path, roles)
@@ -29,6 +30,11 @@ def read(file: File) -> list[LongTable]:
     if not with_rows:
         raise InputError(f"{file.path}: none of its sheets has rows under a header.")
     return [long_table(table) for table in with_rows]
+
+
+def roles_for(hints: Hints) -> Roles:
+    """The names by which a table's header is known, and whether its long texts are needed."""
+    return {**candidates.USUAL_NAMES, "named": hints.named} | ({WHOLE_TEXTS: ()} if hints.needs_texts else {})
 
 
 def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nightproof.errors import InputError, UnfinishedError, counted, printable, some
+from nightproof.tasks.corpus import METRICS
 from nightproof.tasks.growing import WholeLines
 from nightproof.tasks.joining import joined
 from nightproof.tasks.long_table import LongTable, StatedTotal
@@ -38,7 +39,10 @@ class Selector:
         is_growing: bool = False,
     ) -> None:
         self.choices, self.slices, self.is_first_metric = choices, slices, True
-        self._hints = Hints(choices.format, manifest, choices.records, [*choices.named, *other_metrics], is_growing)
+        named = [*choices.named, *other_metrics]
+        of_texts = [name for name, metric in METRICS.items() if metric.is_of_text]
+        needs_texts = bool(choices.show) or any(find(name, of_texts) for name in named)
+        self._hints = Hints(choices.format, manifest, choices.records, named, needs_texts, is_growing)
         self.is_growing = is_growing
         self._whole_lines = WholeLines() if is_growing else None
         self.unfinished: dict[Path, str] = {}
