@@ -16,10 +16,10 @@ from nightproof.comparison.units import Tasks
 from nightproof.errors import InputError
 from nightproof.protocol.lists import IdList
 from nightproof.protocol.stopping_plan import StoppingPlan
-from nightproof.tasks.lineup import Rules
+from nightproof.tasks.lineup import Lineup
+from nightproof.tasks.lining_up import Rules
 from nightproof.tasks.selecting import Choices
 from nightproof.tasks.sources import Source
-from nightproof.tasks.unscored import Lineup
 
 
 @verb

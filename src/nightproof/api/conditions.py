@@ -18,12 +18,12 @@ from nightproof.files.hashing import sha256
 from nightproof.protocol.lists import IdList
 from nightproof.protocol.looks import Ledger
 from nightproof.protocol.splitting import PARTITIONS
-from nightproof.tasks.lineup import Rules, line_up
+from nightproof.tasks.lineup import Lineup
+from nightproof.tasks.lining_up import Rules, line_up
 from nightproof.tasks.manifest import TaskList, read_manifest
 from nightproof.tasks.names import words_of
 from nightproof.tasks.selecting import Choices, Selector
 from nightproof.tasks.sources import Source
-from nightproof.tasks.unscored import Lineup
 from nightproof.tasks.values import Within, is_by_position, is_frame, is_path, only_shard
 
 

@@ -24,7 +24,7 @@ from nightproof.api.entry import (
 from nightproof.api.steps import labelled_source, simulate
 from nightproof.api.study import Report, Study
 from nightproof.errors import InputError, check_choice
-from nightproof.sleep.metrics.tallies import metric_named
+from nightproof.sleep.metrics.headlines import metric_named
 from nightproof.sleep.reading import Reading
 from nightproof.study import freezing
 from nightproof.study.auditing import names_a_file

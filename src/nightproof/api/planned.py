@@ -18,9 +18,9 @@ from nightproof.files.hashing import sha256
 from nightproof.protocol.stopping_plan import StoppingPlan
 from nightproof.stats.sequential import Design
 from nightproof.tasks.finished import arrived, blocking
+from nightproof.tasks.lineup import Lineup
 from nightproof.tasks.manifest import TaskList
 from nightproof.tasks.sources import Source
-from nightproof.tasks.unscored import Lineup
 from nightproof.tasks.values import is_path, only_shard, shards_of
 
 _MOST_NAMED = 1_000

@@ -24,7 +24,7 @@ from nightproof.protocol.lists import IdList
 from nightproof.protocol.stopping_plan import StoppingPlan, in_order
 from nightproof.stats.sequential import Design
 from nightproof.tasks.calling import Callee, call_all, event_loop
-from nightproof.tasks.lineup import Rules
+from nightproof.tasks.lining_up import Rules
 from nightproof.tasks.manifest import read_manifest
 from nightproof.tasks.selecting import Choices, Selector
 from nightproof.tasks.sources import Source, is_a_log

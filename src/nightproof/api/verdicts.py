@@ -21,7 +21,8 @@ from nightproof.reporting.rankings import leader, ranking_blocks, without_their_
 from nightproof.reporting.stopping import outlook_blocks
 from nightproof.reporting.suites import flagged
 from nightproof.tasks.examples import examples_of
-from nightproof.tasks.unscored import Lineup, judged
+from nightproof.tasks.lineup import Lineup
+from nightproof.tasks.unscored import judged
 
 if TYPE_CHECKING:
     import pyarrow

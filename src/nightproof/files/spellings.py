@@ -1,6 +1,7 @@
 """How people spell a date, a time of day and a UTC offset."""
 
 import re
+from collections.abc import Collection
 from datetime import date
 from functools import lru_cache
 
@@ -133,3 +134,14 @@ def _day(fields: dict[str, str]) -> int | None:
         return date(year, month, int(fields["d"])).toordinal() - _EPOCH if year in YEARS else None
     except (ValueError, OverflowError):
         return None
+
+
+def day_named(text: str, date_format: str | None, orders: Collection[str], where: object) -> int:
+    """The day since 1970 of a file's start. It is read in the user's order, or else in any of these that fits."""
+    days = readings(text)
+    asked = [date_order(date_format)] if date_format and date_order(date_format) in days else orders
+    days = {order: day for order, day in days.items() if order in asked} or days
+    if len(set(days.values())) > 1:
+        options = " or ".join(f"--date-format {order}" for order in days)
+        raise InputError(f"{where}: its start, {quoted(text)}, can be read in two ways. Add {options}.")
+    return next(iter(days.values()))

@@ -7,7 +7,8 @@ from nightproof.reporting.agreement import agreement_table, cells, trends
 from nightproof.reporting.blocks import Block, TextTable, as_markdown, paragraph
 from nightproof.reporting.words import OBSERVATIONS, REJECTIONS, SIMULATED, people, recordings
 from nightproof.sleep.metrics.agreement import Agreement
-from nightproof.sleep.metrics.tallies import HEADLINES, Metrics
+from nightproof.sleep.metrics.headlines import HEADLINES
+from nightproof.sleep.metrics.tallies import Metrics
 from nightproof.sleep.stages import written
 from nightproof.study.bundles import BundleRecord
 from nightproof.study.summary import Summary

@@ -11,8 +11,9 @@ from nightproof.comparison.units import People
 from nightproof.errors import InputError, counted, some
 from nightproof.files.hashing import sha256_of
 from nightproof.protocol.looks import Ledger
+from nightproof.sleep.metrics.headlines import HEADLINES, metric_named
 from nightproof.sleep.metrics.measures import MEASURES
-from nightproof.sleep.metrics.tallies import HEADLINES, Grouped, metric_named, shared_level
+from nightproof.sleep.metrics.tallies import Grouped, shared_level
 from nightproof.sleep.stages import Level, written
 from nightproof.study.folder import DEFAULT_METRIC, Manifest
 from nightproof.study.looking import WATCHED, look_again, seen_in

@@ -15,7 +15,7 @@ from nightproof.protocol.looks import Ledger
 from nightproof.protocol.splitting import EVERYONE
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.metrics.tallies import HEADLINES, metric_named
+from nightproof.sleep.metrics.headlines import HEADLINES, metric_named
 from nightproof.sleep.nonwear import find_nonwear
 from nightproof.sleep.series import Clock
 from nightproof.sleep.spans import Spans, as_spans, bridged, runs_of

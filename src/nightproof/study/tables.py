@@ -8,8 +8,8 @@ import numpy as np
 from nightproof.files.publishing import publishing
 from nightproof.files.tables.writing import write_table
 from nightproof.sleep.metrics.estimates import Estimate
+from nightproof.sleep.metrics.headlines import HEADLINES
 from nightproof.sleep.metrics.stages import OF_ONE_STAGE
-from nightproof.sleep.metrics.tallies import HEADLINES
 from nightproof.stats.jackknife import defined
 from nightproof.study.overview import Overview
 from nightproof.study.runs import StoredRun

@@ -8,10 +8,10 @@ import numpy as np
 
 from nightproof.errors import InputError, UnfinishedError, counted, some
 from nightproof.tasks import pairing
+from nightproof.tasks.lineup import Lineup
 from nightproof.tasks.outcomes import Outcomes
 from nightproof.tasks.selecting import Selector
 from nightproof.tasks.sources import Source
-from nightproof.tasks.unscored import Lineup
 
 _MOST_TRAILING = 2
 

@@ -1,193 +1,150 @@
-"""From sources to the tasks of a comparison: which tasks, in which groups, and on what scale."""
+"""Several conditions on the same tasks, and the units that they give to the engine."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from nightproof.comparison.results import Scale
-from nightproof.errors import InputError, check_choice, quoted, some
-from nightproof.files.hashing import sha256
-from nightproof.protocol.grouping import GroupsSource, read_grouping
-from nightproof.protocol.looks import Seen, Standing
-from nightproof.protocol.splitting import checked_groups
-from nightproof.tasks import pairing
-from nightproof.tasks.manifest import TaskList
-from nightproof.tasks.means import without_mean_row
-from nightproof.tasks.names import is_cost
-from nightproof.tasks.naming import told_apart
-from nightproof.tasks.outcomes import Outcomes
-from nightproof.tasks.placeholders import with_codes_unscored, with_errors_unscored
+from nightproof.comparison.corpus import Corpus, Counted
+from nightproof.comparison.results import Condition, Repeat, Unscored
+from nightproof.comparison.suite import Measured
+from nightproof.comparison.units import Tasks, TaskUnits
+from nightproof.errors import InputError, counted, some
+from nightproof.protocol.looks import Standing
+from nightproof.stats.jackknife import Floats
+from nightproof.stats.paired import differences
+from nightproof.tasks.corpus import METRICS
+from nightproof.tasks.outcomes import Answer, Outcomes
 from nightproof.tasks.reducing import Reducer
-from nightproof.tasks.repositories import repositories
-from nightproof.tasks.selecting import Choices, Selector
-from nightproof.tasks.selecting.scale import Scoring, scoring_of, scoring_of_corpus
-from nightproof.tasks.slicing import Slicing, merged, slicing_of, unscored_slices
-from nightproof.tasks.sources import Source
-from nightproof.tasks.unscored import Lineup
-
-_FEWEST_IN_A_BENCHMARK = 5
+from nightproof.tasks.selecting.scale import Scoring
+from nightproof.tasks.slicing import Slicing, merged
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """How the selected scores are to be taken. Each field is the flag of that name."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lineup:
+    """Several conditions on the same tasks, before anything is decided about the unscored."""
 
-    range: Sequence[float] | None = None
-    lower_is_better: bool | None = None
-    allow_graded: bool = False
-    unscored: str | None = None
-    groups: GroupsSource = None
-    reduce: str | None = None
-    slices: Mapping[str, str] | None = None
-    """`by`, where Python gives a mapping."""
+    sides: list[Outcomes]
+    standings: list[Standing | None]
+    groups: list[str] | None
+    scoring: Scoring
+    slicing: Slicing | None
+    reducer: Reducer | None
+    unscored: str | None
+    hashes: dict[str, str]
+    cautions: tuple[str, ...]
+    notes: tuple[str, ...]
 
-    def __post_init__(self) -> None:
-        check_choice("--unscored", self.unscored or "fail", ("fail", "drop"))
-        Reducer.named(self.reduce)
+    def units(self, policy: str) -> TaskUnits:
+        """The tasks, when the unscored `fail` or are left out (`drop`)."""
+        scores, ids, groups = self._scores(policy), self.sides[0].ids, self.groups
+        slices = self.slicing.each if self.slicing else None
+        kept = ~np.isnan(scores.sum(axis=0))
+        if not kept.any():
+            raise InputError("no task has a score in every condition. Count the unscored with --unscored fail.")
+        if not kept.all():
+            scores, ids = scores[:, kept], list(compress(ids, kept))
+            groups, slices = groups and list(compress(groups, kept)), slices and list(compress(slices, kept))
+        cautions, is_a_mean = self.cautions, self.scoring.scale.metric is None
+        is_repeated = any(len(side.values) > len(side.repeats) for side in self.sides)
+        if self.lost:
+            counts = f"That leaves out {counted(int((~kept).sum()), 'task')}"
+            counts += ", and the unscored repeats of the others." if is_repeated else "."
+            if policy == "fail":
+                counts = f"They count as {self.scoring.worst:g}." if is_a_mean else "They count as wrong."
+            cautions += (f"{self.lost}. {counts}",)
+        shared: dict[str, Any] = {
+            "conditions": list(map(_condition, self.sides, self.standings)),
+            "scale": self.scoring.scale,
+            "span": self.scoring.span,
+            "ids": ids,
+            "hashes": self.hashes,
+            "notes": cautions + self.notes,
+            "cautions": cautions,
+            "groups": groups,
+            "slices": slices,
+        }
+        if not is_a_mean:
+            return Corpus(**shared, counted=self._counted(ids), positions=np.arange(len(ids)))
+        unscored = Unscored(policy, self._rates("fail"), self._rates("drop")) if self.lost else None
+        return Tasks(**shared, unscored=unscored, scores=scores, repeated=is_repeated)
 
+    def measured(self, policy: str) -> Measured:
+        """The same tasks, whole and slice by slice."""
+        units = self.units(policy)
+        names = dict.fromkeys(side.metric.name for side in self.sides if not side.metric.is_condition)
+        metric = self.scoring.scale.label or "/".join(filter(None, names)) or "score"
+        if self.slicing is None:
+            return Measured(metric, units, {})
+        field, _, metrics, average = self.slicing
+        return Measured("score" if metrics else metric, units, units.by_slice(), metrics, field, average)
 
-def line_up(
-    sources: Sequence[Source], names: Sequence[str | None], selector: Selector, listed: TaskList, rules: Rules
-) -> Lineup:
-    """Read and pair conditions. `names` replace their own where given."""
-    choices = selector.choices
-    conditions = [selector.outcomes(source) for source in sources]
-    chosen = told_apart([name or each.name for name, each in zip(names, conditions, strict=True)], sources)
-    conditions = [replace(outcomes, name=name) for outcomes, name in zip(conditions, chosen, strict=True)]
-    if not selector.is_first_metric:
-        conditions = list(map(_with_costs_lower, conditions))
-    if rules.unscored and all(outcomes.strict for outcomes in conditions):
-        raise InputError("native outcomes have no unscored tasks, and take no --unscored. Give every task a score.")
-    conditions = pairing.by_question(conditions, ids_were_named=choices.id_column is not None)
-    if listed.every is None:
-        conditions = without_mean_row(conditions)
-    conditions = [_narrowed(outcomes, listed) for outcomes in conditions]
-    ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
-    if rules.unscored is not None:
-        conditions = [with_codes_unscored(outcomes, rules.range) for outcomes in conditions]
-    scoring = _scoring(conditions, rules)
-    sides = pairing.lined_up([with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
-    slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None
-    if slicing and not selector.is_growing and (empty := unscored_slices(sides, slicing)):
-        sides, slicing = _with_empty_slices(sides, slicing, empty, rules, is_first_metric=selector.is_first_metric)
-    groups, hashes = _groups(sides, choices, listed, rules)
-    if reducer := Reducer.named(rules.reduce):
-        for side in sides:
-            reducer.check(side)
-    totals = [] if slicing and slicing.average == "macro" else _other_totals(sides, scoring)
-    cautions = [*scoring.cautions, *(caution for side in sides for caution in side.cautions)]
-    standings: list[Standing | None] = [None for _ in sides]
-    if listed.ledger is not None:
-        seen = [Seen(side.name, _answers_sha256(side)) for side in sides]
-        ledger = listed.ledger.after("test", seen)
-        standings = [ledger.standing(each.answers_sha256) for each in seen]
-        cautions += ledger.cautions
-    return Lineup(
-        standings=standings,
-        sides=sides,
-        groups=groups,
-        scoring=scoring,
-        slicing=slicing,
-        reducer=reducer,
-        unscored=rules.unscored
-        or ("fail" if all(side.unscored_fail or not side.unscored.any() for side in sides) else None),
-        hashes=listed.hashes | hashes,
-        cautions=tuple(dict.fromkeys([*cautions, *totals])),
-        notes=tuple(dict.fromkeys([*listed.notes, *(note for side in sides for note in side.notes)])),
-    )
+    def beside_the_first(self, first: "Lineup") -> list[str]:
+        """What must be said of a further metric, beyond what was said of the first."""
+        said = first.units(first.unscored or "fail").cautions if first.lost else first.cautions
+        own = self.units(self.unscored or "fail").cautions if self.lost else self.cautions
+        return [f"For {self.sides[0].metric.name}: {caution}" for caution in own if caution not in said]
 
-
-def _answers_sha256(side: Outcomes) -> str:
-    """The same for the same scores, whatever file and order they came in."""
-    scores = sorted(zip(side.ids, side.means().round(12).tolist(), strict=True))
-    return sha256(repr([side.answers.get(id_) for id_, _ in scores] if side.answers else scores).encode())
-
-
-def _scoring(conditions: Sequence[Outcomes], rules: Rules) -> Scoring:
-    if any(outcomes.answers for outcomes in conditions):
-        if rules.range is not None or rules.reduce is not None:
-            raise InputError(f"{conditions[0].metric.name} has a scale of its own. Leave out --range and --reduce.")
-        return scoring_of_corpus(conditions, rules.lower_is_better)
-    scoring = scoring_of(
-        conditions, bounds=rules.range, lower_is_better=rules.lower_is_better, allow_graded=rules.allow_graded
-    )
-    if (reducer := Reducer.named(rules.reduce)) is None:
-        return scoring
-    if scoring.scale != Scale():
-        raise InputError(f"{reducer} takes scores of 1 for a pass and 0 for a fail. Leave out --reduce.")
-    return scoring._replace(scale=Scale(label=str(reducer)))
-
-
-def _with_empty_slices(
-    sides: list[Outcomes], slicing: Slicing, empty: dict[str, list[str]], rules: Rules, *, is_first_metric: bool
-) -> tuple[list[Outcomes], Slicing]:
-    """A benchmark without a score must not pass for one that did not change. A further metric goes without it."""
-    caution = f"Some condition has no score at all in {some(empty)}."
-    if is_first_metric:
-        for name, lacking in empty.items():
-            would_vanish = rules.unscored != "fail" or len(lacking) == len(sides)
-            if would_vanish and slicing.each.count(name) >= _FEWEST_IN_A_BENCHMARK:
-                raise InputError(
-                    f"{lacking[0]} has no score in all of {quoted(name)}. Run it again, or choose others with --task."
-                )
-    else:
-        kept = [at for at, name in enumerate(slicing.each) if name not in empty]
-        sides = [side.arranged([side.ids[at] for at in kept], np.array(kept, np.intp)) for side in sides]
-        slicing, caution = slicing._replace(each=[slicing.each[at] for at in kept]), f"{caution} Those are left out."
-    return [replace(sides[0], cautions=(*sides[0].cautions, caution)), *sides[1:]], slicing
-
-
-def _with_costs_lower(outcomes: Outcomes) -> Outcomes:
-    """A cost or a time after the first metric needs no flag: it gates nothing, and its row gives the direction."""
-    if outcomes.metric.lower_is_better is None and is_cost(outcomes.metric.name or ""):
-        return replace(outcomes, metric=outcomes.metric._replace(lower_is_better=True, is_recorded=True))
-    return outcomes
-
-
-def _narrowed(outcomes: Outcomes, listed: TaskList) -> Outcomes:
-    """Without the tasks of other partitions."""
-    if listed.every is listed.compared:
-        return outcomes
-    others = set(listed.every or ()).difference(listed.compared or ())
-    kept = [position for position, id_ in enumerate(outcomes.ids) if id_ not in others]
-    narrowed = outcomes.arranged([outcomes.ids[position] for position in kept], np.array(kept, np.intp))
-    return replace(narrowed, other_totals=())
-
-
-def _other_totals(sides: Sequence[Outcomes], scoring: Scoring) -> list[str]:
-    """Say where the logs state totals that are not the mean of the tasks, and whether those have another leader."""
-    stating = [(side, side.other_totals[0]) for side in sides if side.other_totals]
-    if not stating:
-        return []
-    found = "; ".join(f"{side.name} has {total.value:.4g}" for side, total in stating[:6])
-    logs = "logs state other totals" if len(stating) > 1 else "log states another total"
-    caution = f"Here every task and repeat counts alike. The {logs}, from {stating[0][1].method}: {found}."
-    means = np.array([np.nanmean(side.means()) for side in sides])
-    stated = np.array(
-        [side.other_totals[0].value if side.other_totals else mean for side, mean in zip(sides, means, strict=True)]
-    )
-    sign = -1 if scoring.scale.lower_is_better else 1
-    leader = int((sign * stated).argmax())
-    if sign * means[leader] < (sign * means).max() and (stated == stated[leader]).sum() == 1:
-        caution += f" By those totals, {sides[leader].name} is ahead."
-    return [caution]
-
-
-def _groups(
-    sides: Sequence[Outcomes], choices: Choices, listed: TaskList, rules: Rules
-) -> tuple[list[str] | None, dict[str, str]]:
-    ids, field = sides[0].ids, choices.group_by
-    if rules.groups is not None and field is not None:
-        raise InputError("give either --groups or --group-by, not both.")
-    if rules.groups is not None:
-        grouping = read_grouping(rules.groups, ids, exact=False)
-        return list(grouping.groups.values()), {"groups": grouping.supplied_sha256 or ""}
-    if field is not None:
-        found = merged([(side.name, side.groups) for side in sides], field) or (
-            repositories(ids) if field == "repo" else {}
+    def positions(self) -> tuple[Repeat, ...]:
+        """The rates of the first two conditions at each position of their repeat lists, where those pair up."""
+        width, fill = int(self.sides[0].repeats[0]), self._fill(self.unscored or "fail")
+        if width == 1 or self.reducer or any((side.repeats != width).any() for side in self.sides):
+            return ()
+        a, b = (side.filled(fill) for side in self.sides[:2])
+        if np.isnan(a + b).any():
+            return ()
+        rates = zip(*(values.reshape(-1, width).mean(axis=0).tolist() for values in (a, b)), strict=True)
+        return tuple(
+            Repeat(position, rate_a, rate_b, rate_b - rate_a) for position, (rate_a, rate_b) in enumerate(rates)
         )
-        if not found:
-            raise InputError(f'no task has a field "{field}" to group by. Name another, or give a file with --groups.')
-        return list(checked_groups(found, ids, f"--group-by {field}", exact=False).values()), {}
-    return None if listed.groups is None else [listed.groups[id_] for id_ in ids], {}
+
+    @cached_property
+    def lost(self) -> str:
+        """Say which conditions have unscored tasks, if any do."""
+        found = ((side.name, list(compress(side.ids, side.unscored))) for side in self.sides if side.unscored.any())
+        return "; ".join(f"{name} has {counted(len(lost), 'task')} unscored ({some(lost, 3)})" for name, lost in found)
+
+    def _fill(self, policy: str) -> float:
+        return math.nan if policy == "drop" else self.scoring.worst
+
+    def _scores(self, policy: str) -> Floats:
+        reduce = self.reducer.scores if self.reducer else Outcomes.means
+        return np.array([reduce(side, self._fill(policy)) for side in self.sides])
+
+    def _counted(self, ids: list[str]) -> list[Counted]:
+        """Every condition is held against the same labels. A task that one lacks has an empty prediction."""
+        known = [
+            (side.name, {id_: side.answers[id_].label for id_ in ids if id_ in side.answers}) for side in self.sides
+        ]
+        labels = merged(known, "the label")
+        if unknown := [id_ for id_ in ids if id_ not in labels]:
+            raise InputError(f"no condition has the label of {some(unknown)}. Leave them out with --unscored drop.")
+        predictions = [[side.answers.get(id_, Answer("", "")).prediction for id_ in ids] for side in self.sides]
+        return METRICS[str(self.scoring.scale.metric)].count([labels[id_] for id_ in ids], predictions)
+
+    def _rates(self, policy: str) -> tuple[float, ...]:
+        """Each condition's mean score; none where no task is left."""
+        scores = self._scores(policy)
+        kept = scores[:, ~np.isnan(scores).any(axis=0)]
+        return tuple(kept.mean(axis=1).tolist()) if kept.size else ()
+
+    def order_turns(self) -> bool:
+        """Whether any condition is ahead of another one way, and behind it the other."""
+        failed, dropped = (np.array(self._rates(policy)) for policy in ("fail", "drop"))
+        return bool((differences(failed[:, None], failed) * differences(dropped[:, None], dropped) < 0).any())
+
+
+def _condition(outcomes: Outcomes, standing: Standing | None) -> Condition:
+    return Condition(
+        name=outcomes.name,
+        format=outcomes.format,
+        sha256=outcomes.sha256,
+        metric=outcomes.metric.name,
+        filter=outcomes.filter,
+        id_column=outcomes.id_column,
+        look=standing.look if standing else None,
+        seen_with=standing.candidates if standing else 1,
+    )

@@ -7,7 +7,8 @@ from nightproof.errors import counted
 from nightproof.protocol.splitting import EVERYONE
 from nightproof.reporting.pages.rendering import VERSION
 from nightproof.reporting.words import METHODS, leak, listed, people, recordings
-from nightproof.sleep.metrics.tallies import HEADLINES, shared_level
+from nightproof.sleep.metrics.headlines import HEADLINES
+from nightproof.sleep.metrics.tallies import shared_level
 from nightproof.sleep.stages import written
 from nightproof.study.folder import Folder
 from nightproof.study.runs import StoredRun

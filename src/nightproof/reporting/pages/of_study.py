@@ -17,7 +17,7 @@ from nightproof.reporting.charts.timetables import Timetable
 from nightproof.reporting.looks import looks_table
 from nightproof.reporting.pages.methods import epochs, methods
 from nightproof.reporting.pages.rendering import render
-from nightproof.sleep.metrics.tallies import HEADLINES
+from nightproof.sleep.metrics.headlines import HEADLINES
 from nightproof.study.folder import Folder
 from nightproof.study.overview import Overview, Scored
 from nightproof.study.summary import summarise

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError, quoted
-from nightproof.files.spellings import date_order, readings, seconds_of_day
+from nightproof.errors import InputError
+from nightproof.files.spellings import day_named, readings, seconds_of_day
 from nightproof.files.tables import Roles, Table
 from nightproof.files.tables.in_memory import InMemoryTable
 from nightproof.sleep.series import DAY_SECONDS
@@ -43,9 +43,4 @@ def start_of(date: str, time: str, path: Path, date_format: str | None, *, order
     days, seconds = readings(date.strip()), seconds_of_day(time.strip())
     if not days or seconds is None:
         raise InputError(f"{path}: its header has no readable start. Export it again from the maker's software.")
-    asked = (date_order(date_format),) if date_format else orders or ("dmy", "mdy")
-    days = {order: days[order] for order in asked if order in days} or days
-    if len(set(days.values())) > 1:
-        options = " or ".join(f"--date-format {order}" for order in days)
-        raise InputError(f"{path}: its start, {quoted(date)}, can be read in two ways. Add {options}.")
-    return DAY_SECONDS * next(iter(days.values())) + seconds
+    return DAY_SECONDS * day_named(date.strip(), date_format, orders or ("dmy", "mdy"), path) + seconds

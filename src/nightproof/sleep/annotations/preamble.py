@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from nightproof.errors import InputError, some
-from nightproof.files.spellings import date_order, readings, seconds_of_day
+from nightproof.errors import InputError
+from nightproof.files.spellings import day_named, readings, seconds_of_day
 from nightproof.files.tables import Table
 from nightproof.sleep.series import DAY_SECONDS
 
@@ -48,12 +48,5 @@ def start_above(table: Table, date_format: str | None) -> Start:
 
 
 def _day(text: str, date_format: str | None, table: Table) -> int:
-    days = readings(text)
-    if date_format and date_order(date_format) in days:
-        return days[date_order(date_format)]
-    if "-" not in text and len(set(days.values())) > 1:  # As in any table, only ISO 8601 puts a short year first.
-        days = {order: day for order, day in days.items() if order != "ymd"}
-    if len(set(days.values())) > 1:
-        options = " or ".join(f"--date-format {order}" for order in days)
-        raise InputError(f"{table.where}: its start, {some([text])}, can be read in two ways. Add {options}.")
-    return next(iter(days.values()))
+    orders = ("dmy", "mdy", "ymd") if "-" in text else ("dmy", "mdy")  # Only ISO 8601 puts a short year first.
+    return day_named(text, date_format, orders, table.where)
