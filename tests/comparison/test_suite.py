@@ -142,3 +142,9 @@ def test_the_gate_on_slices_does_not_wear_out_on_a_frozen_test(tmp_path):
         main = branch
     branch = {id_: int(n >= 30) for n, id_ in enumerate(ids)}
     assert nightproof.compare(main, branch, fail_if="worse", **flags).decision.worse_slices == ("True",)
+
+
+def test_a_slice_in_two_spellings_is_one_slice(suite):
+    a, b = (side.assign(id=range(2000)) for side in suite)
+    b.loc[1900:1920, "benchmark"] = "Safety."
+    assert [(cell.name, cell.n_tasks) for cell in nightproof.compare(a, b).slices][2:] == [("safety", 100)]

@@ -74,7 +74,7 @@ def test_predictions_may_stand_side_by_side_or_in_files_without_ids(tmp_path):
 
 @pytest.mark.parametrize("seated", [False, True])
 def test_a_judges_winners_are_a_sign_test_with_ties_as_halves(tmp_path, seated):
-    table = pd.DataFrame({"id": np.arange(20), "winner": ["B"] * 12 + ["a"] * 2 + ["Tie"] * 6})
+    table = pd.DataFrame({"id": np.arange(20), "winner": ["B"] * 12 + ["a"] * 2 + ["Tie."] * 6})
     if seated:
         table = table.assign(model_a="old", model_b="new", winner=table.winner.replace("B", "model_b"))
         table.loc[:5, ["model_a", "model_b", "winner"]] = "new", "old", "model_a"

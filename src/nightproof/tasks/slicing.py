@@ -1,6 +1,8 @@
 """The slice of each task of a comparison, and how its tool averages them."""
 
 import math
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -25,7 +27,7 @@ class Slicing(NamedTuple):
 def slicing_of(sides: Sequence[Outcomes], by: str | None, given: Mapping[str, str] | None) -> Slicing | None:
     """By a mapping that was `given`, by the field that is named, or else by the benchmarks that the files hold."""
     ids, field = sides[0].ids, by or next((side.sliced_by for side in sides if side.slices), None) or "slice"
-    found = given or merged([(side.name, side.slices) for side in sides], field)
+    found = given or merged(_spelled_alike(sides), field)
     found = found or (repositories(ids) if by == "repo" else {})
     if by is None and given is None and len(set(found.values())) < 2:
         return None
@@ -66,6 +68,16 @@ def merged(sides: Sequence[tuple[str, Mapping[str, str]]], field: str, noun: str
                     f"and {quoted(found[key])} elsewhere."
                 )
     return found
+
+
+def _spelled_alike(sides: Sequence[Outcomes]) -> list[tuple[str, Mapping[str, str]]]:
+    """Each condition's slices. `Code` and `code.` are one slice, under its commonest spelling."""
+    counts, usual = Counter(name for side in sides for name in side.slices.values()), dict[str, str]()
+    spelling = {
+        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        for name in sorted(counts, key=lambda name: (-counts[name], name))
+    }
+    return [(side.name, {id_: spelling[name] for id_, name in side.slices.items()}) for side in sides]
 
 
 def _states_the_mean_of_slices(side: Outcomes, slices: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """A judge's column of winners, as a score for each competitor: 1 for a win, 0 for a loss and a half for a tie."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -63,7 +64,8 @@ def _seats(rows: Rows) -> dict[str, list[str]]:
 
 def _winners(rows: Rows, column: str) -> list[str]:
     seats, winners = _seats(rows), []
-    for row, text in enumerate(rows.strings(column)):
+    for row, cell in enumerate(rows.strings(column)):
+        text = unicodedata.normalize("NFKC", cell).rstrip(".")
         if seat := _SEAT.fullmatch(text):
             letter = "A" if seat[1] else "B"
             winners.append(seats[letter][row] if seats else letter)
