@@ -352,7 +352,7 @@ def power(
         raise InputError(
             "power plans a number of tasks from outcome files. For runs, compare says what they can detect."
         )
-    policy = read.unscored or "fail"  # A plan has no verdict for the unscored to decide.
-    if not isinstance(pilot := read.units(policy), Tasks):
+    # A plan has no verdict for the unscored to decide.
+    if not isinstance(pilot := read.units(read.policy), Tasks):
         raise InputError("power plans for a mean of tasks. For any other metric, compare says what they can detect.")
     return shown(planning.from_pilot(pilot, question), Plan)

@@ -71,7 +71,7 @@ class Reader:
     def against_itself(self, source: Source) -> list[Source]:
         """Outcomes are read once, and doubled afterwards. A run is opened twice."""
         source = only_shard(source)
-        return [source] * (2 if isinstance(source, str | os.PathLike) and is_run(source) else 1)
+        return [source] * (2 if is_run(source) else 1)
 
     def sides_of(self, source: Source) -> list[Source]:
         """The baseline and the candidate in one table of a judge's winners."""
@@ -91,7 +91,7 @@ class Reader:
     ) -> list[Lineup] | list[Measured]:
         """Read runs or outcomes, by each metric. A value from Python has no name, so it takes the one given."""
         sources = list(map(only_shard, sources))
-        if runs := [source for source in sources if isinstance(source, str | os.PathLike) and is_run(source)]:
+        if runs := [source for source in sources if is_run(source)]:
             measured = self._read_runs(runs, len(sources))
             return [_renamed(each, names) for each in measured] if rename else measured
         if len(sizes := {len(source) for source in sources if is_by_position(source)}) > 1:
@@ -167,9 +167,11 @@ class Reader:
         return TaskList() if ids is None else TaskList.of(ids)
 
 
-def is_run(path: PathLike) -> bool:
-    """Whether a path is the folder of a study's run."""
-    return os.path.exists(located(path) / "run.json")  # noqa: PTH110 (Path.exists raises on a long FILE::NAME.)
+def is_run(source: Source) -> bool:
+    """Whether a source is the folder of a study's run."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return os.path.exists(located(source) / "run.json")  # noqa: PTH110 (Path.exists raises on a long FILE::NAME.)
 
 
 def conditions_in(frame: Any, selector: Selector) -> dict[str, Source]:

@@ -78,8 +78,12 @@ def named_stages(stages: Stages | None) -> dict[str, str] | None:
 
 def owned_by(name: str, settings: Mapping[str, str] | None) -> dict[str, str] | None:
     """The settings such as `oura:stage` that are for one device; for an empty name, those that name none."""
-    keys = {key: key.rpartition(":") for key in settings or ()}
-    return {own: (settings or {})[key] for key, (whose, _, own) in keys.items() if whose == name} or None
+    owned = {}
+    for key, value in (settings or {}).items():
+        whose, _, setting = key.rpartition(":")
+        if whose == name:
+            owned[setting] = value
+    return owned or None
 
 
 def named_channels(channels: str | Sequence[str] | None) -> tuple[str, ...] | None:

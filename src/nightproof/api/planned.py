@@ -60,7 +60,7 @@ def by_plan(sources: Sequence[Source], reader: Reader, plan: StoppingPlan, setti
         if unscored := blocking(lineup, start, is_all=len(start) == len(plan.order)):
             tasks -= unscored
         finished = len(list(takewhile(tasks.__contains__, plan.order)))
-        stands = stopping.replay(lineup.units(lineup.unscored or "fail"), plan.order, finished, settings)
+        stands = stopping.replay(lineup.units(lineup.policy), plan.order, finished, settings)
         if unscored and stands.state == "continue":
             advice = "" if lineup.unscored else ", or say what they count as with --unscored"
             cautions += (

@@ -199,7 +199,8 @@ def _show_progress(look: int, total: int, calls: int, done: int) -> None:
     is_live = sys.stderr.isatty() or "ipykernel" in sys.modules
     if is_live or done == calls:
         line = f"Look at {look:,} of {counted(total, 'task')}: {done:,} of {counted(calls, 'call')} made"
-        print("\r" * is_live + line, end="\n" * (done == calls), file=sys.stderr, flush=True)
+        over_the_last_line = "\r" if is_live else ""
+        print(over_the_last_line + line, end="\n" if done == calls else "", file=sys.stderr, flush=True)
 
 
 def _with_earlier(result: Comparison, earlier: int) -> Comparison:

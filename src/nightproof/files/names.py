@@ -45,4 +45,8 @@ def without_shared(names: Sequence[str], longest: int) -> list[str]:
     rests = [each[start:][::-1] for each in words]
     end = min(len(os.path.commonprefix(rests)), min(map(len, rests)) - 1)  # noqa: RUF071
     kept = ["".join(each[end:][::-1]) for each in rests]
-    return ["..." * bool(start) + (text.rstrip(" _/:,-") + "..." if end else text) for text in kept]
+    if start:
+        kept = ["..." + text for text in kept]
+    if end:
+        kept = [text.rstrip(" _/:,-") + "..." for text in kept]
+    return kept

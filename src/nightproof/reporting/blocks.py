@@ -65,7 +65,8 @@ def as_html(blocks: Iterable[Block]) -> str:
                 _html_row("th", block.header, block),
                 *(_html_row("td", row, block) for row in block.rows),
             ]
-            parts.append(f"<table{' class=np-wide' * (len(block.header) > _MOST_NARROW)}>{''.join(rows)}</table>")
+            opening = "<table class=np-wide>" if len(block.header) > _MOST_NARROW else "<table>"
+            parts.append(f"{opening}{''.join(rows)}</table>")
         else:
             parts.append(f"<p>{'<br>'.join(map(html.escape, _lines(block)))}</p>")
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

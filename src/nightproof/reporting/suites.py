@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from nightproof.comparison.gates import as_losses
 from nightproof.comparison.results import Cell, Comparison
 from nightproof.errors import counted
 from nightproof.files.names import without_shared
@@ -151,4 +152,5 @@ def _gain(cell: Cell) -> float:
 
 
 def _possible_loss(cell: Cell) -> float:
-    return cell.interval.high if cell.scale.lower_is_better else -cell.interval.low
+    _, most = as_losses(cell.interval, cell.scale)
+    return most

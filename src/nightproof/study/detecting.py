@@ -104,8 +104,9 @@ class _Choice:
     @classmethod
     def of(cls, asked: str | OpenBundle | None) -> Self:
         if isinstance(asked, OpenBundle):
-            learned_on = asked.layout if isinstance(asked.detector(), Trees) else None
-            return cls(asked.public.name, asked.detector(), asked.public.target, learned_on)
+            detector = asked.detector()
+            learned_on = asked.layout if isinstance(detector, Trees) else None
+            return cls(asked.public.name, detector, asked.public.target, learned_on)
         if asked is not None and isinstance(built_in(asked, ANNOTATED), Trainable):
             raise InputError(f"{asked} has to learn first. Score it in a study, bundle that run, and give --bundle.")
         return cls(asked)

@@ -11,7 +11,7 @@ from nightproof.errors import InputError, UnfinishedError
 from nightproof.files.packing import ZIP
 from nightproof.files.strict_json import parse_json
 
-_OF_LINES = (".jsonl", ".ndjson", ".csv", ".tsv")
+_JSON_LINES, _DELIMITED = (".jsonl", ".ndjson"), (".csv", ".tsv")
 _LOOKED_AT = 1 << 24
 _WORDS = set(b"true false pass passed fail failed yes no correct incorrect error".split())
 
@@ -35,13 +35,14 @@ class WholeLines:
             raise UnfinishedError(f"{path}: the archive has no end yet.")
         if content.startswith(b"PAR1") and not content[4:].endswith(b"PAR1"):
             raise UnfinishedError(f"{path}: the Parquet file has no end yet.")
-        if suffix not in _OF_LINES or b"\0" in content[:4]:
+        if suffix not in _JSON_LINES + _DELIMITED or b"\0" in content[:4]:
             return path
         *lines, last = content.split(b"\n")
-        is_cut = bool(last.strip()) and _is_cut(last, lines, is_json=suffix in _OF_LINES[:2])
-        if sum(bool(line.strip()) for line in (*lines, b"" if is_cut else last)) < (
-            1 if suffix in _OF_LINES[:2] else 2
-        ):
+        is_json = suffix in _JSON_LINES
+        is_cut = bool(last.strip()) and _is_cut(last, lines, is_json=is_json)
+        whole_lines = lines if is_cut else [*lines, last]
+        header_lines = 0 if is_json else 1
+        if sum(bool(line.strip()) for line in whole_lines) <= header_lines:
             raise UnfinishedError(f"{path}: it has no rows yet.")
         if not is_cut:
             return path

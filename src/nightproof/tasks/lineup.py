@@ -38,6 +38,11 @@ class Lineup:
     cautions: tuple[str, ...]
     notes: tuple[str, ...]
 
+    @property
+    def policy(self) -> str:
+        """What the unscored count as. Until that is chosen, they `fail`."""
+        return self.unscored or "fail"
+
     def units(self, policy: str) -> TaskUnits:
         """The tasks, when the unscored `fail` or are left out (`drop`)."""
         scores, ids, groups = self._scores(policy), self.sides[0].ids, self.groups
@@ -84,13 +89,13 @@ class Lineup:
 
     def beside_the_first(self, first: "Lineup") -> list[str]:
         """What must be said of a further metric, beyond what was said of the first."""
-        said = first.units(first.unscored or "fail").cautions if first.lost else first.cautions
-        own = self.units(self.unscored or "fail").cautions if self.lost else self.cautions
+        said = first.units(first.policy).cautions if first.lost else first.cautions
+        own = self.units(self.policy).cautions if self.lost else self.cautions
         return [f"For {self.sides[0].metric.name}: {caution}" for caution in own if caution not in said]
 
     def positions(self) -> tuple[Repeat, ...]:
         """The rates of the first two conditions at each position of their repeat lists, where those pair up."""
-        width, fill = int(self.sides[0].repeats[0]), self._fill(self.unscored or "fail")
+        width, fill = int(self.sides[0].repeats[0]), self._fill(self.policy)
         if width == 1 or self.reducer or any((side.repeats != width).any() for side in self.sides):
             return ()
         a, b = (side.filled(fill) for side in self.sides[:2])

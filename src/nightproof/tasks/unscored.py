@@ -13,7 +13,7 @@ def judged(
     lineups: Sequence[Lineup], judge: Callable[[list[str]], R], outcome: Callable[[R], object], say: Callable[[R], str]
 ) -> R:
     """Judge under a policy for each lineup. Where none was chosen, failing and dropping must agree, in sign too."""
-    result = judge([lineup.unscored or "fail" for lineup in lineups])
+    result = judge([lineup.policy for lineup in lineups])
     if open_ones := [lineup for lineup in lineups if lineup.unscored is None and lineup.lost]:
         dropped = judge([lineup.unscored or "drop" for lineup in lineups])
         if outcome(dropped) != outcome(result) or (lineups[0] in open_ones and lineups[0].order_turns()):

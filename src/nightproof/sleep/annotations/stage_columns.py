@@ -221,7 +221,7 @@ def _durations(rows: Rows, gaps: NDArray[np.int64] | None = None) -> NDArray[np.
     seconds = rows.numbers("duration") * _seconds_per_unit(rows)
     if gaps is not None and np.isclose(gaps, 60 * seconds[:-1], rtol=0.1).sum() > max(len(rows) / 2, 1):
         rows.refuse(0, "duration", "seems to be in minutes. If it is, name the column duration (min).")
-    if gaps is None and (seconds % 5).any():
+    if gaps is None:
         rows.refuse_any(seconds % 5 > 0, "duration", "is no whole epoch in seconds. Name minutes duration (min).")
     rows.refuse_any(~(seconds >= 1), "duration", "must be a number of seconds, 1 or more.")
     return seconds

@@ -34,7 +34,7 @@ class CountRule(BuiltIn):
         return Detection(covered(periods, series.frame_steps), events_at_ends(periods), periods)
 
     def alone(self, series: Series) -> tuple[Probability, Spans]:
-        asleep = self._asleep(series) & series.present
+        asleep = self._recorded_sleep(series)
         periods = self._periods(series, asleep)
         return asleep[series.frame_steps], longest_of_each_day(periods, series.clock.day_of(periods[:, 0]))
 
@@ -42,20 +42,24 @@ class CountRule(BuiltIn):
         return self._probability(series)
 
     def guided(self, series: Series, hours: Spans, looks_asleep: NDArray[np.bool_]) -> Spans:
-        return sleep_within(self._asleep(series) & series.present, hours)
+        return sleep_within(self._recorded_sleep(series), hours)
 
     @abstractmethod
     def _asleep(self, series: Series) -> Asleep:
         """Whether each sample is sleep."""
 
+    def _recorded_sleep(self, series: Series) -> Asleep:
+        """The rules take a missing count for 0, but such a sample is never sleep."""
+        return self._asleep(series) & series.present
+
     def _periods(self, series: Series, asleep: Asleep) -> Spans:
         return tudor_locke(asleep, series.clock)
 
     def _probability(self, series: Series) -> Probability:
-        return self.alone(series)[0]
+        return self._recorded_sleep(series)[series.frame_steps]
 
     def _search(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
-        asleep = self._asleep(series) & series.present
+        asleep = self._recorded_sleep(series)
         periods = self._periods(series, asleep & ~wear.nonwear)
         return asleep[series.frame_steps], longest_of_each_day(periods, wear.day_of(periods[:, 0]))
 

@@ -56,10 +56,8 @@ def open_recording(path: Path, labels: str | None = None, reading: Reading | Non
     opened.table.require(*wanted)
     for role in filter(lambda role: role != "labels", wanted):
         column = opened.table.matches[role][0]
-        if other := next(
-            (other for other in ("labels", "id", "time") if opened.table.matches.get(other) == [column]), 0
-        ):
-            raise InputError(f"{path}: {quoted(column)} holds the {other}, so no detector may read it as a channel.")
+        if taken := [other for other in ("labels", "id", "time") if opened.table.matches.get(other) == [column]]:
+            raise InputError(f"{path}: {quoted(column)} holds the {taken[0]}, so no detector may read it as a channel.")
     return opened
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,10 +82,10 @@ def read(file: File) -> list[LongTable]:
     if not scores:
         file.refuse("it has no statistics of instances that were not perturbed.")
     keys, metrics = list(scores), columns_of(list(scores.values()))
-    transcripts = cache(partial(_transcripts, file.path))
+    transcripts = _transcripts(file.path)
     fields = [
         {"instance_id": id_, "trial": trial, "split": splits[id_]}
-        | {"input": abridged(str(transcripts().get((id_, trial), Transcript()).input))}
+        | {"input": abridged(str(transcripts.get((id_, trial), Transcript()).input))}
         for id_, trial in keys
     ]
     perturbed = sum(bool(instance.perturbation) for instance in every)
@@ -103,7 +102,7 @@ def read(file: File) -> list[LongTable]:
             question=["input"],
         ),
         scores_are_merits=True,
-        transcript=lambda row: transcripts().get(keys[row], Transcript()),
+        transcript=lambda row: transcripts.get(keys[row], Transcript()),
         cautions=[f"left out {counted(perturbed, 'perturbed instance')}."] if perturbed else [],
     )
     return [table]

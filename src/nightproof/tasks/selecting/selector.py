@@ -43,7 +43,6 @@ class Selector:
         of_texts = [name for name, metric in METRICS.items() if metric.is_of_text]
         needs_texts = bool(choices.show) or any(find(name, of_texts) for name in named)
         self._hints = Hints(choices.format, manifest, choices.records, named, needs_texts, is_growing)
-        self.is_growing = is_growing
         self._whole_lines = WholeLines() if is_growing else None
         self.unfinished: dict[Path, str] = {}
         """Why each file that is still being written was passed over."""
@@ -52,11 +51,16 @@ class Selector:
         self._selections: dict[LongTable, Selection] = {}
         self._own_choices: dict[LongTable, Choices] = {}
 
+    @property
+    def is_growing(self) -> bool:
+        """Whether the files may still be being written."""
+        return self._hints.is_growing
+
     def of_another(self, metric: str) -> "Selector":
         """The selector of one of the `other_metrics`, which shares what has been read."""
         other = Selector(replace(self.choices, metric=metric, show=None), slices=self.slices)
         other._hints, other._logs, other._values, other.is_first_metric = self._hints, self._logs, self._values, False
-        other.unfinished, other.is_growing = self.unfinished, self.is_growing
+        other.unfinished = self.unfinished
         return other
 
     def outcomes(self, source: Source) -> Outcomes:
