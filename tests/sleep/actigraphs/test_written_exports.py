@@ -1,5 +1,6 @@
 """Each maker's file, written here with simulated counts, as it comes and as it goes wrong."""
 
+import gzip
 import sqlite3
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -69,6 +70,14 @@ FILES = {
 }
 
 
+ANOTHER_START = "<property><name>=StartTime</name><content>2024-03-05 08:00:00</content></property>"
+
+
+def edit(offset, values):
+    place = f"<epoch>60</epoch><offset>{offset}</offset>"
+    return f'<channel edit="true"><name>motion</name>{place}<data encoding="text">{values}</data></channel>'
+
+
 def written(folder, name):
     FILES[name](folder / name) if callable(FILES[name]) else write(folder / name, *FILES[name])
     return folder / name
@@ -100,6 +109,10 @@ def test_a_further_sensor_is_a_channel_when_named(tmp_path, name, channel):
         ("a.AWD", " 4 \n", "7\n", "row 4: this is no code"),
         ("a.AWD", "3000 ,", "3x00 ,", "row 11: .* is no count"),
         ("a.mtn", "<motionfile>", "<!DOCTYPE a><motionfile>", "not a whole MotionWatch file"),
+        ("a.mtn", "</motionfile>", f"{ANOTHER_START}</motionfile>", "two different starts"),
+        ("a.mtn", "</motionfile>", f"{edit(90, '1')}</motionfile>", "does not hold its counts as plain lists"),
+        ("a.mtn", "</motionfile>", f"{edit(6 * 10**11, '1')}</motionfile>", "over the limit of 12,648,960 epochs"),
+        ("a.mtn", "3000", "3x00", "does not hold its counts as plain lists"),
         ("actilife.csv", "Filter Normal", "at 30 Hz", "raw acceleration as text"),
         ("actilife.csv", "date format dd/MM/yyyy", "", "can be read in two ways"),
         ("us.csv", '"ACTIVE"', '"DOZING"', "is no known status"),
@@ -126,3 +139,46 @@ def test_damage_at_any_place_is_read_or_refused(tmp_path, name):
         except InputError:
             refused += 1
     assert refused
+
+
+def test_motionwares_edits_and_zone_are_applied_and_said(tmp_path):
+    path = written(tmp_path, "a.mtn")
+    zone = "".join(f"<property><name>=TimeZoneAdjusted</name><content>{n}</content></property>" for n in (60, -120))
+    path.write_text(
+        path.read_text().replace("</motionfile>", f"{edit(120, '-1,-1')}{edit(300, '8,9')}{zone}</motionfile>")
+    )
+    (recording,) = read_recordings(path).values()
+    np.testing.assert_array_equal(recording.series.counts, [120, 0, np.nan, np.nan, 0, 8, 9])
+    assert recording.series.clock.isoformat(0) == "2024-03-04T21:58:00"
+    assert "edits that were made in MotionWare, with its clock moved by -120" in str(
+        nightproof.ingest(path, tmp_path / "c")
+    )
+
+
+@pytest.mark.parametrize("header", ["DATE/TIME", "#ActLogModel=2.0.0\nDATE/TIME", "DATE;TIME"])
+def test_acttrusts_states_are_condors_and_a_row_of_a_reset_clock_is_left_out(tmp_path, header):
+    between, states = ";" if ";" in header else " ", [0, 2, 1, 2, 4, 7]
+    rows = [
+        f"{time:%d/%m/%Y}{between}{time:%T};{count};{state}"
+        for (time, count), state in zip(EPOCHS, states, strict=True)
+    ]
+    path = write(tmp_path / "a.txt", f"{header};PIM;STATE", f"01/01/1970{between}00:00:07;5;0", *rows)
+    series = read_recordings(path)["a"].series
+    assert (series.counts.tolist(), series.maker, series.marked_nonwear) == (COUNTS, "ActTrust", ((4, 5),))
+    assert series.channels["device_sleep"].tolist() == [0, 0, 1, 0, 0, 0]
+    assert series.channels["device_interval"].tolist() == [0, 1, 1, 1, 0, 0]
+    said = " ".join(nightproof.ingest(path, tmp_path / "cohort").read)
+    assert "without 1 row that its clock dated to 1970 or 2000, with a lab's own states (7) taken as awake" in said
+
+
+def test_an_old_actigraph_file_with_several_epochs_on_a_line_is_refused(tmp_path):
+    with pytest.raises(InputError, match="several epochs on a line"):
+        read_recordings(write(tmp_path / "a.dat", *ACTILIFE, "1\t2\t3\t4\t5\t6", "7\t8\t9\t10\t11\t12"))
+
+
+@pytest.mark.parametrize("name", ["a.AWD", "actilife.csv", "us.csv", "acttrust.txt"])
+def test_more_lines_than_a_recording_may_have_are_refused_unread(tmp_path, name):
+    path = tmp_path / f"{name}.gz"
+    path.write_bytes(gzip.compress(written(tmp_path, name).read_bytes() + b"0\n" * 13_000_000, 1))
+    with pytest.raises(InputError, match="over the limit of 12,648,960 epochs"):
+        read_recordings(path)

@@ -40,6 +40,12 @@ def test_oakley_on_two_minutes_is_its_formula(counts):
     assert count_scoring.oakley(series_of(counts, 120)).tolist() == expected
 
 
+def test_oakley_takes_acttrusts_counts_at_condors_factor():
+    pim = np.array([609, 0, 0, 0, 0, 610], np.float32)  # 40 / 0.0656 is 609.8.
+    series = Series("s", Clock(43_200, sample_seconds=60), {"counts": pim}, maker="ActTrust")
+    assert count_scoring.oakley(series).tolist() == [True] * 5 + [False]
+
+
 @pytest.mark.parametrize("rule", [count_scoring.sadeh, count_scoring.cole_kripke, count_scoring.oakley])
 @given(counts=COUNTS)
 def test_epochs_of_20_s_take_the_answer_of_their_minute(rule, counts):

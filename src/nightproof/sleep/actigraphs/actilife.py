@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError
 from nightproof.files.names import simplified
+from nightproof.files.packing import suffix_of
 from nightproof.files.spellings import date_order, readings
 from nightproof.files.tables import Rows, Table
 from nightproof.files.tables.delimited import DelimitedTable
@@ -43,6 +44,8 @@ def read_actilife(path: Path, date_format: str | None) -> Export:
     header = "\n".join(lines[:_HEADER_LINES]) if "created by" in lines[0].lower() else ""
     if re.search(r" at \d+ Hz", header):
         raise InputError(f"{path}: this is raw acceleration as text. Give the .gt3x file, or export epochs of counts.")
+    if suffix_of(path) == ".dat":
+        raise InputError(f"{path}: an old .dat file has several epochs on a line. Convert it to .agd in ActiLife.")
     table = _table(path, header, lines[-1])
     table.require("axis1", advice="Export it with axis 1, on which ActiLife scores sleep.")
     rows = table.read()

@@ -1,4 +1,4 @@
-"""Actiware's export, in any of its languages: properties, statistics and markers, and last a table of epochs."""
+"""Actiware's export, in several languages: properties, statistics and markers, and last a table of epochs."""
 
 import re
 from pathlib import Path

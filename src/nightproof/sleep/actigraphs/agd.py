@@ -8,7 +8,7 @@ import numpy as np
 
 from nightproof.errors import InputError
 from nightproof.sleep.actigraphs.actilife import by_the_minute
-from nightproof.sleep.actigraphs.export import Export
+from nightproof.sleep.actigraphs.export import Export, check_epochs
 
 _TICKS_A_SECOND, _SECONDS_UNTIL_1970 = 10**7, 62_135_596_800
 _SENSORS = ("axis1", "axis2", "axis3", "steps", "lux", "hr")
@@ -24,7 +24,11 @@ def read_agd(path: Path, _date_format: str | None) -> Export:
             held = {name.lower() for _, name, *_ in database.execute("PRAGMA table_info(data)")}
             names = [name for name in _SENSORS if name in held or name == "axis1"]
             query = f"SELECT dataTimestamp / {_TICKS_A_SECOND}, {', '.join(names)} FROM data ORDER BY dataTimestamp"
-            rows = np.array(database.execute(query).fetchall(), float).reshape(-1, 1 + len(names))
+            (epochs,) = database.execute("SELECT count(*) FROM data").fetchone()
+            check_epochs(epochs, path)
+            rows = np.fromiter(database.execute(query), np.dtype((float, (1 + len(names),))), epochs)
+    except InputError:
+        raise
     except (sqlite3.Error, ValueError) as error:
         raise InputError(f"{path}: this is not a whole .agd file ({error}). Export it again from ActiLife.") from None
     if not len(rows) or not np.isfinite(rows[:, 0]).all():

@@ -21,14 +21,15 @@ _EPOCH = r"^\s*(?P<counts>\d+)\s*(?:,\s*(?P<second>-?\d+(?:[.,]\d*)?))?[\s,]*M?\
 def read_awd(path: Path, date_format: str | None) -> Export:
     """The header has the subject, the start's date and time, the epoch's code, the age, the serial number and sex."""
     with open_text(path) as file:
-        lines = file.read().rstrip("\x1a\0 \t\n").split("\n")
+        text = pa.scalar(file.read().rstrip("\x1a\0 \t\n"), pa.large_string())
+    lines = pc.split_pattern(text, "\n").values
     if len(lines) <= _HEADER_LINES:
         raise InputError(f"{path}: it ends within its header of seven lines. Copy it again.")
-    _, date, time, code, _, serial, _ = (line.strip() for line in lines[:_HEADER_LINES])
+    _, date, time, code, _, serial, _ = (line.strip() for line in lines[:_HEADER_LINES].to_pylist())
     start = start_of(date, time, path, date_format)
     if (seconds := _EPOCH_SECONDS.get(code.upper().lstrip("0"))) is None:
         raise InputError(f"{path}, row 4: this is no code for an epoch; those are {', '.join(_EPOCH_SECONDS)}.")
-    epochs = pc.extract_regex(pa.array(lines[_HEADER_LINES:]), _EPOCH)
+    epochs = pc.extract_regex(lines[_HEADER_LINES:], _EPOCH)
     if epochs.null_count:
         row = _HEADER_LINES + pc.index(epochs.is_null(), True).as_py()
         raise InputError(f"{path}, row {row + 1}: {quoted(lines[row])} is no count. Copy the file again.")
@@ -38,5 +39,5 @@ def read_awd(path: Path, date_format: str | None) -> Export:
         wall=start + seconds * np.arange(len(epochs)),
         columns={"counts": epochs.field("counts")},
         row_numbers=_HEADER_LINES + 1 + np.arange(len(epochs)),
-        others={_SECOND_SENSOR.get(serial[:1], "light"): epochs.field("second")} if "," in lines[-1] else {},
+        others={_SECOND_SENSOR.get(serial[:1], "light"): epochs.field("second")} if "," in str(lines[-1]) else {},
     )

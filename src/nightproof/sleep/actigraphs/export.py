@@ -12,7 +12,7 @@ from nightproof.errors import InputError
 from nightproof.files.spellings import day_named, readings, seconds_of_day
 from nightproof.files.tables import Roles, Table
 from nightproof.files.tables.in_memory import InMemoryTable
-from nightproof.sleep.series import DAY_SECONDS
+from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,6 +36,12 @@ class Export:
         others = {name: cells for name, cells in self.others.items() if name not in own}
         known = {role: (role,) for role in own if role in roles}
         return InMemoryTable(path, {**known, **wanted}, own | others, self.row_numbers)
+
+
+def check_epochs(epochs: int, path: Path) -> None:
+    """Refuse more epochs than a recording may have."""
+    if epochs > MAX_SAMPLES:
+        raise InputError(f"{path}: it is over the limit of {MAX_SAMPLES:,} epochs. Export longer epochs, or parts.")
 
 
 def start_of(date: str, time: str, path: Path, date_format: str | None, *, orders: tuple[str, ...] = ()) -> int:

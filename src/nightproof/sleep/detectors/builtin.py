@@ -37,8 +37,7 @@ def names_for(layout: Layout) -> list[str]:
 
 def usual_rule(layout: Layout) -> str:
     """The rule that the makers of some recordings, or else their field, would apply."""
-    is_for_sadeh = {"ActiGraph", "ActTrust"} & set(layout.makers)
-    preferred = ("hdcza", "inactivity", "sadeh" if is_for_sadeh else "oakley", "oakley")
+    preferred = ("hdcza", "inactivity", "sadeh" if "ActiGraph" in layout.makers else "oakley", "oakley")
     return next((name for name in preferred if name in names_for(layout)), preferred[0])
 
 

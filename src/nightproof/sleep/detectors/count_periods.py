@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from nightproof.sleep.detectors.count_scoring import as_actiwatch
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.spans import Spans, as_spans, bridged, lengths, runs_of
 
@@ -27,7 +28,7 @@ def immobile_within(series: Series, rest: Spans) -> Spans:
 
     The last window is one epoch longer, and the period ends where that epoch begins.
     """
-    is_mobile = ~(series.counts < max(series.clock.sample_seconds / 15, 1))
+    is_mobile = ~(as_actiwatch(series) < max(series.clock.sample_seconds / 15, 1))
     width, periods = series.clock.samples(_IMMOBILE_MINUTES), []
     for start, end in rest.clip(0, len(series)).tolist():
         mobile = np.cumulative_sum(is_mobile[start:end], include_initial=True)

@@ -93,7 +93,7 @@ class ColeKripke(_OnMinutes):
 class Oakley(CountRule):
     """The rule of Actiware and of MotionWare."""
 
-    made_for = ("Actiwatch", "MotionWatch")
+    made_for = ("Actiwatch", "MotionWatch", "ActTrust")
     definition: ClassVar[dict[str, object]] = {
         "kind": "nightproof.oakley/v2",
         "threshold": count_scoring.OAKLEY_THRESHOLD,
