@@ -100,7 +100,9 @@ def unmatched(named: Collection[str], recorded: Collection[str], where: object) 
     refuse_misspelt(named, recorded, where)
     strangers = sorted(id_ for id_ in named if id_ not in recorded)
     if strangers and (unnamed := [id_ for id_ in recorded if id_ not in named]):
-        advice = "Correct the ids, or remove those rows. Where a person has several recordings, each row names its own."
+        advice = (
+            "Correct the ids, or remove those rows. If a diary names people, say whose each recording is with --groups."
+        )
         if stem_of(strangers[0]) != strangers[0]:
             advice = (
                 "Name the column of ids with --column id=NAME. If a file has none, begin its name with the id, "

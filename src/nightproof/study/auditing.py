@@ -16,6 +16,7 @@ from nightproof.files import tables
 from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
 from nightproof.files.packing import suffix_of
+from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights, read_stages
 from nightproof.sleep.annotations.clock_check import (
     Contrasts,
@@ -27,7 +28,7 @@ from nightproof.sleep.annotations.clock_check import (
 from nightproof.sleep.annotations.policy import DerivedLabels, Reference
 from nightproof.sleep.counts import Counts, counts_of, total
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.ids import by_recording, unmatched
+from nightproof.sleep.ids import unmatched
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import MAX_SAMPLES, Clock, Layout
@@ -39,6 +40,7 @@ from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, Target, cont
 from nightproof.study.cohort import SeriesLoader, derived_ids, require_clocks, series_loaders, what_was_read
 from nightproof.study.copies import fingerprint_of
 from nightproof.study.coverage import Coverage, SeriesAudit
+from nightproof.study.index import Outline, outline_of
 from nightproof.workers import Workers
 
 _UNANNOTATED = DerivedLabels(Reference(), (), {"series_without_annotations": 1})
@@ -91,6 +93,8 @@ class Audited(NamedTuple):
 
     coverage: Coverage
     recordings_read: tuple[str, ...]
+    outlines: dict[str, Outline]
+    """What the index needs of each series, so that none has to be read again."""
 
 
 def audit(
@@ -101,6 +105,7 @@ def audit(
     *,
     scratch: Path,
     cohort: Path | None,
+    groups: GroupsSource = None,
     kept: Path | None = None,
 ) -> Audited:
     """Read every series once, storing it in `cohort` if it is not stored yet."""
@@ -110,7 +115,7 @@ def audit(
     series = series_loaders(
         source, reading, workers, scratch=scratch, destination=cohort, labels=labelling.column, kept=kept
     )
-    rows = by_recording(annotations.series, series, labelling.file)
+    rows = annotations.of_recordings(read_grouping(groups, series, exact=False).groups, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
     work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
     audited = dict(zip(series, workers.map(call, work, "Checking recordings"), strict=True))
@@ -142,7 +147,8 @@ def audit(
         channels=layout.channels,
         makers=layout.makers,
     )
-    return Audited(coverage, what_was_read(series) + source.notes)
+    outlines = {id_: found.outline for id_, found in audited.items()}
+    return Audited(coverage, what_was_read(series) + source.notes, outlines)
 
 
 def subject_of(recording: Recording, sha256: str, rows: Annotated | None, context: int) -> SeriesAudit:
@@ -206,6 +212,7 @@ def summed(issues: Iterable[Mapping[str, int]]) -> dict[str, int]:
 class _AuditedSeries(NamedTuple):
     subject: SeriesAudit
     layout: Layout
+    outline: Outline
     contrasts: Contrasts | None
     turning: NDArray[np.intp]
 
@@ -241,10 +248,11 @@ class _Audit:
         series = recording.series
         if self.rows:
             check_zone_is_known(series.clock, self.rows, self.reading)
-        subject = subject_of(recording, sha256, self.rows, self.labelling.context_on(series.clock))
+        context = self.labelling.context_on(series.clock)
+        subject = subject_of(recording, sha256, self.rows, context)
         subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
         contrasts = contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
-        turning = np.zeros((2, 2), np.intp)
+        joined, turning = labelled(recording, subject.reference, context), np.zeros((2, 2), np.intp)
         if not self.labelling.target.nightly and series.channels:
-            turning = turning_by_label(series, labelled(recording, subject.reference, 1).labels)
-        return _AuditedSeries(subject, series.layout, contrasts, turning)
+            turning = turning_by_label(series, joined.labels)
+        return _AuditedSeries(subject, series.layout, outline_of(joined), contrasts, turning)

@@ -22,7 +22,7 @@ from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.builtin import built_in, check_applies, misfit, usual_rule
 from nightproof.sleep.detectors.protocol import Trainable
 from nightproof.sleep.detectors.trees import Trees
-from nightproof.sleep.ids import by_recording, unmatched
+from nightproof.sleep.ids import unmatched
 from nightproof.sleep.nights import find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
 from nightproof.sleep.nights.guiding import Guide, guide_of_device
@@ -161,7 +161,7 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
     diary = read_nights(search.diary, search.reading, from_bedtime=True) if search.diary else Annotations({})
     series = series_loaders(search.source, reading, workers, scratch=scratch)
     people = read_grouping(search.groups, series, exact=False).groups
-    rows = by_recording(diary.series, series, search.diary)
+    rows = diary.of_recordings(people, search.diary)
     strangers = unmatched(rows, series, search.diary)
     work = [
         _Detect(

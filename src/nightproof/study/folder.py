@@ -15,7 +15,7 @@ from nightproof.sleep.reading import Reading
 from nightproof.study.coverage import Coverage
 from nightproof.study.dataset import Dataset
 from nightproof.study.frozen import Frozen, read_frozen
-from nightproof.study.index import IndexFile, write_index
+from nightproof.study.index import IndexFile, outline_of, write_index
 from nightproof.workers import Workers
 
 DEFAULT_METRIC = "macro_f1"
@@ -110,7 +110,8 @@ class Folder:
         voucher = path.with_suffix(".json")
         if not path.exists():
             with _unless_published(path), publishing(path) as draft:
-                written = write_index(draft, partition, self.dataset(partition), self.frozen)
+                outlines = self.dataset(partition).map(outline_of, f"Indexing {partition}")
+                written = write_index(draft, partition, outlines, self.coverage.target, self.frozen)
                 with _unless_published(voucher):  # It comes first, so that no index is ever without one.
                     publish(voucher, LaterIndex(written).encode())
         index = LaterIndex.read(voucher).index

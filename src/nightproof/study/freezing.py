@@ -1,9 +1,8 @@
 """Freeze a study in one step: ingest, audit, split and index, all published together."""
 
-import contextvars
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,10 +24,9 @@ from nightproof.sleep.sources.finding import CohortSource
 from nightproof.study.auditing import Labelling, audit
 from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import Audit, Coverage
-from nightproof.study.dataset import Dataset
 from nightproof.study.folder import Folder, Manifest, Request, read_study_file
 from nightproof.study.frozen import Design, Frozen, adopt, freeze_split, read_frozen
-from nightproof.study.index import IndexFile, write_index
+from nightproof.study.index import IndexFile, Outline, write_index
 from nightproof.study.subgroups import SUBGROUPS, Subgroups
 from nightproof.workers import Workers
 
@@ -147,15 +145,24 @@ def _fill(
 ) -> tuple[Manifest, Coverage, Frozen]:
     stamps = _stamps(order.source_files)
     read_grouping(order.groups, (), exact=False)  # An unreadable file is refused before the long work.
-    coverage, read = audit(
-        order.source, order.labelling, order.reading, workers, scratch=draft.parent, cohort=draft / "cohort", kept=kept
+    coverage, read, outlines = audit(
+        order.source,
+        order.labelling,
+        order.reading,
+        workers,
+        scratch=draft.parent,
+        cohort=draft / "cohort",
+        groups=order.groups,
+        kept=kept,
     )
     _check_overlap(coverage, order.labelling)
     frozen, files, annotations = _write_evidence(draft, order, coverage)
     cohort = order.source.path if order.source.stored else draft / "cohort"
-    with ThreadPoolExecutor(1) as aside:  # One large file hashes on one core, so the others go on meanwhile.
+    with ThreadPoolExecutor(1 + len(_INDEXED)) as aside:  # Each of these jobs can use only one core.
         requesting = aside.submit(order.request, workers)
-        index = _index_and_rehash(draft, cohort, coverage, frozen, workers)
+        indexing = {name: aside.submit(_write_index, draft, name, outlines, coverage, frozen) for name in _INDEXED}
+        check_sources(cohort, coverage, coverage.subjects, workers)  # None may have changed since it was audited.
+    index = {partition: future.result() for partition, future in indexing.items()}
     request = requesting.result()
     if _stamps(order.source_files) != stamps or request.events_sha256 != coverage.events_sha256:
         raise InputError(f"{order.source.path} or its annotations changed while they were being read. Run this again.")
@@ -213,22 +220,12 @@ def _copy_annotations(original: Path, draft: Path) -> Path:
     return draft / "annotations"
 
 
-def _index_and_rehash(
-    draft: Path, cohort: Path, coverage: Coverage, frozen: Frozen, workers: Workers
-) -> dict[str, IndexFile]:
-    """Every series is hashed a second time before publishing: by the index that reads it, or else on its own."""
-    (draft / "index").mkdir()
-
-    def indexed(partition: str) -> IndexFile:
-        dataset = Dataset.of(frozen.ids(partition), cohort, coverage, workers)
-        return write_index(draft / "index" / f"{partition}.parquet", partition, dataset, frozen)
-
-    with ThreadPoolExecutor(len(_INDEXED)) as aside:
-        writing = {
-            partition: aside.submit(contextvars.copy_context().run, indexed, partition) for partition in _INDEXED
-        }
-        check_sources(cohort, coverage, frozen.ids("train"), workers)
-    return {partition: future.result() for partition, future in writing.items()}
+def _write_index(
+    draft: Path, partition: str, outlines: Mapping[str, Outline], coverage: Coverage, frozen: Frozen
+) -> IndexFile:
+    (draft / "index").mkdir(exist_ok=True)
+    own = [outlines[id_] for id_ in frozen.ids(partition)]
+    return write_index(draft / "index" / f"{partition}.parquet", partition, own, coverage.target, frozen)
 
 
 def _check_overlap(coverage: Coverage, labelling: Labelling) -> None:

@@ -14,7 +14,7 @@ from nightproof.files.hashing import sha256, sha256_of
 from nightproof.sleep.frames import UNKNOWN, LabelledSeries
 from nightproof.sleep.series import Clock
 from nightproof.sleep.spans import Spans, painted, runs_of
-from nightproof.study.dataset import Dataset
+from nightproof.sleep.targets import Target
 from nightproof.study.frozen import Frozen
 
 SCHEMA = "nightproof.scoring_index/v1"
@@ -97,17 +97,16 @@ def rows_of(outline: Outline, rows_before: int, eligible_before: int) -> pa.Tabl
     return pa.table(columns, schema=COLUMNS)
 
 
-def write_index(path: Path, partition: str, dataset: Dataset, frozen: Frozen) -> IndexFile:
+def write_index(path: Path, partition: str, outlines: Iterable[Outline], target: Target, frozen: Frozen) -> IndexFile:
     """Write a row group for each series that has a complete context."""
     metadata = {
         "schema": SCHEMA,
         "partition": partition,
         "protocol_sha256": sha256(frozen.files["protocol.json"]),
         "sources_sha256": frozen.protocol.files["sources.json"],
-        "target": json.dumps(dataset.target.to_dict()),
+        "target": json.dumps(target.to_dict()),
     }
     rows = eligible = 0
-    outlines: Iterable[Outline] = dataset.map(outline_of, f"Indexing {partition}")
     with parquet_writer(path, COLUMNS, metadata) as writer:
         for outline in outlines:
             if outline.frames:

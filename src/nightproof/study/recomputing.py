@@ -17,7 +17,6 @@ from nightproof.protocol.grouping import Grouping
 from nightproof.sleep.annotations import Annotated
 from nightproof.sleep.detectors.answers import Answer
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.ids import by_recording
 from nightproof.sleep.metrics.tallies import Tallies, Tally, tally_of
 from nightproof.sleep.spans import as_spans
 from nightproof.sleep.stages import UNSCORED, codes_named
@@ -111,7 +110,7 @@ def _annotations(folder: Folder, *, is_current: bool) -> tuple[Mapping[str, Anno
     coverage, name = folder.coverage, folder.manifest.annotations
     labelling = Labelling(coverage.target, folder.path / name if name else None, coverage.labels, coverage.context)
     try:
-        return by_recording(labelling.annotations(coverage.reading).series, coverage.subjects, labelling.file), []
+        return labelling.annotations(coverage.reading).of_recordings(folder.frozen.groups, labelling.file), []
     except InputError as error:
         if is_current:
             raise

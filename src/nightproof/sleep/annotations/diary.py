@@ -60,6 +60,11 @@ class Diary:
     parts: Sequence[PeriodRows]
 
     @property
+    def is_dated(self) -> bool:
+        """Whether its nights have dates, and so mean the same for any recording."""
+        return not any(part.counts_from_first_day for part in self.parts)
+
+    @property
     def moments(self) -> list[Moments]:
         return [moments for part in self.parts for moments in (part.onsets, part.wakeups)]
 
