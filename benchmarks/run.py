@@ -134,6 +134,13 @@ CASES = [
         Case(f"run, {SHAPES[name]}", f"run <{name}> --output [{name}-run]", f"read {name}")
         for name in list(SHAPES)[-3:]
     ),
+    *(
+        Case(
+            f"compare runs, event AP, {SHAPES[name]}",
+            f"compare --a [{name}-run]/runs/test/hdcza --b [{name}-run]/runs/test/trees --metric event_ap",
+        )
+        for name in ("short-500", "short-5000")
+    ),
     Case("detect, a week of raw 100 Hz data", "detect <week> --output [week-nights]", "unzip"),
     *(
         Case(f"detect, {days} days of raw .{kind}", f"detect <{kind}-{days}> --output [{kind}-{days}-nights]")

@@ -38,7 +38,7 @@ def test_cmidss_gives_sleepkits_counts_and_split(shared):
         )
         counts[id_] = subject_of(
             Recording(Series(id_, clock, {"enmo": zeros, "anglez": zeros})), "", annotations[id_], 240
-        ).counts
+        )[0].counts
         assert msgspec.structs.asdict(counts[id_]) == {
             name: int(value) for name, value in list(expected[id_].items())[2:]
         }
@@ -54,7 +54,7 @@ def test_cmidss_gives_sleepkits_counts_and_split(shared):
 
 def test_recorded_labels_count_the_runs_of_each_class():
     labels = np.array([0, 1, 0, -1, 0], np.int8)
-    counts = subject_of(Recording(series_of(np.zeros(5)), labels), "", None, 1).counts
+    counts = subject_of(Recording(series_of(np.zeros(5)), labels), "", None, 1)[0].counts
     assert (counts.sleep_intervals, counts.wake_intervals) == (1, 3)
 
 

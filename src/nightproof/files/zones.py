@@ -1,5 +1,6 @@
 """UTC offsets from a named time zone. Python's own database is used, since Windows has none for Arrow."""
 
+from bisect import bisect
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
@@ -12,7 +13,7 @@ from nightproof.files.spellings import utc_offset
 
 Seconds = NDArray[np.int64]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_QUARTER = 900  # Zones change their offset on a quarter of an hour.
+_DAY = 86_400
 
 
 def zone_named(name: str) -> tzinfo:
@@ -40,9 +41,19 @@ def offsets_at_wall_times(wall: Seconds, zone: tzinfo, *, fold: int = 0) -> Seco
 
 
 def _offsets(seconds: Seconds, localise: Callable[[datetime], datetime]) -> Seconds:
-    quarters = seconds // _QUARTER
-    firsts = np.flatnonzero(np.diff(quarters, prepend=quarters[:1] - 1))
-    distinct, inverse = np.unique(quarters[firsts], return_inverse=True)
-    moments = (localise(_EPOCH + timedelta(seconds=_QUARTER * quarter)) for quarter in distinct.tolist())
-    offsets = np.array([(moment.utcoffset() or timedelta()).total_seconds() for moment in moments], np.int64)
-    return np.repeat(offsets[inverse], np.diff(firsts, append=len(quarters)))
+    """Look at the zone once a day, and where its offset has changed, search for the second at which it did."""
+
+    def offset_at(second: int) -> int:
+        return int((localise(_EPOCH + timedelta(seconds=second)).utcoffset() or timedelta()).total_seconds())
+
+    if not len(seconds):
+        return np.empty(0, np.int64)
+    first, last = int(seconds.min()), int(seconds.max())
+    changes, offsets = [], [offset_at(first)]
+    for day in range(first, last, _DAY):
+        if (offset := offset_at(day + _DAY)) != offsets[-1]:
+            changes.append(day + bisect(range(day, day + _DAY), False, key=lambda at: offset_at(at) != offsets[-1]))
+            offsets.append(offset)
+    if not changes:
+        return np.full(len(seconds), offsets[0], np.int64)
+    return np.array(offsets, np.int64)[np.searchsorted(changes, seconds, side="right")]

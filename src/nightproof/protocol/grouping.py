@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,13 @@ from nightproof.protocol.splitting import checked_groups
 
 GroupsSource = Path | Mapping[str, str] | None
 _MOST_SUBGROUPS = 12
-_IGNORED, _NUMBER, _SPACING = map(re.compile, (r"[\u0300-\u036f]|(?<=\d)[.,]0+$", r"(\d+)", r"[\s._-]"))
+_RESPELLINGS = {
+    r"[\u0300-\u036f]": "",  # Accents.
+    r"(?<=\d)[.,]0+(?=\s*(\0|$))": "",  # A spreadsheet's .0
+    r"(?<!\d)0+(?=\d)": "",
+    r"(?<=\d)[\s._-]+(?=\d)": "\1",  # 1-2 is not 12.
+    r"[\s._-]": "",
+}
 _PEOPLE = [f"{name}{ending}" for name in ("person", "participant", "subject", "patient") for ending in ("", "_id")]
 _COLUMNS = {
     "id": ("series_id", "series", "recording_id", "recording", "task_id", "task", "id", "file", "filename"),
@@ -89,25 +95,28 @@ def _holds_an_object(path: Path) -> bool:
 
 def _refuse_respellings(groups: Mapping[str, str], where: object) -> None:
     """Two spellings of one name would put one person on both sides of a split."""
-    spellings: dict[tuple[str, ...], str] = {}
-    for name in dict.fromkeys(groups.values()):
-        other = spellings.setdefault(_spelled_plainly(name), name)
+    names, spellings = list(dict.fromkeys(groups.values())), dict[str, str]()
+    for name, plain in zip(names, _spelled_plainly(names), strict=False):
+        if (other := spellings.setdefault(plain, name)) == name:
+            continue
         are_ids = groups.get(name) == name and groups.get(other) == other  # Recordings named 01 and 1 stay two.
-        if other != name and not are_ids:
+        if not are_ids:
             raise InputError(
                 f"{where}: the groups {quoted(other)} and {quoted(name)} differ only in spelling. "
                 "Spell them alike if they are one, or give them clearly different names."
             )
 
 
-def _spelled_plainly(name: str) -> tuple[str, ...]:
-    """A name without its letter case, accents, spaces, leading zeros and a spreadsheet's `.0`.
+def _spelled_plainly(names: Sequence[str]) -> list[str]:
+    """Names without their letter case, accents, spaces, leading zeros and a spreadsheet's `.0`.
 
-    >>> _spelled_plainly("Zoë 07.0") == _spelled_plainly("zoe_7") != _spelled_plainly("zoe 70")
-    True
+    >>> _spelled_plainly(["Zoë 07.0", "zoe_7", "zoe 70"])
+    ['zoe7', 'zoe7', 'zoe70']
     """
-    parts = _NUMBER.split(_IGNORED.sub("", unicodedata.normalize("NFKD", name.casefold()).strip()))
-    return tuple([part.lstrip("0") if part.isdigit() else _SPACING.sub("", part) for part in parts])
+    text = unicodedata.normalize("NFKD", "\0".join(names).casefold())  # No group holds a NUL.
+    for pattern, plain in _RESPELLINGS.items():
+        text = re.sub(pattern, plain, text)
+    return text.split("\0")
 
 
 def _from_table(path: Path) -> dict[str, str]:

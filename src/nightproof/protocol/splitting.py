@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nightproof.errors import InputError, check_whole, quoted, some
 
@@ -87,18 +87,16 @@ def checked_groups(groups: object, ids: Collection[str], where: object, *, exact
     """Refuse anything but a usable group for each id. Unless `exact`, other ids may have one too."""
     if not isinstance(groups, Mapping):
         raise InputError(f'{where}: groups must be an object from id to group, such as {{"night-1": "person-1"}}.')
-    if missing := [id_ for id_ in ids if id_ not in groups]:
+    checked = {id_: groups[id_] for id_ in ids if id_ in groups}
+    if len(checked) < len(ids) and (missing := [id_ for id_ in ids if id_ not in groups]):
         raise InputError(f"{where}: there is no group for {some(missing)}. Every id needs one.")
     if exact and (extra := sorted(map(str, groups.keys() - set(ids)))):
         raise InputError(f"{where}: there are groups for unknown ids: {some(extra)}. Remove or correct them.")
-    checked = {id_: groups[id_] for id_ in ids}
-    are_texts = set(map(type, checked.values())) == {str}
-    for id_ in {group: id_ for id_, group in checked.items()}.values() if are_texts else ids:
-        group = groups[id_]
-        if not isinstance(group, str) or not group.strip() or "\0" in group or not _is_unicode(group):
-            raise InputError(
-                f"{where}: the group of {quoted(id_)} must be text, not blank and without NUL; got {group!r}."
-            )
+    if not _are_names(checked.values()):
+        id_ = next(id_ for id_, group in checked.items() if not _are_names([group]))
+        raise InputError(
+            f"{where}: the group of {quoted(id_)} must be text, not blank and without NUL; got {groups[id_]!r}."
+        )
     return checked
 
 
@@ -111,5 +109,8 @@ def _rank(seed: int, group: str) -> str:
     return hashlib.sha256(f"sleepkit.split/v1\0{seed}\0{group}".encode(errors="surrogatepass")).hexdigest()
 
 
-def _is_unicode(text: str) -> bool:
-    return text.isascii() or text.encode(errors="replace").decode() == text
+def _are_names(groups: Collection[Any]) -> bool:
+    try:
+        return b"\0" not in "".join(groups).encode() and all(map(str.strip, groups))
+    except (TypeError, UnicodeError):
+        return False

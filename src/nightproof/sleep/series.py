@@ -106,8 +106,8 @@ class Clock(msgspec.Struct, frozen=True):
         seconds = np.empty(samples, np.float32)
         for begin, end, offset in self.stretches(samples):
             first = self.start + offset + self.sample_seconds * begin
-            day = (first + self.sample_seconds * np.arange(min(end - begin, 24 * self.hour))) % DAY_SECONDS
-            seconds[begin:end] = np.resize(day.astype(np.float32), end - begin)
+            day = np.arange(first % self.sample_seconds, DAY_SECONDS, self.sample_seconds, dtype=np.float32)
+            seconds[begin:end] = np.resize(np.roll(day, -(first % DAY_SECONDS // self.sample_seconds)), end - begin)
         return seconds
 
     def day_of(self, steps: ArrayLike, hour: int = 12) -> NDArray[np.int64]:
@@ -122,7 +122,7 @@ class Clock(msgspec.Struct, frozen=True):
             edges += [begin, *range(begin - (-local % DAY_SECONDS // -self.sample_seconds), end, 24 * self.hour)]
         steps = np.unique(edges)[:-1]
         begins = steps[np.unique(np.maximum.accumulate(self.day_of(steps, hour)), return_index=True)[1]]
-        return np.column_stack([begins, np.append(begins[1:], samples)])
+        return np.column_stack([begins, np.append(begins, samples)[1:]])
 
     def in_words(self, step: int) -> str:
         """A step for a message, by as much as is known of its time."""

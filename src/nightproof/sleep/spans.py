@@ -51,6 +51,6 @@ def mask_of(spans: Spans, size: int) -> NDArray[np.bool_]:
     return mask
 
 
-def covered(spans: Spans, steps: ArrayLike) -> NDArray[np.bool_]:
-    """Whether each step lies within some span."""
-    return np.asarray(np.searchsorted(bridged(spans, 0).ravel(), steps, side="right") % 2 == 1)
+def covered(spans: Spans, steps: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each step lies within some span. The steps must be in order."""
+    return mask_of(np.searchsorted(steps, spans), len(steps))

@@ -33,8 +33,8 @@ class Trace:
             series.present[:-1] & series.present[1:],
             np.arange(0, len(series), series.clock.samples(1)),
         )
-        turns = _movement(series) * is_measured
-        turned, measured = (np.add.reduceat(np.append(0, values), minutes) for values in (turns, is_measured))
+        turned = np.add.reduceat(np.append(0, np.where(is_measured, _movement(series), 0)), minutes)
+        measured = np.add.reduceat(np.append(False, is_measured), minutes, dtype=np.uint8)
         movement = (turned / np.maximum(measured, 1)).astype(np.float16)
         return cls(
             id=series.id,

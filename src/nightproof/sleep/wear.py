@@ -74,6 +74,12 @@ class Wear:
         first, last = self.day_of([0, len(self.nonwear) - 1]).tolist()
         return [day for day in range(first, last + 1) if self.is_mostly_off(*self.usual_hours(day))]
 
+    @property
+    def unworn_spans(self) -> Spans:
+        """The samples of those days."""
+        days = self.clock.days(len(self.nonwear), self.begins_at)
+        return days[np.isin(self.day_of(days[:, 0]), self.unworn_days)]
+
     def on_worn_days(self, periods: Spans) -> Spans:
         """The periods that begin on any other day."""
         return periods[~np.isin(self.day_of(periods[:, 0]), self.unworn_days)]

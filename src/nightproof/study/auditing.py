@@ -37,7 +37,7 @@ from nightproof.sleep.spans import painted, runs_of
 from nightproof.sleep.stages import sleep_or_wake
 from nightproof.sleep.store import Recording
 from nightproof.sleep.targets import ANNOTATED, POLICIES, RECORDED, Target, context_policy
-from nightproof.study.cohort import SeriesLoader, derived_ids, require_clocks, series_loaders, what_was_read
+from nightproof.study.cohort import SeriesLoader, derived_ids, require_clocks, series_loaders, suited_to, what_was_read
 from nightproof.study.copies import fingerprint_of
 from nightproof.study.coverage import Coverage, SeriesAudit
 from nightproof.study.index import Outline, outline_of
@@ -118,7 +118,7 @@ def audit(
     rows = annotations.of_recordings(read_grouping(groups, series, exact=False).groups, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
     work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
-    audited = dict(zip(series, workers.map(call, work, "Checking recordings"), strict=True))
+    audited = dict(zip(series, suited_to(series, workers).map(call, work, "Checking recordings"), strict=True))
     if labelling.file and labelling.sha256() != events_sha256:
         raise ChangedError(labelling.file)
     layout = _shared_layout({id_: found.layout for id_, found in audited.items()}, source.path, reading)
@@ -151,20 +151,25 @@ def audit(
     return Audited(coverage, what_was_read(series) + source.notes, outlines)
 
 
-def subject_of(recording: Recording, sha256: str, rows: Annotated | None, context: int) -> SeriesAudit:
-    """Audit one series."""
+def subject_of(
+    recording: Recording, sha256: str, rows: Annotated | None, context: int
+) -> tuple[SeriesAudit, LabelledSeries]:
+    """Audit one series, and give it with its labels."""
     clock, derived = recording.series.clock, derived_labels(recording, rows)
     reference = derived.reference if recording.labels is None else None
-    return SeriesAudit(
+    joined = labelled(recording, reference, context)
+    subject = SeriesAudit(
         source_h5_sha256=sha256,
-        counts=counts_for(recording, reference, context),
+        counts=counts_for(joined, reference),
         first_utc_seconds=clock.start if clock.zoned else None,
         valid_nights=derived.valid_nights,
         issues=summed([issues_of(recording), derived.issues]),
         notes=recording.notes,
         clock=clock,
         reference=reference,
+        fingerprint=fingerprint_of(recording),
     )
+    return subject, joined
 
 
 def derived_labels(recording: Recording, rows: Annotated | None) -> DerivedLabels:
@@ -174,9 +179,8 @@ def derived_labels(recording: Recording, rows: Annotated | None) -> DerivedLabel
     return rows.derive_labels(recording.series.clock, len(recording.series)) if rows else _UNANNOTATED
 
 
-def counts_for(recording: Recording, reference: Reference | None, context: int) -> Counts:
+def counts_for(joined: LabelledSeries, reference: Reference | None) -> Counts:
     """Count what can be scored of a series with its own labels, or with those of a reference."""
-    joined = labelled(recording, reference, context)
     if reference is None:
         inside, outside = (len(runs_of(joined.labels == label)) for label in (1, 0))
     else:
@@ -248,11 +252,9 @@ class _Audit:
         series = recording.series
         if self.rows:
             check_zone_is_known(series.clock, self.rows, self.reading)
-        context = self.labelling.context_on(series.clock)
-        subject = subject_of(recording, sha256, self.rows, context)
-        subject = msgspec.structs.replace(subject, fingerprint=fingerprint_of(recording))
+        subject, joined = subject_of(recording, sha256, self.rows, self.labelling.context_on(series.clock))
         contrasts = contrasts_of(series, self.rows.edges(series.clock)) if self.rows else None
-        joined, turning = labelled(recording, subject.reference, context), np.zeros((2, 2), np.intp)
+        turning = np.zeros((2, 2), np.intp)
         if not self.labelling.target.nightly and series.channels:
             turning = turning_by_label(series, joined.labels)
         return _AuditedSeries(subject, series.layout, outline_of(joined), contrasts, turning)

@@ -25,6 +25,8 @@ from nightproof.sleep.sources.sensorless import StagedSeries, staged_series
 from nightproof.sleep.store import Recording
 from nightproof.workers import Workers
 
+_SHORT_SERIES_ROWS = 50_000
+
 
 class SeriesLoader(Protocol):
     """One series of a cohort, which any worker can load."""
@@ -103,6 +105,12 @@ def series_loaders(
             f"{next(iter(source.raw))} has no rows for {some(absent)}. Give the file that {source.path} came from."
         )
     return {id_: _Stored(path, labels, reading, originals.get(id_)) for id_, path in source.stored.items()}
+
+
+def suited_to(series: Mapping[str, SeriesLoader], workers: Workers) -> Workers:
+    """The workers that load and check these series soonest."""
+    rows = [sum(pieces.rows for pieces in scanned.pieces) for scanned in _scanned(series).values()]
+    return workers.for_light_work() if rows and np.mean(rows) < _SHORT_SERIES_ROWS else workers
 
 
 def what_was_read(series: Mapping[str, SeriesLoader]) -> tuple[str, ...]:

@@ -26,10 +26,14 @@ def fingerprint_of(recording: Recording) -> str | None:
     series = recording.series
     every = max(1, len(series) // _SAMPLES)
     columns: list[NDArray[Any]] = [*series.channels.values(), *([] if recording.labels is None else [recording.labels])]
-    if all(len(np.unique(column[::every])) == 1 for column in list(series.channels.values()) or columns):
+    if all(_is_flat(column[::every]) for column in list(series.channels.values()) or columns):
         return None
     total = int(columns[0].view(f"u{columns[0].itemsize}").sum(dtype=np.uint32))
     return sha256(f"{len(series)} {total}".encode(), *(column[::every].tobytes() for column in columns))
+
+
+def _is_flat(values: NDArray[Any]) -> bool:
+    return bool((values == values[0]).all() or np.isnan(values).all())
 
 
 def copies_in(audit: Audit, groups: Mapping[str, str]) -> list[str]:

@@ -37,7 +37,7 @@ from nightproof.sleep.traces import Trace
 from nightproof.sleep.wear import Wear
 from nightproof.study.auditing import issues_of, summed
 from nightproof.study.bundles import OpenBundle
-from nightproof.study.cohort import SeriesLoader, require_clocks, series_loaders, what_was_read
+from nightproof.study.cohort import SeriesLoader, require_clocks, series_loaders, suited_to, what_was_read
 from nightproof.study.summary import noted
 from nightproof.workers import Workers
 
@@ -174,7 +174,7 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
         )
         for id_, member in series.items()
     ]
-    results = dict(zip(series, workers.map(call, work, "Detecting"), strict=True))
+    results = dict(zip(series, suited_to(series, workers).map(call, work, "Detecting"), strict=True))
     nights = tuple(night for result in results.values() for night in result.nights)
     names = sorted({result.detector for result in results.values()})
     used = ((id_, [f"Its detector is {result.detector}."]) for id_, result in results.items())

@@ -152,10 +152,7 @@ def _check(check: _Check) -> _Checked | str:
     try:
         recording = entry.recording()
         series = labelled(recording, subject.reference, entry.context)
-        if (counts_for(recording, subject.reference, entry.context), recording.series.clock) != (
-            subject.counts,
-            subject.clock,
-        ):
+        if counts_for(series, subject.reference) != subject.counts or recording.series.clock != subject.clock:
             return f"{check.coverage} is not what the recording and labels of {quoted(entry.id)} give."
         for stored, rows, eligible in check.indexed:
             if not _same_rows(stored.read(), rows_of(outline_of(series), rows, eligible)):

@@ -10,7 +10,7 @@ from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import CohortSource, stored_series
 from nightproof.study.auditing import Labelling, audit, issues_of, summed
-from nightproof.study.cohort import SeriesLoader, series_loaders, what_was_read
+from nightproof.study.cohort import SeriesLoader, series_loaders, suited_to, what_was_read
 from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import decode_audit
 from nightproof.study.freezing import check_sources, refuse_within_store
@@ -35,7 +35,8 @@ def ingest_cohort(
             destination=draft,
             labels=labels,
         )
-        samples, issues, notes = zip(*workers.map(_ingest, list(series.values()), "Storing recordings"), strict=True)
+        stored = suited_to(series, workers).map(_ingest, list(series.values()), "Storing recordings")
+        samples, issues, notes = zip(*stored, strict=True)
     return Summary(
         series=len(series),
         samples=sum(samples),

@@ -182,3 +182,8 @@ def test_more_lines_than_a_recording_may_have_are_refused_unread(tmp_path, name)
     path.write_bytes(gzip.compress(written(tmp_path, name).read_bytes() + b"0\n" * 13_000_000, 1))
     with pytest.raises(InputError, match="over the limit of 12,648,960 epochs"):
         read_recordings(path)
+
+
+def test_a_log_of_too_many_tags_is_refused_unparsed(tmp_path):
+    with pytest.raises(InputError, match="over the limit of 1,000,000 tags"):
+        read_recordings(write(tmp_path / "a.mtn", "<a/>" * 1_000_001))

@@ -40,6 +40,19 @@ def test_hdcza_windows_and_periods_are_ggirs(real, shared):
     )
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_capped_change_of_angle_gives_the_stillness_of_the_plain_one(seed):
+    random = np.random.default_rng(seed)
+    sizes = random.choice([0.002 * 3**seed, 0.3, 0.7, 9], 60).repeat(random.integers(1, 200, 60))
+    series = series_of((sizes * random.normal(size=len(sizes))).cumsum())
+    padded = np.pad(series.turns, 29, mode="symmetric")
+    plain = np.append(np.median(np.lib.stride_tricks.sliding_window_view(padded, 59), axis=1), 0)
+    np.testing.assert_array_equal(hdcza.angle_change(series), np.minimum(plain, 0.5))
+    plain[:29] = plain[-30:] = 0
+    expected = plain < np.clip(15 * np.quantile(plain, 0.1), 0.13, 0.5)
+    np.testing.assert_array_equal(hdcza._is_still(hdcza.angle_change(series), with_edges=True), expected)
+
+
 def test_a_bout_needs_changes_over_five_degrees_and_over_sixty_samples_apart():
     def bouts(length, step):
         return inactivity.bouts(series_of([0] + [step] * length + [0])).tolist()

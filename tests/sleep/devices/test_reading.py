@@ -131,7 +131,7 @@ def test_a_log_decodes_to_its_counts_in_chunks_of_any_size(tmp_path, monkeypatch
     counts = np.random.default_rng(0).integers(-2048, 2048, (20, 3)).tolist()
     log = b"".join(activity([at], xyz, 26 * (at % 2)) + battery(at) for at, xyz in enumerate(counts))
     (path := tmp_path / "wrist.gt3x").write_bytes(gt3x(log))
-    np.testing.assert_array_equal(read_actigraph(path).xyz.T, np.repeat(counts, 30, axis=0))
+    np.testing.assert_array_equal(read_actigraph(path).xyz[:, :].T, np.repeat(counts, 30, axis=0))
 
 
 def test_an_old_gt3x_runs_from_its_start_date_at_341_counts_per_g(read):
@@ -309,5 +309,5 @@ def test_importing_the_package_loads_neither_actfast_nor_scipy():
 def test_real_gt3x_files_decode_as_actigraphs_reader_has_them(shared, name, first, seconds, idle_seconds, mean):
     raw = read_actigraph(shared / "devices" / name)
     assert (raw.times[0] // 10**9, len(raw.times), np.diff(raw.idle[:, :2]).sum()) == (first, seconds, idle_seconds)
-    np.testing.assert_allclose(raw.xyz.mean(axis=1) * raw.unit, mean, atol=5e-4)
+    np.testing.assert_allclose(raw.xyz[:, :].mean(axis=1) * raw.unit, mean, atol=5e-4)
     assert np.isfinite(read_device(shared / "devices" / name).channels["anglez"]).all()

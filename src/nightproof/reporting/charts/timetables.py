@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.series import DAY_SECONDS, Clock
-from nightproof.sleep.spans import Spans, covered
+from nightproof.sleep.spans import Spans, mask_of
 from nightproof.sleep.traces import Trace
 from nightproof.stats.jackknife import Floats
 
@@ -41,7 +41,7 @@ class Timetable:
 
     def cells_in(self, spans: Spans) -> NDArray[np.bool_]:
         """Whether each cell begins within some span."""
-        return covered(spans, self.steps) & (self.steps >= 0)
+        return mask_of(spans.clip(0), self.trace.samples)[self.steps] & (self.steps >= 0)
 
     @property
     def movement(self) -> Floats:

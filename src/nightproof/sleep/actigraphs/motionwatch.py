@@ -18,6 +18,7 @@ from nightproof.sleep.actigraphs.export import Export, check_epochs, start_of
 
 _AS_TEXT = "Export it from MotionWare as a table, with a date, a time and the activity."
 _MISSING = -1
+_MOST_TAGS = 1_000_000
 
 
 def read_motionwatch(path: Path, date_format: str | None) -> Export:
@@ -48,6 +49,8 @@ def read_motionwatch(path: Path, date_format: str | None) -> Export:
 def _parsed(path: Path) -> Element:
     content = read_bytes(path)
     check_epochs(content.count(b",") // max(content.count(b"<data"), 1), path)
+    if content.count(b"<") > _MOST_TAGS:
+        raise InputError(f"{path}: it is over the limit of {_MOST_TAGS:,} tags. {_AS_TEXT}")
     try:
         if b"<!DOCTYPE" in content.replace(b"\0", b""):
             raise ElementTree.ParseError("it declares a document type")

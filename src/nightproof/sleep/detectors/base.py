@@ -53,7 +53,7 @@ class BuiltIn(ABC):
         """The answer and periods with no class 1 in non-wear, nor in a night that the device was mostly off for."""
         probability, periods = self._search(series, wear)
         periods, steps = wear.on_worn_days(periods), series.frame_steps
-        is_in_unworn_night = np.isin(wear.day_of(steps), wear.unworn_days) & ~covered(periods, steps)
+        is_in_unworn_night = covered(wear.unworn_spans, steps) & ~covered(periods, steps)
         return probability * ~(wear.nonwear[steps] | is_in_unworn_night), periods
 
     def looks_asleep(self, series: Series) -> NDArray[np.bool_]:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from nightproof.sleep.detectors.base import BuiltIn, Probability
 from nightproof.sleep.detectors.periods import longest_of_each_day
 from nightproof.sleep.series import HOUR, MINUTE, SAMPLE_SECONDS, Layout, Series
-from nightproof.sleep.spans import Spans, as_spans, bridged, covered, lengths, runs_of
+from nightproof.sleep.spans import Spans, as_spans, bridged, covered, lengths, mask_of, runs_of
 from nightproof.sleep.stillness import bouts
 from nightproof.sleep.wear import Wear
 
 _WINDOW = 5 * MINUTE
+_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 0.13, 0.50
 
 
 class Hdcza(BuiltIn):
@@ -75,12 +76,21 @@ def sleep_periods(series: Series) -> Spans:
 
 
 def angle_change(series: Series) -> NDArray[np.float64]:
-    """The median of the 59 absolute steps of anglez around each sample; NaN for a missing sample."""
+    """The median of the 59 absolute steps of anglez around each sample; NaN for a missing sample.
+
+    It is capped at the highest threshold, which changes no answer and spares the filter most of the waking day.
+    """
     from scipy.ndimage import median_filter
 
     change = np.zeros(len(series))
     if len(series) > _WINDOW:
-        change[:-1] = median_filter(series.turns, _WINDOW - 1)
+        width, reach = _WINDOW - 1, _WINDOW // 2 - 1
+        is_small = np.pad(series.turns < _HIGHEST_THRESHOLD, reach, mode="symmetric")
+        small = np.cumulative_sum(is_small, dtype=np.int32, include_initial=True)
+        has_small_median = small[width:] - small[:-width] > reach
+        is_needed = mask_of((runs_of(has_small_median) + np.array([-reach, reach])).clip(0), len(series.turns))
+        change[:-1][is_needed] = median_filter(series.turns[is_needed], width)
+        change[:-1][~has_small_median] = _HIGHEST_THRESHOLD
     change[~series.present] = np.nan
     return change
 
@@ -99,9 +109,12 @@ def _is_still(change: NDArray[np.float64], *, with_edges: bool = False) -> NDArr
     at_edges = change.copy()
     at_edges[: _WINDOW // 2 - 1] *= 0
     at_edges[-(_WINDOW // 2) :] *= 0
-    if not len(known := at_edges[~np.isnan(at_edges)]):
+    if not (known := len(at_edges) - np.count_nonzero(np.isnan(at_edges))):
         return np.zeros(len(change), bool)
-    threshold = np.clip(15 * np.quantile(known, 0.1), 0.13, 0.50)
+    # Sorting only what is under the cap is several times as fast as np.quantile.
+    ordered = np.append(np.sort(at_edges[at_edges < _HIGHEST_THRESHOLD]), _HIGHEST_THRESHOLD)
+    tenth_percentile = np.interp(0.1 * (known - 1), np.arange(len(ordered)), ordered)
+    threshold = min(max(15 * tenth_percentile, _LOWEST_THRESHOLD), _HIGHEST_THRESHOLD)
     return np.asarray((at_edges if with_edges else change) < threshold)
 
 

@@ -223,7 +223,9 @@ def _repeats(values: Values, series: Series) -> NDArray[np.bool_]:
 
 
 def _share_below(values: Values, ordered: Values) -> Values:
-    return np.searchsorted(ordered, values) / max(len(ordered), 1)
+    order, below = np.argsort(values), np.empty(len(values))
+    below[order] = np.searchsorted(ordered, values[order])  # It is far faster on values that are in order.
+    return below / max(len(ordered), 1)
 
 
 def _minutes_from(moves: Indexes, blocks: Indexes, per_minute: float) -> tuple[Values, Values]:

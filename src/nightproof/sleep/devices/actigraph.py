@@ -14,6 +14,7 @@ from nightproof.errors import InputError, quoted
 from nightproof.files.packing import Archive, open_archive
 from nightproof.sleep.devices.actigraph_log import read_log, unpack_12_bit
 from nightproof.sleep.devices.raw import AGAIN, SECOND, Raw, check_span, header_fields, put_in_order, utc_offset
+from nightproof.sleep.devices.spilled import Spilled
 
 _MAX_BYTES, _MAX_TEXT_BYTES = 2**33, 2**20
 _TICKS_PER_SECOND, _SECONDS_BEFORE_1970 = 10**7, 62_135_596_800
@@ -22,7 +23,7 @@ _SCALES = {"NEO": 341, "CLE": 341, "MRA": 341, "MOS": 256, "TAS": 256}
 
 
 def read_actigraph(path: Path) -> Raw:
-    """Read the file without unpacking it to disk or holding its log in memory."""
+    """Read the file as a stream. Its readings go to a temporary file."""
     with open_archive(path, _MAX_BYTES) as archive:
         return _read_archive(archive)
 
@@ -39,11 +40,10 @@ def _read_archive(archive: Archive) -> Raw:
     unit, offset = 1 / _number(info, "Acceleration Scale", 16, 2**14), utc_offset(info.get("TimeZone", ""))
     name = "activity.bin" if "activity.bin" in names and "log.bin" not in names else "log.bin"
     with archive.open(_member(archive, name)) as stream:
-        size = archive.size(name)
         if name == "log.bin":
-            return read_log(stream, size, rate=rate, unit=unit, offset=offset)
+            return read_log(stream, rate=rate, unit=unit, offset=offset)
         start = round(_number(info, "Start Date", 0, 9e17) / _TICKS_PER_SECOND) - _SECONDS_BEFORE_1970
-        return _read_old(stream, size, start=start, rate=rate, unit=unit, offset=offset)
+        return _read_old(stream, archive.size(name), start=start, rate=rate, unit=unit, offset=offset)
 
 
 def _member(archive: Archive, name: str) -> str:
@@ -66,11 +66,10 @@ def _read_old(stream: IO[bytes], size: int, *, start: int, rate: int, unit: floa
     check_span(start * SECOND, (start + seconds) * SECOND)
     times = (start + np.arange(seconds, dtype=np.int64)) * SECOND
     put_in_order(times)
-    xyz, filled = np.empty((3, 2 * size // 9), np.int16), 0
+    xyz = Spilled(np.int16)
     while chunk := stream.read(9 * 2**16):
         readings = unpack_12_bit(np.frombuffer(chunk, np.uint8)[None], 2 * len(chunk) // 9)
-        xyz[:, filled : filled + readings.shape[1]] = readings
-        filled += readings.shape[1]
-    if filled < xyz.shape[1]:
+        xyz.append(readings.T[: seconds * rate - xyz.shape[1]])
+    if xyz.shape[1] < seconds * rate:
         raise InputError(f"is truncated: its activity.bin is shorter than the archive says. {AGAIN}")
-    return Raw(times, xyz[:, : seconds * rate], rate, offset, unit)
+    return Raw(times, xyz, rate, offset, unit)

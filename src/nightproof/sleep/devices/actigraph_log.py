@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nightproof.errors import InputError, counted
 from nightproof.sleep.devices.raw import AGAIN, SECOND, Raw, check_span, put_in_order
+from nightproof.sleep.devices.spilled import Spilled
 
 _HEAD = np.dtype([("separator", "u1"), ("type", "u1"), ("second", "<u4"), ("size", "<u2"), ("first_byte", "u1")])
 _SEPARATOR, _HEADER_BYTES, _FRAME_BYTES, _CHUNK_BYTES = 0x1E, 8, 9, 2**19
@@ -25,10 +26,9 @@ _PADDING = re.compile(rb"\0+")
 Bytes = NDArray[np.uint8]
 
 
-def read_log(stream: IO[bytes], size: int, *, rate: int, unit: float, offset: int | None) -> Raw:
-    """Read a log of `size` bytes. Damaged records and repeats of a second are left out and counted."""
-    # Room for the most readings that the log could hold. Pages that are never written cost nothing.
-    xyz, filled = np.empty((3, 2 * size // 9), np.int16), 0
+def read_log(stream: IO[bytes], *, rate: int, unit: float, offset: int | None) -> Raw:
+    """Read a log. Damaged records and repeats of a second are left out and counted."""
+    xyz = Spilled(np.int16)
     heads, kept, latest, left_out = [np.empty(0, _HEAD)], [np.empty(0, np.bool_)], -1, 0
     for data, starts in _chunks(stream):
         head = sliding_window_view(data, _HEAD.itemsize)[starts].view(_HEAD)[:, 0]
@@ -37,9 +37,7 @@ def read_log(stream: IO[bytes], size: int, *, rate: int, unit: float, offset: in
         activity = np.isin(head["type"], (_ACTIVITY_12_BIT, _ACTIVITY_16_BIT)) & (head["size"] != 1)
         keep = sound & activity & (head["size"] == _payload_bytes(head["type"], rate))
         keep[keep], latest = _first_of_each(head["second"][keep], latest)
-        readings = _unpack(data, starts[keep], head["type"][keep], rate)
-        xyz[:, filled : filled + readings.shape[1]] = readings
-        filled += readings.shape[1]
+        xyz.append(_unpack(data, starts[keep], head["type"][keep], rate).T)
         left_out += int(np.count_nonzero(~sound | activity & ~keep))
         heads.append(head[sound])
         kept.append(keep[sound])
@@ -49,7 +47,7 @@ def read_log(stream: IO[bytes], size: int, *, rate: int, unit: float, offset: in
     idle = _idle_spans(records, has_readings, rate)
     check_span(int(times[0]), int(idle[:, 1].max(initial=times[-1] // SECOND)) * SECOND)
     notes = (f"Left out {counted(left_out, 'damaged or repeated record')}.",) if left_out else ()
-    return Raw(times, xyz[:, :filled], rate, offset, unit, idle, notes)
+    return Raw(times, xyz, rate, offset, unit, idle, notes)
 
 
 def unpack_12_bit(payloads: Bytes, count: int) -> NDArray[np.int16]:

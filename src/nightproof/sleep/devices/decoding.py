@@ -22,7 +22,7 @@ def decode(pieces: Iterable[bytes], suffix: str, offset: int | None) -> tuple[Ra
 
     The readings go to a temporary file. Of their times, only those are kept at which a sample or a pause begins.
     """
-    xyz, rate, damaged = Spilled(), 0.0, 0
+    xyz, rate, damaged = Spilled(np.float32), 0.0, 0
     kept_times, kept_at, pauses, latest = [], [], [], np.empty(0, np.int64)
     with tempfile.TemporaryDirectory() as folder:
         for piece in pieces:

@@ -29,7 +29,7 @@ class Raw:
     """
 
     times: NDArray[np.int64]
-    xyz: NDArray[np.int16] | NDArray[np.float32] | Spilled
+    xyz: NDArray[np.float32] | Spilled
     rate: float
     offset: int | None
     unit: float = 1.0

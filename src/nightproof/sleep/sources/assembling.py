@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables.times import NO_OFFSET
@@ -13,7 +13,7 @@ from nightproof.sleep.device_clocks import is_in_zone, offsets_of_a_clock, was_s
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DAY_SECONDS, MAX_SAMPLES, SAMPLE_LENGTHS, SAMPLE_SECONDS, Clock, Series
 from nightproof.sleep.sources.plausibility import check_units
-from nightproof.sleep.sources.scanning import NO_STEP, STRETCH, Pieces
+from nightproof.sleep.sources.scanning import FIRST_CHANNEL, LABELS, NO_STEP, STRETCH, STRETCHES, Pieces
 from nightproof.sleep.spans import bridged
 from nightproof.sleep.store import Recording
 
@@ -78,20 +78,21 @@ class ScannedSeries:
             raise InputError(
                 f"{self._where} has other channels, or another maker, in one file than in another. Keep one kind."
             )
-        sizes = sum(pieces.places[:, :, 1].sum(axis=0) for pieces in self.pieces)
-        types = [STRETCH, np.dtype("i1"), *(np.dtype("f4") for _ in names)]
-        columns = [np.empty(size, dtype) for size, dtype in zip(np.asarray(sizes), types, strict=True)]
-        unfilled = [column.view(np.uint8).data for column in columns]
+        channels = {name: self._column(FIRST_CHANNEL + number, np.float32) for number, name in enumerate(names)}
+        return self._column(STRETCHES, STRETCH), self._column(LABELS, np.int8), channels
+
+    def _column(self, position: int, dtype: DTypeLike) -> NDArray[Any]:
+        """Join one column's pieces from the scratch files."""
+        column, filled = np.empty(sum(pieces.items(position) for pieces in self.pieces), dtype), 0
         for pieces in self.pieces:
             with pieces.scratch.open("rb", buffering=0) as file:
-                for place in pieces.places.tolist():
-                    for column, (first, items) in enumerate(place):
-                        size = items * types[column].itemsize
-                        file.seek(first)
-                        if file.readinto(unfilled[column][:size]) != size:
-                            raise OSError(f"{pieces.scratch} was cut short")
-                        unfilled[column] = unfilled[column][size:]
-        return columns[0], columns[1], dict(zip(names, columns[2:], strict=True))
+                for first_byte, items in pieces.places[:, position].tolist():
+                    part = column[filled : filled + items]
+                    file.seek(first_byte)
+                    if file.readinto(part.view(np.uint8).data) != part.nbytes:
+                        raise OSError(f"{pieces.scratch} was cut short")
+                    filled += items
+        return column
 
     def _in_utc(self, stretches: Stretches) -> tuple[Stretches, bool]:
         """Give every stretch an offset, and say whether those are real. A zone replaces one that never changes."""

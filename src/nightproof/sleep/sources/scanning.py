@@ -30,6 +30,8 @@ from nightproof.sleep.stage_codes import stage_codes
 
 NO_STEP = -1
 STRETCH = np.dtype([(name, "i8") for name in ("wall", "offset", "step", "row", "count", "seconds", "nonwear")])
+STRETCHES, LABELS, FIRST_CHANNEL = range(3)
+"""The order of the columns in a scratch file."""
 _ROWS_FOR_THE_SPACING = 1_000
 _NO_LABELS = np.empty(0, np.int8)
 
@@ -45,10 +47,7 @@ class Description(NamedTuple):
 
 
 class Pieces(NamedTuple):
-    """Where a series' rows from one `source` lie in a scratch file: [piece, column, (first byte, items)].
-
-    The columns are its stretches, its labels, and then each channel.
-    """
+    """Where a series' rows from one `source` lie in a scratch file: [piece, column, (first byte, items)]."""
 
     source: Path
     scratch: Path
@@ -58,7 +57,11 @@ class Pieces(NamedTuple):
     @property
     def rows(self) -> int:
         """How many there are."""
-        return int(self.places[:, 2, 1].sum())
+        return self.items(FIRST_CHANNEL)
+
+    def items(self, column: int) -> int:
+        """How many one column has."""
+        return int(self.places[:, column, 1].sum())
 
 
 class _Batch(NamedTuple):
