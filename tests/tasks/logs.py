@@ -7,7 +7,7 @@ import sys
 import numpy as np
 
 from nightproof.files.packing import open_archive
-from nightproof.tasks.selecting import Choices, Selector
+from nightproof.tasks.selecting import Choices, OpenSources, Selector
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -18,7 +18,8 @@ STAMP = "2025-01-31T12-00-00.000001"
 
 
 def read(source, manifest=None, condition=None, **choices):
-    return Selector(Choices(**choices), manifest).outcomes(f"{source}::{condition}" if condition else source)
+    chosen = Choices(**choices)
+    return Selector(chosen, OpenSources(chosen, manifest)).outcomes(f"{source}::{condition}" if condition else source)
 
 
 def scores_in(outcomes):

@@ -22,7 +22,7 @@ from nightproof.tasks.lineup import Lineup
 from nightproof.tasks.lining_up import Rules, line_up
 from nightproof.tasks.manifest import TaskList, read_manifest
 from nightproof.tasks.names import words_of
-from nightproof.tasks.selecting import Choices, Selector
+from nightproof.tasks.selecting import Choices, OpenSources, Selector
 from nightproof.tasks.sources import Source
 from nightproof.tasks.values import Within, is_by_position, is_frame, is_path, only_shard
 
@@ -115,12 +115,7 @@ class Reader:
         try:
             lineup = line_up(sources, names, selector, listed, replace(self.rules, reduce=None, **_said_of(metric)))
         except InputError as error:
-            advice = error.for_command.replace(
-                "Add --lower-is-better, or --higher-is-better", "Write NAME:lower or NAME:higher"
-            )
-            advice = advice.replace("with --range LOW HIGH", "as in NAME:0..10")
-            advice = advice.replace("Run them again.", "Leave out this --metric.")
-            raise InputError(f"for the metric {quoted(metric.name)}: {advice}") from None
+            raise InputError(f"for the metric {quoted(metric.name)}: {error.for_command}") from None
         if lineup.sides[0].metric.name is None or lineup.sides[0].metric.is_condition:
             raise InputError(f"{lineup.sides[0].name} has only one score. Give one --metric.")
         return replace(lineup, standings=first.standings)
@@ -149,13 +144,10 @@ class Reader:
         """That of the first metric."""
         first, *others = (each.name for each in self.metrics)
         choices = replace(self.choices, metric=first)
-        return Selector(
-            choices,
-            self._listed.every,
-            slices=self.suite,
-            other_metrics=list(map(str, others)),
-            is_growing=self.is_growing,
+        sources = OpenSources(
+            choices, self._listed.every, other_metrics=list(map(str, others)), is_growing=self.is_growing
         )
+        return Selector(choices, sources, slices=self.suite)
 
     @cached_property
     def _listed(self) -> TaskList:

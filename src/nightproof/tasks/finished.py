@@ -32,7 +32,7 @@ def arrived(sources: Sequence[Source], selector: Selector, order: Sequence[str],
             conditions.append(selector.outcomes(source))
         except UnfinishedError as error:
             cautions.append(error.for_command)
-    cautions = [f"Not read yet: {fault}" for fault in dict.fromkeys([*selector.unfinished.values(), *cautions])]
+    cautions = [f"Not read yet: {fault}" for fault in dict.fromkeys([*selector.sources.unfinished.values(), *cautions])]
     conditions = pairing.by_question(conditions, ids_were_named=selector.choices.id_column is not None)
     planned, tasks = set(order), set(order) if len(conditions) == len(sources) else set[str]()
     needed = repeats or max((int(each.repeats.max(initial=1)) for each in conditions), default=1)

@@ -56,7 +56,7 @@ def line_up(
     chosen = told_apart([name or each.name for name, each in zip(names, conditions, strict=True)], sources)
     conditions = [replace(outcomes, name=name) for outcomes, name in zip(conditions, chosen, strict=True)]
     if not selector.is_first_metric:
-        conditions = list(map(_with_costs_lower, conditions))
+        conditions = list(map(_of_a_further_metric, conditions))
     if rules.unscored and all(outcomes.strict for outcomes in conditions):
         raise InputError("native outcomes have no unscored tasks, and take no --unscored. Give every task a score.")
     conditions = pairing.by_question(conditions, ids_were_named=choices.id_column is not None)
@@ -69,7 +69,7 @@ def line_up(
     scoring = _scoring(conditions, rules)
     sides = pairing.lined_up([with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
     slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None
-    if slicing and not selector.is_growing and (empty := unscored_slices(sides, slicing)):
+    if slicing and not selector.sources.is_growing and (empty := unscored_slices(sides, slicing)):
         sides, slicing = _with_empty_slices(sides, slicing, empty, rules, is_first_metric=selector.is_first_metric)
     groups, hashes = _groups(sides, choices, listed, rules)
     if reducer := Reducer.named(rules.reduce):
@@ -138,11 +138,12 @@ def _with_empty_slices(
     return [replace(sides[0], cautions=(*sides[0].cautions, caution)), *sides[1:]], slicing
 
 
-def _with_costs_lower(outcomes: Outcomes) -> Outcomes:
+def _of_a_further_metric(outcomes: Outcomes) -> Outcomes:
     """A cost or a time after the first metric needs no flag: it gates nothing, and its row gives the direction."""
-    if outcomes.metric.lower_is_better is None and is_cost(outcomes.metric.name or ""):
-        return replace(outcomes, metric=outcomes.metric._replace(lower_is_better=True, is_recorded=True))
-    return outcomes
+    metric = outcomes.metric._replace(is_further=True)
+    if metric.lower_is_better is None and is_cost(metric.name or ""):
+        metric = metric._replace(lower_is_better=True, is_recorded=True)
+    return replace(outcomes, metric=metric)
 
 
 def _narrowed(outcomes: Outcomes, listed: TaskList) -> Outcomes:

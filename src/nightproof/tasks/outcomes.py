@@ -26,6 +26,8 @@ class Metric(NamedTuple):
     are_shares: bool = False
     unit: str | None = None
     """Only an amount has one, and it may be empty."""
+    is_further: bool = False
+    """Whether it follows the first of several. Its direction and range are then given with its name, not by flags."""
 
 
 class Questions(NamedTuple):

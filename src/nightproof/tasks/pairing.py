@@ -93,9 +93,10 @@ def _mismatch(outcomes: Outcomes, every: Collection[str], allow_absent: bool) ->
 def _check_sides(sides: Sequence[Outcomes]) -> None:
     for side in sides:
         if np.isnan(side.values).all():
+            advice = "Leave out this --metric." if side.metric.is_further else "Run them again."
             raise InputError(
                 f"{side.name}: none of the {counted(len(side.ids), 'task')} has a score: all are unscored, "
-                "by an error, a skip or a blank. Run them again."
+                f"by an error, a skip or a blank. {advice}"
             )
     repeats = {int(side.repeats[0]): side.name for side in sides if side.strict}
     if len(repeats) > 1:

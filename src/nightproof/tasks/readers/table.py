@@ -58,9 +58,10 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
     }
     competitors = []
     if winner := winners.winner_column(rows):
-        competitors = winners.competitors_in(rows, winner)
+        judgements = winners.Judgements(rows, winner)
+        competitors = judgements.competitors
         for name in competitors:
-            metrics[name] = Column(partial(_labels, rows, winner), partial(winners.wins_of, rows, winner, name))
+            metrics[name] = Column(partial(_labels, rows, winner), partial(judgements.wins_of, name))
     errors, statuses = candidates.error_columns(names)
     return LongTable(
         where=table.where,

@@ -23,10 +23,42 @@ def winner_column(rows: Rows) -> str | None:
     return next(iter(named(list(rows.cells), "winner")), None)
 
 
-def competitors_in(rows: Rows, column: str) -> list[str]:
-    """The conditions that it judges. The baseline is first where their names say which that is."""
-    seats = _seats(rows)
-    names = {name for seat in seats.values() for name in seat} if seats else set(_winners(rows, column)) - {"", "tie"}
+class Judgements:
+    """A column of winners. Among its `competitors`, the baseline is first where their names say which that is."""
+
+    def __init__(self, rows: Rows, column: str) -> None:
+        self._rows, self._column, self._seats = rows, column, _seats(rows)
+        self._winners = _winners(rows.strings(column), self._seats)
+        seated = {name for seat in self._seats.values() for name in seat}
+        self.competitors = _in_order(seated or set(self._winners) - {"", "tie"})
+
+    def wins_of(self, competitor: str) -> Scores:
+        """One competitor's scores. A blank is unscored."""
+        self._check_one_pair()
+        scores = {competitor: 1.0, "tie": 0.5, "": np.nan}
+        return Scores(np.array([scores.get(winner, 0.0) for winner in self._winners]), are_verdicts=True)
+
+    def _check_one_pair(self) -> None:
+        rows = self._rows
+        if len(names := {*self.competitors, *self._winners} - {"", "tie"}) > 2:
+            raise InputError(
+                f"{rows.path}: its {self._column} chooses among {some(sorted(names))}. Keep the rows of one pair."
+            )
+        orders = named(list(rows.cells), "swapped swap flipped reversed order position is_swapped")
+        if self.competitors == ["A", "B"] and not self._seats and orders and 1 < len(rows.distinct(orders[0])[0]) < 4:
+            raise InputError(
+                f"{rows.path}: its {quoted(orders[0])} leaves open whether A is a model or a place. "
+                "Say who was shown where, in columns model_a and model_b; "
+                "or remove that column, if the winners already allow for it."
+            )
+
+
+def says_which_is_first(competitors: list[str]) -> bool:
+    """Whether the names of two competitors say which is the baseline."""
+    return " ".join(competitors).casefold() in ("a b", *_USUAL_PAIRS)
+
+
+def _in_order(names: set[str]) -> list[str]:
     if names <= {"A", "B"}:
         return ["A", "B"]
     for pair in map(str.split, _USUAL_PAIRS):
@@ -35,36 +67,15 @@ def competitors_in(rows: Rows, column: str) -> list[str]:
     return sorted(names)
 
 
-def says_which_is_first(competitors: list[str]) -> bool:
-    """Whether the names of two competitors say which is the baseline."""
-    return " ".join(competitors).casefold() in ("a b", *_USUAL_PAIRS)
-
-
-def wins_of(rows: Rows, column: str, competitor: str) -> Scores:
-    """One competitor's scores. A blank is unscored."""
-    winners, competitors = _winners(rows, column), competitors_in(rows, column)
-    if len(others := {*competitors, *winners} - {"", "tie"}) > 2:
-        raise InputError(f"{rows.path}: its {column} chooses among {some(sorted(others))}. Keep the rows of one pair.")
-    orders = named(list(rows.cells), "swapped swap flipped reversed order position is_swapped")
-    if competitors == ["A", "B"] and not _seats(rows) and orders and 1 < len(rows.distinct(orders[0])[0]) < 4:
-        raise InputError(
-            f"{rows.path}: its {quoted(orders[0])} leaves open whether A is a model or a place. "
-            "Say who was shown where, in columns model_a and model_b; "
-            "or remove that column, if the winners already allow for it."
-        )
-    scores = {competitor: 1.0, "tie": 0.5, "": np.nan}
-    return Scores(np.array([scores.get(winner, 0.0) for winner in winners]), are_verdicts=True)
-
-
 def _seats(rows: Rows) -> dict[str, list[str]]:
     """Who was shown as A and as B in each row, where columns say so. Judges are often given them in either order."""
     columns = {letter: named(list(rows.cells), usual) for letter, usual in zip("AB", _SEATS, strict=True)}
     return {letter: rows.strings(names[0]) for letter, names in columns.items()} if all(columns.values()) else {}
 
 
-def _winners(rows: Rows, column: str) -> list[str]:
-    seats, winners = _seats(rows), []
-    for row, cell in enumerate(rows.strings(column)):
+def _winners(cells: list[str], seats: dict[str, list[str]]) -> list[str]:
+    winners = []
+    for row, cell in enumerate(cells):
         text = unicodedata.normalize("NFKC", cell).rstrip(".")
         if seat := _SEAT.fullmatch(text):
             letter = "A" if seat[1] else "B"

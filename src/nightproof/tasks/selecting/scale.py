@@ -75,10 +75,13 @@ def _direction(conditions: Sequence[Outcomes], given: bool | None) -> bool:
         return bool(recorded.pop())
     for outcomes in conditions:
         if outcomes.metric.lower_is_better is not False:
-            other = "" if outcomes.metric.was_named else " --metric names another score."
+            advice = "Add --lower-is-better, or --higher-is-better."
+            if outcomes.metric.is_further:
+                advice = "Write NAME:lower or NAME:higher."
+            elif not outcomes.metric.was_named:
+                advice += " --metric names another score."
             raise InputError(
-                f"{outcomes.name}: nothing says which way is better for {quoted(outcomes.metric.name)}. "
-                f"Add --lower-is-better, or --higher-is-better.{other}"
+                f"{outcomes.name}: nothing says which way is better for {quoted(outcomes.metric.name)}. {advice}"
             )
     return False
 
@@ -142,7 +145,8 @@ def _check_scores(outcomes: Outcomes, low: float, high: float, scored: Sequence[
     if (outside := ((values < low) & ~outcomes.errored) | (values > min(high, 1e100))).any():
         every = np.concatenate(scored)
         fault = f"below {low:g}" if np.isinf(high) and every.min() < low else f"outside {low:g} to {min(high, 1e100):g}"
-        advice = f"The scores run from {every.min():g} to {every.max():g}. Give the scale with --range LOW HIGH"
+        how = "as in NAME:0..10" if outcomes.metric.is_further else "with --range LOW HIGH"
+        advice = f"The scores run from {every.min():g} to {every.max():g}. Give the scale {how}"
         if outcomes.metric.is_condition:
             advice += ", and say which way is better with --lower-is-better or --higher-is-better"
         if (code := missing_code(every)) is not None and not outcomes.strict:

@@ -2,25 +2,24 @@
 
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from nightproof.errors import InputError, UnfinishedError, counted, printable, some
-from nightproof.tasks.corpus import METRICS
-from nightproof.tasks.growing import WholeLines
+from nightproof.errors import InputError, counted, printable, some
 from nightproof.tasks.joining import joined
 from nightproof.tasks.long_table import LongTable, StatedTotal
 from nightproof.tasks.names import is_amount, may_be_harm, unit_in
 from nightproof.tasks.outcomes import Metric, Outcomes
-from nightproof.tasks.readers.file import Hints, reading
+from nightproof.tasks.readers.file import reading
 from nightproof.tasks.selecting.benchmarks import as_slices, choices_within, has_metric, of_chosen_benchmarks
 from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
+from nightproof.tasks.selecting.opening import OpenSources
 from nightproof.tasks.selecting.selection import Selection
 from nightproof.tasks.sources import Log, Source, files_in, split_condition
-from nightproof.tasks.values import Value, Within, is_path, shards_of, value_of
+from nightproof.tasks.values import Within, is_path, shards_of
 
 
 class Selector:
@@ -32,36 +31,20 @@ class Selector:
     def __init__(
         self,
         choices: Choices,
-        manifest: Collection[str] | None = None,
+        sources: OpenSources | None = None,
         *,
         slices: bool = False,
-        other_metrics: Sequence[str] = (),
-        is_growing: bool = False,
+        is_first_metric: bool = True,
     ) -> None:
-        self.choices, self.slices, self.is_first_metric = choices, slices, True
-        named = [*choices.named, *other_metrics]
-        of_texts = [name for name, metric in METRICS.items() if metric.is_of_text]
-        needs_texts = bool(choices.show) or any(find(name, of_texts) for name in named)
-        self._hints = Hints(choices.format, manifest, choices.records, named, needs_texts, is_growing)
-        self._whole_lines = WholeLines() if is_growing else None
-        self.unfinished: dict[Path, str] = {}
-        """Why each file that is still being written was passed over."""
-        self._logs: dict[Path, Log] = {}
-        self._values: dict[int, tuple[object, Value]] = {}
+        self.choices, self.slices, self.is_first_metric = choices, slices, is_first_metric
+        self.sources = sources or OpenSources(choices)
         self._selections: dict[LongTable, Selection] = {}
         self._own_choices: dict[LongTable, Choices] = {}
 
-    @property
-    def is_growing(self) -> bool:
-        """Whether the files may still be being written."""
-        return self._hints.is_growing
-
     def of_another(self, metric: str) -> "Selector":
-        """The selector of one of the `other_metrics`, which shares what has been read."""
-        other = Selector(replace(self.choices, metric=metric, show=None), slices=self.slices)
-        other._hints, other._logs, other._values, other.is_first_metric = self._hints, self._logs, self._values, False
-        other.unfinished = self.unfinished
-        return other
+        """The selector of a further metric, which shares what has been read."""
+        choices = replace(self.choices, metric=metric, show=None)
+        return Selector(choices, self.sources, slices=self.slices, is_first_metric=False)
 
     def outcomes(self, source: Source) -> Outcomes:
         """One condition's outcomes.
@@ -82,27 +65,27 @@ class Selector:
     def competitors(self, source: Source) -> list[str]:
         """Those among which a file's or a data frame's column of winners chooses, if it has one."""
         if not is_path(source):
-            return list(self._value(source).table.competitors)
+            return list(self.sources.value(source).table.competitors)
         path, condition = split_condition(os.fspath(source))
         with reading(path):
-            return [] if condition else list(self._log(files_in(path).files[0]).tables[0].competitors)
+            return [] if condition else list(self.sources.log(files_in(path).files[0]).tables[0].competitors)
 
     def conditions(self, source: Source) -> list[str]:
         """The NAME of each condition in a file or a data frame, if it holds several."""
         if not isinstance(source, str | os.PathLike):
-            return self._selection(self._value(source).table).conditions()
+            return self._selection(self.sources.value(source).table).conditions()
         path, condition = split_condition(os.fspath(source))
         if condition is not None:
             return []
         with reading(path):
-            log = self._log(files_in(path).files[0])
+            log = self.sources.log(files_in(path).files[0])
             if len(fitting := self._fitting(log)) > 1:
                 return [table.title for table in fitting]
             return self._selection(fitting[0], log).conditions()
 
     def _of_value(self, given: object) -> Outcomes:
         given, condition = (given.frame, given.condition) if isinstance(given, Within) else (given, None)
-        table, digest, name = self._value(given)
+        table, digest, name = self.sources.value(given)
         outcomes = self._selection(table).outcomes("mapping", condition)
         if may_be_harm(name) and not table.is_users_own:
             unit = unit_in(name) if is_amount(name) else None
@@ -116,7 +99,7 @@ class Selector:
             name = printable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (resolve would name a link's target.)
             with reading(path):
                 files, others = files_in(path)
-                found = of_chosen_benchmarks(self._readable(files), self.choices.task, path, slices=self.slices)
+                found = of_chosen_benchmarks(self.sources.readable(files), self.choices.task, path, slices=self.slices)
             logs += found
             conditions += [condition] * len(found)
             names.append(name if condition is None else f"{name}::{printable(condition)}")
@@ -214,30 +197,6 @@ class Selector:
         most_in_a_summary = min(12, largest.size / 3)
         return [table for table in fitting if ids & set(table.fields) or table.size > most_in_a_summary]
 
-    def _readable(self, files: Sequence[Path]) -> list[Log]:
-        """While a run goes on, a file that is not whole is passed over. Each is read once, so that it cannot change."""
-        if not self.is_growing:
-            return list(map(self._log, files))
-        logs = []
-        for file in (file for file in files if file not in self.unfinished):
-            try:
-                logs += [self._log(file)] if self._log(file).tables else []
-            except UnfinishedError as error:
-                self.unfinished[file] = error.for_command
-        if not logs:
-            raise UnfinishedError(self.unfinished[files[0]])
-        return logs
-
-    def _log(self, path: Path) -> Log:
-        if path not in self._logs:
-            self._logs[path] = Log(self._whole_lines.of(path) if self._whole_lines else path, self._hints)
-        return self._logs[path]
-
-    def _value(self, given: object) -> Value:
-        if id(given) not in self._values:
-            self._values[id(given)] = given, value_of(given, self._hints)  # It is kept, so that its id is not reused.
-        return self._values[id(given)][1]
-
     def _selection(self, table: LongTable, log: Log | None = None) -> Selection:
         """A table under the choices, less those that were about its whole file."""
         if table not in self._selections:
@@ -247,7 +206,7 @@ class Selector:
             if self._place_in_ids(table):
                 choices = replace(choices, id_column=(choices.id_column or "").partition(",")[2])
             self._selections[table] = Selection(
-                table, choices, self._hints.manifest or (), slices=self.slices, is_first_metric=self.is_first_metric
+                table, choices, self.sources.manifest or (), slices=self.slices, is_first_metric=self.is_first_metric
             )
         return self._selections[table]
 
