@@ -1,7 +1,7 @@
 """The one exception that bad input raises, and the phrases that its messages share."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 _CHOICES = (
@@ -14,10 +14,20 @@ _SWITCHES = {
     "higher-is-better": "lower_is_better=False",
     **{
         flag: f"{flag.replace('-', '_')}=True"
-        for flag in ("lower-is-better", "allow-graded", "twelve-hour", "trust-clock", "mix-makers", "as-repeats", "aa")
+        for flag in (
+            "lower-is-better",
+            "allow-graded",
+            "twelve-hour",
+            "trust-clock",
+            "mix-makers",
+            "as-repeats",
+            "aa",
+            "overwrite",
+        )
     },
 }
 _EMPTY = '""'
+MOST_NAMED = 20
 
 
 class InputError(ValueError):
@@ -78,6 +88,16 @@ def some(values: Collection[object], most: int = 5) -> str:
     """
     shown = ", ".join(map(quoted, islice(values, most)))
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def also_check(places: Sequence[str]) -> str:
+    """The end of a message, which names further places with the same fault.
+
+    >>> also_check(["row 9", "row 14"])
+    ' Also check row 9, row 14.'
+    """
+    more = " and others" if len(places) > MOST_NAMED else ""
+    return f" Also check {', '.join(places[:MOST_NAMED])}{more}." if places else ""
 
 
 def counted(n: int, noun: str, plural: str | None = None) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from builders import moments, write_recording
+from builders import contents, moments, write_recording
 
 import nightproof
 
@@ -36,3 +36,27 @@ def test_the_table_has_the_format_that_its_name_promises(cohort, tmp_path):
         )
     with pytest.raises(nightproof.InputError, match=r"would not be a \.sav file"):
         nightproof.detect(cohort, tmp_path / "nights.sav")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet"])
+def test_its_own_files_are_replaced_only_when_asked(tmp_path, suffix):
+    source = write_recording(tmp_path / "r.csv", moments("2020-01-01T22:00Z", 99))
+    files = {"output": f"n.{suffix}", "means": f"m.{suffix}", "epochs": "e.csv", "html": "p.html"}
+    files = {name: tmp_path / file for name, file in files.items()}
+    nightproof.detect(source, **files)
+    before = contents(tmp_path)
+    with pytest.raises(nightproof.InputError, match="Add overwrite=True"):
+        nightproof.detect(source, **files)
+    assert contents(tmp_path) == before
+    nightproof.detect(write_recording(source, moments("2020-01-01T22:00Z", 99), "p2"), **files, overwrite=True)
+    assert not set(contents(tmp_path).items()) & set(before.items())
+
+
+@pytest.mark.parametrize("taken", ["output", "means", "epochs"])
+def test_a_recording_is_never_overwritten(tmp_path, taken):
+    write_recording(tmp_path / "p1.csv", moments("2020-01-01T22:00Z", 99))
+    files = {"output": tmp_path / "n.csv", taken: write_recording(tmp_path / "p2.csv", moments("2020-01-01T22:00Z", 9))}
+    before = contents(tmp_path)
+    with pytest.raises(nightproof.InputError, match="is not as detect writes it"):
+        nightproof.detect(tmp_path, **files, overwrite=True)
+    assert contents(tmp_path) == before

@@ -12,7 +12,8 @@ from nightproof.reporting.pages import nights_page
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import find_source
 from nightproof.study.bundles import read_bundle
-from nightproof.study.detecting import Outputs, Search, detect_nights
+from nightproof.study.detecting import Search, detect_nights
+from nightproof.study.night_files import Outputs
 from nightproof.workers import Workers
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ def detect(
     means: PathLike | None = None,
     epochs: PathLike | None = None,
     html: PathLike | None = None,
+    overwrite: bool = False,
     detector: str | None = None,
     bundle: PathLike | None = None,
     events: PathLike | None = None,
@@ -52,6 +54,7 @@ def detect(
         means: A file for each person's means over their valid nights.
         epochs: A file for the state of every epoch: sleep, wake, nonwear or missing.
         html: A file for a page with an actogram of each recording.
+        overwrite: Whether to replace such files from an earlier call. No other file is ever replaced.
         detector: The name of a built-in rule. The default is the usual one for the recordings.
         bundle: Or a bundle, whose detector is used.
         events: A diary, to guide the search and to give sleep latency.
@@ -76,9 +79,11 @@ def detect(
     """
     if detector is not None and bundle is not None:
         raise InputError("give either --detector or --bundle, not both.")
-    outputs = Outputs(nights=located(output), means=located(means), epochs=located(epochs), page=located(html))
+    outputs = Outputs(
+        nights=located(output), means=located(means), epochs=located(epochs), page=located(html), overwrite=overwrite
+    )
     diary, people = located(events), located_groups(groups)
-    besides = [file for file in (*outputs, diary, people) if isinstance(file, Path)]
+    besides = [file for file in (*outputs.paths, diary, people) if isinstance(file, Path)]
     search = Search(
         source=find_source(located(source), besides=besides, parquet=located(parquet)),
         detector=detector if bundle is None else read_bundle(located(bundle)),

@@ -131,6 +131,7 @@ def bundle(terminal: Terminal, **keywords: Any) -> None:
 @flags.path("--means", help="Also write each person's means over valid nights.")
 @flags.path("--epochs", help="Also write the state of every epoch: sleep, wake, nonwear or missing.")
 @flags.path("--html", help="Also write a page with an actogram of each recording.")
+@flags.switch("--overwrite", help="Replace these files, if detect wrote them before.")
 @click.option(
     "--detector",
     metavar="NAME",

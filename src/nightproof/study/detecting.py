@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.evidence import Record
-from nightproof.files.publishing import check_suffix, publishing, writing_whole
-from nightproof.files.tables.writing import WRITTEN, WRITTEN_IN_PARTS, write_parts, write_records
+from nightproof.files.publishing import publishing, writing_whole
+from nightproof.files.tables.writing import write_parts, write_records
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights
 from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
@@ -38,6 +38,7 @@ from nightproof.sleep.wear import Wear
 from nightproof.study.auditing import issues_of, summed
 from nightproof.study.bundles import OpenBundle
 from nightproof.study.cohort import SeriesLoader, require_clocks, series_loaders, suited_to, what_was_read
+from nightproof.study.night_files import Outputs
 from nightproof.study.summary import noted
 from nightproof.workers import Workers
 
@@ -62,23 +63,6 @@ class Nights(Record, frozen=True, kw_only=True):
         plain = Record.to_dict(msgspec.structs.replace(self, traces={}))
         del plain["traces"]
         return plain
-
-
-class Outputs(NamedTuple):
-    """The files to write. Only the first must be given."""
-
-    nights: Path
-    means: Path | None
-    epochs: Path | None
-    page: Path | None
-
-    def check(self) -> None:
-        """Refuse names that promise another format, or that are one and the same."""
-        for path, suffixes in zip(self, (WRITTEN, WRITTEN, WRITTEN_IN_PARTS, (".html", ".htm")), strict=True):
-            if path is not None:
-                check_suffix(path, *suffixes)
-                if self.count(path) > 1:
-                    raise InputError(f"{path} is given twice. Give each output a name of its own.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,10 +121,10 @@ class _Detected(NamedTuple):
 
 def detect_nights(search: Search, outputs: Outputs, page: Callable[[Nights], str], workers: Workers) -> Nights:
     """Write all the outputs, or none. `score --predictions` can read the table of nights back."""
-    outputs.check()
+    outputs.check(inputs=[path for path in (search.diary, search.groups) if isinstance(path, Path)])
     require_clocks(search.source)
     with ExitStack() as stack:
-        drafts = {path: stack.enter_context(publishing(path)) for path in outputs if path is not None}
+        drafts = {path: stack.enter_context(publishing(path, replace=outputs.overwrite)) for path in outputs.paths}
         scratch = drafts[outputs.nights].parent
         found = _search(search, scratch, workers, keeps_epochs=outputs.epochs is not None)
         write_records(drafts[outputs.nights], Night, found.nights)

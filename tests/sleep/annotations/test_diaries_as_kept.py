@@ -201,3 +201,12 @@ def test_the_name_of_a_zone_is_its_offset(tmp_path):
 def test_what_may_be_decimal_hours_is_refused(tmp_path, times):
     with pytest.raises(InputError, match="time of day or decimal hours"):
         nights(write(tmp_path / "d.csv", "id,night of,onset,wakeup", ("p1", "2023-03-03", *times)))
+
+
+def test_every_unreadable_cell_is_named_at_once(tmp_path):
+    rows = [["p1", f"2023-03-{day:02}", "23:00", "07:00"] for day in range(1, 11)]
+    rows[1][3], rows[4][2], rows[4][3], rows[7][1] = "late", "~23:00", "7:75", "Tuesday?"
+    with pytest.raises(InputError) as refusal:
+        read_nights(write(tmp_path / "d.csv", "id,date,bed,wake", *rows), Reading())
+    assert 'row 3: wake "late" is not' in str(refusal.value)
+    assert str(refusal.value).endswith('check row 6 (bed "~23:00"), row 6 (wake "7:75"), row 9 (date "Tuesday?").')

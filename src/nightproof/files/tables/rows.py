@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError, quoted
+from nightproof.errors import MOST_NAMED, InputError, also_check, quoted
 from nightproof.files.names import cell_fault
 
 _BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "-", "--", ".")
@@ -64,14 +64,29 @@ class Rows:
 
     def refuse(self, position: int, role: str, fault: str) -> NoReturn:
         """Refuse one cell."""
-        cell = self.cells[role][position : position + 1]
-        shown = (self._as_text(role, cell)[0].as_py() or "") if cell.null_count == 0 else ""
-        raise InputError(f"{self.where(position)}: {cell_fault(self.names[role], shown, fault)}")
+        raise InputError(f"{self.where(position)}: {cell_fault(self.names[role], self._shown(position, role), fault)}")
 
     def refuse_any(self, faulty: NDArray[np.bool_], role: str, fault: str) -> None:
-        """Refuse the first faulty cell, if there is one."""
-        if faulty.any():
-            self.refuse(int(faulty.argmax()), role, fault)
+        """Refuse the faulty cells of a column, if there are any."""
+        self.refuse_cells({role: faulty}, fault)
+
+    def refuse_cells(self, faulty: Mapping[str, NDArray[np.bool_]], fault: str) -> None:
+        """Refuse the first faulty cell of some columns, and name the others, so that all can be corrected at once."""
+        if not any(column.any() for column in faulty.values()):
+            return
+        roles, table = list(faulty), np.column_stack(list(faulty.values()))
+        (first, column), *others = np.argwhere(table)[: MOST_NAMED + 2].tolist()
+        if table[:, column].sum() > max(len(self) / 2, 3):  # Then the fault is the whole column's.
+            others = []
+        named = [
+            f"row {self.row_numbers[at]} ({self.names[roles[place]]} {quoted(self._shown(at, roles[place]))})"
+            for at, place in others
+        ]
+        self.refuse(first, roles[column], fault + also_check(named))
+
+    def _shown(self, position: int, role: str) -> str:
+        cell = self.cells[role][position : position + 1]
+        return (self._as_text(role, cell)[0].as_py() or "") if cell.null_count == 0 else ""
 
     def text(self, role: str) -> pa.Array:
         """The cells as trimmed text. Blanks, and the usual spellings of a missing value, are null."""

@@ -48,6 +48,23 @@ class Times(NamedTuple):
         return ~(self.dated | self.timed)
 
 
+class _Part(NamedTuple):
+    """One part of each row's text. Its value is 0 where it is not given, and NaN where it cannot be read."""
+
+    values: NDArray[np.float64]
+    is_given: NDArray[np.bool_]
+
+
+class _Parts(NamedTuple):
+    day: _Part
+    seconds: _Part
+    offset: _Part
+
+    @property
+    def unreadable(self) -> NDArray[np.bool_]:
+        return np.isnan(self.day.values + self.seconds.values)
+
+
 class TimeReader:
     """Reads the time columns of one table. An order of day and month must fit all of them, in the whole file."""
 
@@ -75,12 +92,29 @@ class TimeReader:
         wall, offset, dated, timed = (np.repeat(np.take(field, hours.which), hours.repeats) for field in fields)
         return Times(wall + hours.seconds, offset, dated, timed)
 
+    def check(self, rows: Rows, *roles: str) -> None:
+        """Refuse the unreadable cells of several columns at once."""
+        spelled = [role for role in roles if role in rows and is_text(rows.cells[role]) and not _numbered(rows, role)]
+        rows.refuse_cells({role: self._parts(rows, role).unreadable for role in spelled}, _UNREADABLE)
+
     def _spelled(self, rows: Rows, role: str) -> Times:
+        day, seconds, offset = parts = self._parts(rows, role)
+        rows.refuse_any(parts.unreadable, role, _UNREADABLE)
+        rows.refuse_any(np.isnan(offset.values), role, _UNKNOWN_ZONE)
+        return Times(
+            wall=(86_400 * day.values + seconds.values).astype(np.int64),
+            offset=np.where(offset.is_given, offset.values, NO_OFFSET).astype(np.int32),
+            dated=day.is_given,
+            timed=seconds.is_given,
+        )
+
+    def _parts(self, rows: Rows, role: str) -> _Parts:
         fields = pc.extract_regex(rows.text(role).fill_null(""), _FIELDS)
-        day, dated = _each(rows, role, fields.field("date"), self._day)
-        seconds, timed = _each(rows, role, fields.field("clock"), seconds_of_day)
-        offset, zoned = _each(rows, role, fields.field("offset"), _offset, _UNKNOWN_ZONE)
-        return Times(86_400 * day + seconds, np.where(zoned, offset, NO_OFFSET).astype(np.int32), dated, timed)
+        return _Parts(
+            day=_each(fields.field("date"), self._day),
+            seconds=_each(fields.field("clock"), seconds_of_day),
+            offset=_each(fields.field("offset"), _offset),
+        )
 
     def _day(self, text: str) -> int | None:
         days = readings(text)
@@ -138,15 +172,12 @@ def _offset_in(name: str) -> int | None:
     return match and utc_offset(match[1] or "Z")
 
 
-def _each(
-    rows: Rows, role: str, texts: pa.Array, parse: Callable[[str], int | None], fault: str = _UNREADABLE
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Parse each distinct text once. Give each row's value, and whether it has one."""
+def _each(texts: pa.Array, parse: Callable[[str], int | None]) -> _Part:
+    """Parse each distinct text once."""
     encoded = texts.dictionary_encode()
     distinct, codes = encoded.dictionary.tolist(), encoded.indices.to_numpy()
-    values = np.array([parse(text) if text else 0 for text in distinct], float)[codes]
-    rows.refuse_any(np.isnan(values), role, fault)
-    return values.astype(np.int64), np.array(distinct, object).astype(bool)[codes]
+    values = np.array([parse(text) if text else 0 for text in distinct], float)
+    return _Part(values[codes], np.array(distinct, object).astype(bool)[codes])
 
 
 def _typed(rows: Rows, role: str) -> Times:

@@ -41,6 +41,7 @@ class Dated(NamedTuple):
 
 def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
     """Read the onsets and wakeups. A wakeup without a date is the first such time after its onset."""
+    reader.check(rows, "onset", "wakeup", *_dates_in_use(rows))
     onset, wakeup = (with_dates(rows, reader, role, f"{role} date") for role in ("onset", "wakeup"))
     for role, times in (("onset", onset), ("wakeup", wakeup)):
         if times.dated.any() and not times.timed.any():
@@ -78,6 +79,13 @@ def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
         fault = f"is before its onset, as in {is_backwards.sum():,} rows. Give each wakeup its own date, or no date."
         rows.refuse_any(is_backwards, "wakeup", fault)
     return Dated(replace(onsets, wall=start + _latencies(rows)), replace(wakeups, wall=end), meaning)
+
+
+def _dates_in_use(rows: Rows) -> list[str]:
+    """The column that dates the onsets. Where they have their own dates, any such column may hold anything."""
+    if "night number" in rows or not matching(rows.text("onset"), r"^\d\d?:").any():
+        return []
+    return ["onset date" if "onset date" in rows else "date"]
 
 
 def _of_next_day(rows: Rows, reader: TimeReader, wakeup: Times) -> Times:

@@ -6,7 +6,7 @@ from typing import NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError
+from nightproof.errors import InputError, also_check
 from nightproof.files.tables import Rows
 from nightproof.files.tables.times import NO_OFFSET, TimeReader, Times
 from nightproof.sleep.series import DAY_SECONDS, Clock
@@ -86,9 +86,10 @@ class Moments:
         raise InputError(f"{self.path}, row {self.row_numbers[at]}: {self.column} {shown.replace('nan', '')} {fault}")
 
     def refuse_any(self, faulty: NDArray[np.bool_], fault: str) -> None:
-        """Refuse the first faulty moment, if there is one."""
+        """Refuse the first faulty moment, if there is one. Where they are the exception, name the others' rows."""
         if faulty.any():
-            self.refuse(int(faulty.argmax()), fault)
+            others = self.row_numbers[faulty][1:] if faulty.sum() <= max(len(faulty) / 2, 3) else ()
+            self.refuse(int(faulty.argmax()), fault + also_check([f"row {number}" for number in others]))
 
     def _zoned(self, clock: Clock) -> NDArray[np.bool_]:
         zoned = (self.offset != NO_OFFSET) & ~np.isnan(self.wall)
