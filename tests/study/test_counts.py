@@ -45,7 +45,9 @@ def test_a_study_of_counts_and_a_diary_runs_verifies_and_bundles(tmp_path):
     assert min(run.metrics.frames.accuracy.value for run in runs.values()) > 0.9
     assert nightproof.verify(report.study).ok
     assert {"counts", "pulse"} <= set(report.study.dataset("test")[0])
-    with pytest.raises(InputError, match="hdcza needs enmo and anglez every 5 s, and this study has counts, pulse"):
+    with pytest.raises(
+        InputError, match="hdcza needs enmo and anglez every 5 s, and this study has only counts, pulse"
+    ):
         report.study.score("hdcza")
 
     nightproof.bundle(report.study.runs("test")["trees"], bundle := tmp_path / "trees.zip")

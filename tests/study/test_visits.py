@@ -48,6 +48,17 @@ def test_it_labels_a_study_alike_and_that_verifies(lab):
     assert nightproof.verify(by_person).ok
 
 
+def test_it_may_name_either_and_only_a_night_in_no_recording_is_reported(lab):
+    header, first, *rest = (lab / "by_person.csv").read_text().splitlines()
+    diary = write(lab / "mixed.csv", header, first.replace("p0", "p0_pre"), *rest, "p3,2024-03-01,23:00,07:00")
+    found = nightproof.detect(lab / "exports", lab / "nights.csv", events=diary, groups=PEOPLE)
+    study = nightproof.freeze(lab / "exports", lab / "study", events=diary, groups=PEOPLE)
+    assert (found.issues, study.summary.issues) == ({"guided_nights": 28}, {})
+    note = "In the diary, 1 night lies in none of that person's recordings, and went unused. See row 30."
+    assert found.notes == (note,)
+    assert note in study.summary.notes
+
+
 def test_without_groups_the_error_asks_for_them(lab):
     with pytest.raises(InputError, match="say whose each recording is with groups="):
         nightproof.detect(lab / "exports", lab / "nights.csv", events=lab / "by_person.csv")

@@ -1,5 +1,7 @@
 """Half-open ranges of samples, held as integer arrays shaped [k, 2] and sorted by start."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -32,6 +34,20 @@ def bridged(spans: Spans, gap: int) -> Spans:
     reach = np.maximum.accumulate(spans[:, 1])
     apart = spans[1:, 0] - reach[:-1] > gap
     return np.column_stack([spans[np.append(True, apart), 0], reach[np.append(apart, True)]])
+
+
+def across_gaps(
+    find: Callable[[NDArray[np.bool_]], Spans], mask: NDArray[np.bool_], is_unseen: NDArray[np.bool_], longest: int
+) -> Spans:
+    """The spans that are found in a mask once its unseen stretches, of at most `longest` samples, are cut out.
+
+    >>> across_gaps(runs_of, np.array([1, 0, 1, 0, 1]) == 1, np.array([0, 1, 0, 0, 0]) == 1, 1).tolist()
+    [[0, 3], [4, 5]]
+    """
+    gaps = runs_of(is_unseen)
+    kept = np.flatnonzero(~mask_of(gaps[lengths(gaps) <= longest], len(mask)))
+    found = find(mask[kept])
+    return np.column_stack([kept[found[:, 0]], kept[found[:, 1] - 1] + 1])
 
 
 def painted(size: int, *, inside: ArrayLike, outside: ArrayLike) -> NDArray[np.int8]:

@@ -26,12 +26,13 @@ from nightproof.sleep.annotations.clock_check import (
     turning_by_label,
 )
 from nightproof.sleep.annotations.policy import DerivedLabels, Reference
+from nightproof.sleep.annotations.visits import notes_on_unused_nights, rows_of_recordings
 from nightproof.sleep.counts import Counts, counts_of, total
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import unmatched
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.series import MAX_SAMPLES, Clock, Layout
+from nightproof.sleep.series import DEVICE_SLEEP, MAX_SAMPLES, Clock, Layout
 from nightproof.sleep.sources.finding import CohortSource
 from nightproof.sleep.spans import painted, runs_of
 from nightproof.sleep.stages import sleep_or_wake
@@ -115,7 +116,7 @@ def audit(
     series = series_loaders(
         source, reading, workers, scratch=scratch, destination=cohort, labels=labelling.column, kept=kept
     )
-    rows = annotations.of_recordings(read_grouping(groups, series, exact=False).groups, labelling.file)
+    rows = rows_of_recordings(annotations.series, read_grouping(groups, series, exact=False).groups, labelling.file)
     strangers = unmatched(rows, series, labelling.file)
     work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
     audited = dict(zip(series, suited_to(series, workers).map(call, work, "Checking recordings"), strict=True))
@@ -130,6 +131,11 @@ def audit(
         check_not_swapped(turning, labelling.file or f"--labels {labelling.column}")
     if strangers:
         notes.append(f"The annotations of {some(strangers)} have no recording, and are ignored.")
+    extents = {id_: (found.subject.clock, found.subject.counts.samples) for id_, found in audited.items()}
+    notes += notes_on_unused_nights(rows, extents)
+    unscored = [id_ for id_, found in audited.items() if DEVICE_SLEEP not in found.layout.channels]
+    if 0 < len(unscored) < len(audited):
+        notes.append(f"The exports of {some(unscored)} have no scoring of their own, so device cannot be scored.")
     codes = {id_: short_id(name) for id_, name in derived_ids(series).items() if short_id(name) != id_}
     subjects = {id_: msgspec.structs.replace(found.subject, namesake=codes.get(id_)) for id_, found in audited.items()}
     coverage = Coverage(

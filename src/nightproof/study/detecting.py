@@ -18,6 +18,8 @@ from nightproof.files.tables.writing import write_parts, write_records
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights
 from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
+from nightproof.sleep.annotations.diary import Diary
+from nightproof.sleep.annotations.visits import notes_on_unused_nights, rows_of_recordings
 from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.builtin import built_in, check_applies, misfit, usual_rule
 from nightproof.sleep.detectors.protocol import Trainable
@@ -99,7 +101,7 @@ class _Choice:
         """That detector, or else the usual rule for this kind of recording."""
         name, own, learned = self.name or usual_rule(series.layout), series.layout, self.learned_on
         detector = self.detector or built_in(name, self.target)
-        check_applies(name, detector, own, quoted(series.id))
+        check_applies(name, detector, own, quoted(series.id), can_learn=False)
         if learned and (own.seconds, set(own.sensors)) != (learned.seconds, set(learned.sensors)):
             raise InputError(f"{name} learned from {learned}, and {quoted(series.id)} has {own}. Train it on such.")
         if learned and learned.makers and not set(own.makers) <= set(learned.makers):
@@ -145,7 +147,7 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
     diary = read_nights(search.diary, search.reading, from_bedtime=True) if search.diary else Annotations({})
     series = series_loaders(search.source, reading, workers, scratch=scratch)
     people = read_grouping(search.groups, series, exact=False).groups
-    rows = diary.of_recordings(people, search.diary)
+    rows = rows_of_recordings(diary.series, people, search.diary)
     strangers = unmatched(rows, series, search.diary)
     work = [
         _Detect(
@@ -172,6 +174,7 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
         read=(*what_was_read(series), *search.source.notes, *diary.read),
         notes=(
             *(_notes_on_the_diary(search, diary, results, strangers) if search.diary else ()),
+            *notes_on_unused_nights(rows, {id_: (own.trace.clock, own.trace.samples) for id_, own in results.items()}),
             *(noted(used) if len(names) > 1 else ()),
             *noted((id_, result.notes) for id_, result in results.items()),
         ),
@@ -216,18 +219,22 @@ class _Detect:
     def __call__(self) -> _Detected:
         recording, _ = self.member.load()
         series, issues, contrasts = recording.series, issues_of(recording), None
-        (name, detector), guide = self.choice.for_series(series), guide_of_device(series)
+        (name, detector), wear = self.choice.for_series(series), Wear.of(series)
+        guide = guide_of_device(series, wear)
         notes = (*recording.notes, *filter(None, [misfit(name, series.layout)]))
         if self.diary is None and guide is not None:
             notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
         if self.diary is not None:
             check_zone_is_known(series.clock, self.diary, self.reading)
             self.diary.derive_labels(series.clock, len(series))  # It refuses what no night can be.
-            edges = np.unique(self.diary.edges(series.clock), axis=0)
+            own = self.diary.of_recording(series.clock, len(series)) if isinstance(self.diary, Diary) else self.diary
+            edges = np.unique(own.edges(series.clock), axis=0)
             is_usable = (edges[:, 0] < edges[:, 1]) & (edges[:, 1] > 0) & (edges[:, 0] < len(series))
-            guide, contrasts = Guide(as_spans(edges[is_usable]), self.is_time_in_bed), contrasts_of(series, edges)
+            guide, contrasts = (
+                Guide(as_spans(edges[is_usable]), self.is_time_in_bed),
+                contrasts_of(series, np.unique(self.diary.edges(series.clock), axis=0)),
+            )
             issues |= {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
-        wear = Wear.of(series)
         found = find_nights(series, wear, detector, guide)
         if self.diary is not None:
             notes += tuple(_notes_on_one_diary(found.nights, issues["unusable_diary_rows"]))

@@ -15,6 +15,7 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.protocol.exposure import learned_from
 from nightproof.protocol.grouping import Grouping
 from nightproof.sleep.annotations import Annotated
+from nightproof.sleep.annotations.visits import rows_of_recordings
 from nightproof.sleep.detectors.answers import Answer
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.tallies import Tallies, Tally, tally_of
@@ -110,7 +111,9 @@ def _annotations(folder: Folder, *, is_current: bool) -> tuple[Mapping[str, Anno
     coverage, name = folder.coverage, folder.manifest.annotations
     labelling = Labelling(coverage.target, folder.path / name if name else None, coverage.labels, coverage.context)
     try:
-        return labelling.annotations(coverage.reading).of_recordings(folder.frozen.groups, labelling.file), []
+        return rows_of_recordings(
+            labelling.annotations(coverage.reading).series, folder.frozen.groups, labelling.file
+        ), []
     except InputError as error:
         if is_current:
             raise

@@ -171,6 +171,12 @@ def test_acttrusts_states_are_condors_and_a_row_of_a_reset_clock_is_left_out(tmp
     assert "without 1 row that its clock dated to 1970 or 2000, with a lab's own states (7) taken as awake" in said
 
 
+def test_acttrusts_rows_are_refused_where_several_in_a_row_come_from_a_reset_clock(tmp_path):
+    rows = ["25/03/2024 23:00:00;5", "01/01/2000 00:00:00;5", "01/01/2000 00:01:00;5"]
+    with pytest.raises(InputError, match=r"row 3: .* a clock that was reset"):
+        read_recordings(write(tmp_path / "a.txt", "DATE/TIME;PIM", *rows))
+
+
 def test_an_old_actigraph_file_with_several_epochs_on_a_line_is_refused(tmp_path):
     with pytest.raises(InputError, match="several epochs on a line"):
         read_recordings(write(tmp_path / "a.dat", *ACTILIFE, "1\t2\t3\t4\t5\t6", "7\t8\t9\t10\t11\t12"))

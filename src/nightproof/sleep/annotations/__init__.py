@@ -29,7 +29,7 @@ from nightproof.sleep.annotations.policy import DerivedLabels
 from nightproof.sleep.annotations.sheets import Sheet, open_sheets, read_sheets
 from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, read_hypnogram
 from nightproof.sleep.annotations.wide import NIGHT_NUMBER, refuse_transposed, unfolded
-from nightproof.sleep.ids import ID_COLUMNS, by_recording
+from nightproof.sleep.ids import ID_COLUMNS
 from nightproof.sleep.naming import stem_of
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock
@@ -81,19 +81,6 @@ class Annotations(NamedTuple):
     series: Mapping[str, Annotated]
     read: tuple[str, ...] = ()
     is_time_in_bed: bool = False
-
-    def of_recordings(self, people: Mapping[str, str], where: object) -> dict[str, Annotated]:
-        """The rows under the ids of the recordings, of which `people` says whose each is.
-
-        A diary with dates may name the person instead. Its rows then serve each of that person's recordings.
-        """
-        rows = by_recording(self.series, people, where)
-        by_person = {
-            name: own for name, own in rows.items() if name not in people and isinstance(own, Diary) and own.is_dated
-        }
-        shared = {id_: by_person[person] for id_, person in people.items() if person in by_person and id_ not in rows}
-        used = {people[id_] for id_ in shared}
-        return {name: own for name, own in rows.items() if name not in used} | shared
 
 
 def read_nights(path: Path, reading: Reading, *, from_bedtime: bool = False) -> Annotations:

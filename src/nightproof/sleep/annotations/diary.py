@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,12 +53,30 @@ class PeriodRows:
         steps: NDArray[np.float64] = np.ceil(np.column_stack(list(ends)))
         return steps
 
+    def are_within(self, clock: Clock, samples: int) -> NDArray[np.bool_]:
+        """Whether each night begins or ends within a recording."""
+        steps = self.steps(clock)
+        return np.asarray(((steps >= 0) & (steps < samples)).any(axis=1))
+
+    def take(self, positions: NDArray[np.intp]) -> Self:
+        """The nights at these positions."""
+        return replace(self, onsets=self.onsets.take(positions), wakeups=self.wakeups.take(positions))
+
 
 @dataclass(frozen=True, eq=False)
 class Diary:
-    """The nights of one series, from each sheet that has some."""
+    """The nights of one series, from each sheet that has some.
+
+    The nights `of_its_person` name the person and not the recording, so only some of them may be this one's.
+    """
 
     parts: Sequence[PeriodRows]
+    of_its_person: Sequence[PeriodRows] = ()
+
+    def of_recording(self, clock: Clock, samples: int) -> "Diary":
+        """Without its person's nights that lie outside this recording."""
+        own = [part.take(np.flatnonzero(part.are_within(clock, samples))) for part in self.of_its_person]
+        return Diary([*self.parts, *own])
 
     @property
     def is_dated(self) -> bool:
@@ -66,13 +85,15 @@ class Diary:
 
     @property
     def moments(self) -> list[Moments]:
-        return [moments for part in self.parts for moments in (part.onsets, part.wakeups)]
+        return [moments for part in (*self.parts, *self.of_its_person) for moments in (part.onsets, part.wakeups)]
 
     def edges(self, clock: Clock) -> NDArray[np.float64]:
-        return np.concatenate([part.steps(clock) for part in self.parts])
+        return np.concatenate([part.steps(clock) for part in (*self.parts, *self.of_its_person)])
 
     def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
         """Number the nights by their noon-to-noon day, and apply the policy."""
+        if self.of_its_person:
+            return self.of_recording(clock, samples).derive_labels(clock, samples)
         for part in self.parts:
             steps = part.steps(clock)
             is_too_long = (

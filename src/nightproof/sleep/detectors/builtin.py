@@ -41,11 +41,13 @@ def usual_rule(layout: Layout) -> str:
     return next((name for name in preferred if name in names_for(layout)), preferred[0])
 
 
-def check_applies(name: str, detector: BuiltIn, layout: Layout, whose: str) -> None:
+def check_applies(name: str, detector: BuiltIn, layout: Layout, whose: str, *, can_learn: bool = True) -> None:
     """Refuse recordings that lack what a detector needs."""
     if needed := detector.lacks(layout):
-        others = f" Choose from {', '.join(names_for(layout))}." if names_for(layout) else ""
-        raise InputError(f"{name} needs {needed}, and {whose} has {layout}.{others}")
+        names = [each for each in names_for(layout) if can_learn or not issubclass(_DETECTORS[each], Learner)]
+        held = f"only {layout}" if layout.sensors else layout
+        others = f" Choose from {', '.join(names)}." if names else ""
+        raise InputError(f"{name} needs {needed}, and {whose} has {held}.{others}")
 
 
 def misfit(name: str, layout: Layout) -> str | None:

@@ -1,6 +1,7 @@
 """The detectors for activity counts: three rules, and the scoring that a device's own export holds."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -12,9 +13,12 @@ from nightproof.sleep.detectors.count_periods import immobile_within, sleep_with
 from nightproof.sleep.detectors.count_scoring import Asleep
 from nightproof.sleep.detectors.periods import events_at_ends, longest_of_each_day
 from nightproof.sleep.detectors.protocol import Detection
-from nightproof.sleep.series import DEVICE_INTERVAL, DEVICE_SLEEP, IN_SLEEP_PERIOD, Layout, Series
-from nightproof.sleep.spans import Spans, covered, runs_of
+from nightproof.sleep.device_intervals import intervals_of
+from nightproof.sleep.series import DEVICE_SLEEP, IN_SLEEP_PERIOD, Layout, Series
+from nightproof.sleep.spans import Spans, across_gaps, covered, mask_of
 from nightproof.sleep.wear import Wear
+
+_LONGEST_GAP_MINUTES = 100
 
 
 class CountRule(BuiltIn):
@@ -35,7 +39,7 @@ class CountRule(BuiltIn):
 
     def alone(self, series: Series) -> tuple[Probability, Spans]:
         asleep = self._recorded_sleep(series)
-        periods = self._periods(series, asleep)
+        periods = self._periods(series, asleep, ~series.present)
         return asleep[series.frame_steps], longest_of_each_day(periods, series.clock.day_of(periods[:, 0]))
 
     def looks_asleep(self, series: Series) -> NDArray[np.bool_]:
@@ -52,15 +56,17 @@ class CountRule(BuiltIn):
         """The rules take a missing count for 0, but such a sample is never sleep."""
         return self._asleep(series) & series.present
 
-    def _periods(self, series: Series, asleep: Asleep) -> Spans:
-        return tudor_locke(asleep, series.clock)
+    def _periods(self, series: Series, asleep: Asleep, is_unseen: NDArray[np.bool_]) -> Spans:
+        """A short time that is missing or not worn is no wake, and so does not end a period."""
+        longest = series.clock.samples(_LONGEST_GAP_MINUTES)
+        return across_gaps(partial(tudor_locke, clock=series.clock), asleep & ~is_unseen, is_unseen, longest)
 
     def _probability(self, series: Series) -> Probability:
         return self._recorded_sleep(series)[series.frame_steps]
 
     def _search(self, series: Series, wear: Wear) -> tuple[Probability, Spans]:
         asleep = self._recorded_sleep(series)
-        periods = self._periods(series, asleep & ~wear.nonwear)
+        periods = self._periods(series, asleep, ~series.present | wear.nonwear)
         return asleep[series.frame_steps], longest_of_each_day(periods, wear.day_of(periods[:, 0]))
 
 
@@ -113,22 +119,16 @@ class Device(CountRule):
 
     @classmethod
     def lacks(cls, layout: Layout) -> str | None:
-        return (
-            None if DEVICE_SLEEP in layout.channels else "sleep that the device's own software scored, in every export"
-        )
+        return None if DEVICE_SLEEP in layout.channels else "sleep that the device's own software has scored"
 
     def guided(self, series: Series, hours: Spans, looks_asleep: NDArray[np.bool_]) -> Spans:
-        if (own := _in_own_periods(series)).any():
-            return sleep_within(own, hours)
+        if len(own := intervals_of(series, IN_SLEEP_PERIOD)):
+            return sleep_within(mask_of(own, len(series)), hours)
         return super().guided(series, hours, looks_asleep)
 
     def _asleep(self, series: Series) -> Asleep:
         return series.channel(DEVICE_SLEEP) >= 0.5
 
-    def _periods(self, series: Series, asleep: Asleep) -> Spans:
-        own = _in_own_periods(series)
-        return runs_of(own) if own.any() else super()._periods(series, asleep)
-
-
-def _in_own_periods(series: Series) -> NDArray[np.bool_]:
-    return np.asarray(series.channels.get(DEVICE_INTERVAL, np.zeros(0)) == IN_SLEEP_PERIOD)
+    def _periods(self, series: Series, asleep: Asleep, is_unseen: NDArray[np.bool_]) -> Spans:
+        own = intervals_of(series, IN_SLEEP_PERIOD)
+        return own if len(own) else super()._periods(series, asleep, is_unseen)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from nightproof.sleep.detectors.periods import longest_of_each_day
-from nightproof.sleep.nights.validity import Span
-from nightproof.sleep.series import AT_REST, DEVICE_INTERVAL, Series
-from nightproof.sleep.spans import Spans, as_spans, runs_of
+from nightproof.sleep.device_intervals import intervals_of
+from nightproof.sleep.nights.validity import PARTLY_WORN, Judge, Span
+from nightproof.sleep.series import AT_REST, Series
+from nightproof.sleep.spans import Spans, as_spans
 from nightproof.sleep.wear import Wear
 
 
@@ -24,10 +23,15 @@ class Guide:
         return dict(zip(wear.day_of(hours[:, 0]).tolist(), map(tuple, hours.tolist()), strict=True))
 
 
-def guide_of_device(series: Series) -> Guide | None:
-    """The intervals of rest in a device's own export, if it has any."""
-    rest = runs_of(series.channels.get(DEVICE_INTERVAL, np.zeros(0)) >= AT_REST)
-    return Guide(rest, is_time_in_bed=True) if len(rest) else None
+def guide_of_device(series: Series, wear: Wear) -> Guide | None:
+    """The intervals of rest in a device's own export, but for naps and those that non-wear may have cut short."""
+    judge, nights = Judge(series, wear.nonwear), []
+    for start, end in intervals_of(series, AT_REST).tolist():
+        rest, usual = (start, end), wear.usual_hours(int(wear.day_of(start)))
+        is_cut_short = judge.touches_nonwear(rest) and judge.problem(rest, usual) == PARTLY_WORN
+        if not is_cut_short and not judge.is_a_nap(rest, usual):
+            nights.append(rest)
+    return Guide(as_spans(nights), is_time_in_bed=True) if nights else None
 
 
 def with_unguided(guided: Spans, unguided: Spans) -> Spans:

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from nightproof.files.evidence import Record
 from nightproof.sleep.detectors.periods import longest_of_each_day
-from nightproof.sleep.nights.validity import FRAGMENT, NOT_WORN, Judge, Span
+from nightproof.sleep.nights.validity import FRAGMENT, NOT_WORN, PARTLY_WORN, Judge, Span
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, runs_of
 from nightproof.sleep.wear import Wear
+
+_MINUTES_BEYOND_NONWEAR = 60
+"""With so much sleep outside it, a period that touches non-wear is only a part of its night."""
 
 
 class Night(Record, frozen=True, kw_only=True):
@@ -112,6 +115,8 @@ class Sleeper:
         outside = stride * int(self.looks_asleep[before].sum() + self.looks_asleep[after].sum())
         if outside > sleep:
             return msgspec.structs.replace(night, problem=FRAGMENT)
+        if self._minutes(outside) >= _MINUTES_BEYOND_NONWEAR and self._judge.touches_nonwear(period):
+            return msgspec.structs.replace(night, problem=PARTLY_WORN)
         # Time that is missing or not worn parts no two stretches of sleep.
         stretches = runs_of(asleep[~is_unknown[self.series.frame_steps[frames] - onset]])
         return msgspec.structs.replace(

@@ -64,12 +64,16 @@ class Judge:
             return EDGE
         return PARTLY_WORN if any(self._may_hide(off, period, hours) for off in _listed(self._off)) else None
 
+    def touches_nonwear(self, period: Span) -> bool:
+        """Whether a period begins as the device is put on, or ends as it is taken off."""
+        beside = (off for off in _listed(self._off) if not (period[0] < off[0] and off[1] < period[1]))
+        return any(self._touch(off, period) for off in beside)
+
     def _may_hide(self, unseen: Span, period: Span, hours: Span) -> bool:
-        """Whether a stretch beside a period takes up enough of the hours of sleep to hold more of that night."""
+        """Whether a stretch in or beside a period takes up enough of the hours of sleep to hold more of that night."""
         clock, distance = self.series.clock, max(unseen[0] - period[1], period[0] - unseen[1])
         taken = min(unseen[1], hours[1]) - max(unseen[0], hours[0])
-        is_within = period[0] < unseen[0] and unseen[1] < period[1]
-        return not is_within and clock.minutes(taken) >= _HIDING_MINUTES and clock.minutes(distance) <= _NEAR_MINUTES
+        return clock.minutes(taken) >= _HIDING_MINUTES and clock.minutes(distance) <= _NEAR_MINUTES
 
     def _touch(self, one: Span, other: Span) -> bool:
         """Whether nothing shows that the wearer was awake between two stretches."""

@@ -69,7 +69,8 @@ def _plain(table: Table) -> RecordingTable:
         table.require("time")
         table.require(
             *ANGLE_CHANNELS,
-            advice="A recording needs both, or else a column named counts. Give an actigraph's export as it was saved.",
+            advice="A recording needs both, or else a column named counts. "
+            "Give an actigraph's export as its software wrote it, or as CSV.",
         )
         return RecordingTable(table)
     table.require("time")
