@@ -261,6 +261,8 @@ def _expect(given: object, kind: type, function: str) -> None:
         raise InputError(
             f"this plot takes a {kind.__name__}, as nightproof.{function} returns; got {type(given).__name__}."
         )
+    if isinstance(given, Comparison) and not given.n_tasks:
+        raise InputError("this comparison has had no look yet, so there is nothing to draw. Run more of its tasks.")
 
 
 def _paired(result: Ranking) -> Ranking:

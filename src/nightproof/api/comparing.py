@@ -152,7 +152,8 @@ def compare(
         sources = reader.against_itself(a) if aa else reader.sides_of(a)
     if fixed is not None:
         return with_page(by_plan(sources, reader, fixed, settings_of(fixed, settings)), located(html))
-    result = compared(reader.read(sources, ["A", "B"]), partial(suite.compare, settings=settings), aa=aa, show=show)
+    read = reader.read(sources, ["A", "B"])
+    result = compared(read, partial(suite.compare, settings=settings), average=settings.average, aa=aa, show=show)
     return with_page(result, located(html))
 
 

@@ -72,7 +72,8 @@ def by_plan(sources: Sequence[Source], reader: Reader, plan: StoppingPlan, setti
         return shown(stopping.before_any_look(stands, settings, cautions), Comparison)
     first, *further = read(stands.tasks_used)
     lineups = [replace(first, cautions=(*cautions, *first.cautions)), *further]
-    return compared(lineups, partial(stopping.compare, stopping=stands, settings=settings), show=reader.choices.show)
+    judge = partial(stopping.compare, stopping=stands, settings=settings)
+    return compared(lineups, judge, average="pooled", show=reader.choices.show)
 
 
 def _reader_of(plan: StoppingPlan, reader: Reader, sources: Sequence[Source]) -> Reader:

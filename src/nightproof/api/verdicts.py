@@ -129,11 +129,14 @@ def compared(
     read: list[Lineup] | list[Measured],
     compare: Callable[[list[Measured]], results.Comparison],
     *,
+    average: str | None,
     aa: bool = False,
     show: int | None,
 ) -> Comparison:
     """Compare two conditions, or one with itself, by each metric that was read."""
     lineups = [each for each in read if isinstance(each, Lineup)]
+    if lineups and (slicing := lineups[0].slicing):
+        lineups = [each.with_average(average or slicing.average) for each in lineups]
     if aa:
         lineups = [replace(each, sides=each.sides * 2, standings=each.standings * 2) for each in lineups]
 
@@ -148,7 +151,7 @@ def compared(
         found = msgspec.structs.replace(found, cautions=(*found.cautions, *further), notes=(*found.notes, *further))
     if lineups and show:
         a, b = lineups[0].sides
-        examples = examples_of(found.broken[:show], a, b, lower_is_better=found.scale.lower_is_better)
+        examples = examples_of(found.broken[:show], a, b, found.scale)
         found = msgspec.structs.replace(found, examples=examples)
     result = shown(found, Comparison, aa=aa, notes=(*found.notes, _SMOKE_CHECK) if aa else found.notes)
     vars(result)["_each"] = {"id": units.ids, "slice": units.slices, "a": units.each(0), "b": units.each(1)}

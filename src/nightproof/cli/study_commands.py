@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import nightproof
-from nightproof.cli import flags
+from nightproof.cli import flags, next_steps
 from nightproof.cli.terminal import Terminal
 
 
@@ -47,10 +47,7 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
     """
     study = nightproof.freeze(**keywords)
     terminal.show(study)
-    scored = ["--detector", _rule_to_beat(study), *(["--partition", "folds"] if study.summary.lead == "folds" else [])]
-    if study.summary.lead == "all":
-        scored = ["--predictions", "FILE", "--name", "NAME", "--trained-on", "none"]
-    terminal.wrote(study.path, then=["score", study.path, *scored])
+    terminal.wrote(study.path, then=next_steps.after_freezing(study))
 
 
 @flags.command(
@@ -211,32 +208,9 @@ def simulate(terminal: Terminal, **keywords: Any) -> None:
     terminal.wrote(folder, then=["detect", folder, "--output", "nights.csv"])
 
 
-def _rule_to_beat(study: "nightproof.Study") -> str:
-    """In a laboratory's single nights, `hdcza` often finds nothing."""
-    from nightproof.sleep.detectors.builtin import usual_rule
-
-    rule = usual_rule(study.folder.coverage.layout)
-    return "inactivity" if rule == "hdcza" and not study.folder.coverage.target.nightly else rule
-
-
 def _show_report(terminal: Terminal, report: "nightproof.Report", tables: str | None = None) -> None:
     terminal.show(report)
-    terminal.wrote(report.path, tables, then=_after(report))
-
-
-def _after(report: "nightproof.Report") -> list[object]:
-    """The command that is most likely to be wanted after a report."""
-    partition = next(iter(report.rankings), "validation")
-    ranking, study = report.rankings.get(partition), report.study.path
-    runs = study / "runs" / partition
-    if ranking and ranking.n_tasks < 6 and partition not in ("folds", "all"):
-        return ["score", study, "--detector", _rule_to_beat(report.study), "--partition", "folds"]
-    if ranking and len(ranking.conditions) > 1:
-        best, second = ranking.conditions[:2]
-        return ["compare", "--a", runs / second.name, "--b", runs / best.name]
-    if not (runs / "trees").exists() and report.study.folder.coverage.channels:
-        return ["score", study, "--detector", "trees", "--partition", partition]
-    return ["verify", study]
+    terminal.wrote(report.path, tables, then=next_steps.after_report(report))
 
 
 COMMANDS = (demo, run, freeze, score, report, verify, bundle, detect, ingest, audit, split, simulate)

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -98,7 +99,8 @@ def _as_typed(words: list[str]) -> str:
 def _near(text: object) -> str:
     """Paths as the user would type them."""
     here = Path.cwd()
-    return str(text) if here == here.parent else str(text).replace(f"{here}{os.sep}", "")
+    at_the_start_of_a_path = r"(?<![^\s\"'(])" + re.escape(f"{here}{os.sep}")
+    return str(text) if here == here.parent else re.sub(at_the_start_of_a_path, "", str(text))
 
 
 @contextmanager

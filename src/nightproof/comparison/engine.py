@@ -22,7 +22,7 @@ def compare(units: Units, settings: Settings, a: int = 0, b: int = 1) -> Compari
     verdict = verdict_of(units, a, b, significant=allowance.admits(test.p_value, alpha))
     is_b_shown_worse = verdict_of(units, a, b, significant=test.p_value < alpha) == "a_better"
     each = paired.differences(units.each(a), units.each(b))
-    gains = units.directions(a, b) * (-1 if units.scale.lower_is_better else 1)
+    gains = units.directions(a, b) * units.scale.sign
     resampled, notes = _bootstrap(units, settings, a, b)
     spread = test.standard_error
     worst_case = worst_case_interval(units, a, b, test, alpha)

@@ -8,7 +8,6 @@ from nightproof.stats.gaffke import Differences
 from nightproof.stats.sequential import FOR_B, Design, State, Stop
 
 _SIMULATIONS = 200
-_STEPS = np.array([-1.0, 0.0, 1.0])
 
 
 def outlook(design: Design, seed: int, disagreement: float, *, is_for_rates: bool) -> Outlook:
@@ -46,4 +45,4 @@ def _expected(design: Design, disagreement: float, delta: float) -> Expected:
 
 def _says(design: Design, stop: Stop, counts: NDArray[np.int64]) -> State:
     """What a look says of so many losses, ties and wins."""
-    return design.decide(Differences(_STEPS[counts > 0], counts[counts > 0].astype(float)), stop, roughly=True)
+    return design.decide(Differences.of_passes(*counts), stop, roughly=True)

@@ -21,8 +21,7 @@ def rank(units: Units, alpha: float) -> Ranking:
     names = [condition.name for condition in units.conditions]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"two conditions are named {quoted(repeated[0])}. Give each once, under a name of its own.")
-    sign = 1 if units.scale.lower_is_better else -1
-    order = sorted(range(len(names)), key=lambda i: (sign * units.pooled(i).value, names[i]))
+    order = sorted(range(len(names)), key=lambda i: (-units.scale.sign * units.pooled(i).value, names[i]))
     sides = [(a, b) for b, a in combinations(order, 2)]
     tests = [units.test(a, b) for a, b in sides]
     # A descriptive pair can make no claim, and so takes nothing from those that can.

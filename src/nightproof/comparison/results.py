@@ -8,6 +8,7 @@ from nightproof.stats.sequential import State
 
 Verdict = Literal["b_better", "a_better", "inconclusive", "descriptive"]
 UnitKind = Literal["tasks", "people"]
+SINGULAR = {"tasks": "task", "people": "person"}
 
 
 class Interval(Record, frozen=True):
@@ -51,6 +52,11 @@ class Scale(Record, frozen=True):
     unit: str | None = None
     label: str | None = None
     """The metric as people write it."""
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns a difference into a gain."""
+        return -1 if self.lower_is_better else 1
 
 
 class Change(Record, frozen=True):

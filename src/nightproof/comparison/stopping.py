@@ -56,7 +56,7 @@ def replay(units: Units, order: Sequence[str], finished: int, settings: Settings
             break
         if len(so_far := np.flatnonzero(places < stop.tasks)):
             seen = _at_a_look(tasks.within(so_far), design, stop.tasks)
-            gains = paired.differences(seen.each(0), seen.each(1)) * (-1 if tasks.scale.lower_is_better else 1)
+            gains = paired.differences(seen.each(0), seen.each(1)) * tasks.scale.sign
             state = design.decide(Differences.of(gains), stop)
             looks.append(
                 Interim(stop.tasks, stop.level, seen.delta(0, 1), Interval(*seen.test(0, 1).interval(2 * stop.level)))

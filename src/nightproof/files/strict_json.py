@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from nightproof.errors import InputError, UnfinishedError, quoted
-from nightproof.files.packing import read_bytes
+from nightproof.files.packing import read_bytes, suffix_of
 from nightproof.files.text import open_text, text_of
 
 _OPENING, _COMMA, _CLOSING = map(re.compile, (r"\s*\[\s*+(?!\])", r"\s*,\s*", r"(^\s*\[)?\s*\]\s*"))
@@ -42,7 +42,9 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def holds_json_lines(path: Path) -> bool:
-    """Whether the first line of a file is a whole object, and another follows it."""
+    """Whether a file is named so, or else its first line is a whole object and another follows it."""
+    if suffix_of(path) in (".jsonl", ".ndjson"):
+        return True
     with open_text(path) as file:
         lines = filter(None, map(str.strip, iter(lambda: file.readline(1 << 24), "")))
         first, second, *_ = *islice(lines, 2), "", ""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,12 +93,18 @@ def _holds_an_object(path: Path) -> bool:
     )
 
 
+def spelled_alike(groups: Iterable[str]) -> dict[str, str]:
+    """The first spelling of each group that is also spelled in another way, by that other way."""
+    names, firsts = list(dict.fromkeys(groups)), dict[str, str]()
+    pairs = (
+        (name, firsts.setdefault(plain, name)) for name, plain in zip(names, _spelled_plainly(names), strict=False)
+    )
+    return {name: first for name, first in pairs if name != first}
+
+
 def _refuse_respellings(groups: Mapping[str, str], where: object) -> None:
     """Two spellings of one name would put one person on both sides of a split."""
-    names, spellings = list(dict.fromkeys(groups.values())), dict[str, str]()
-    for name, plain in zip(names, _spelled_plainly(names), strict=False):
-        if (other := spellings.setdefault(plain, name)) == name:
-            continue
+    for name, other in spelled_alike(groups.values()).items():
         are_ids = groups.get(name) == name and groups.get(other) == other  # Recordings named 01 and 1 stay two.
         if not are_ids:
             raise InputError(

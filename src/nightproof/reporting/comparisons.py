@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nightproof.comparison.levels import WORN_OUT
-from nightproof.comparison.results import Change, Comparison, Ranking
+from nightproof.comparison.results import SINGULAR, Change, Comparison, Ranking
 from nightproof.errors import counted
 from nightproof.files.names import without_shared
 from nightproof.reporting.blocks import Block, TextTable, paragraph
@@ -44,7 +44,7 @@ def comparison_blocks(result: Comparison) -> Iterator[Block]:
             *_change_rows(gained, result.fixed, result.n_fixed, numbers),
             *_change_rows(lost, result.broken, result.n_broken, numbers),
         ]
-        yield TextTable("<<>>", ("", "person" if result.units == "people" else "task", "A", "B"), rows)
+        yield TextTable("<<>>", ("", SINGULAR[result.units], "A", "B"), rows)
     yield from example_blocks(result)
     yield paragraph(*asides(result))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nightproof.comparison.gates import as_losses
 from nightproof.comparison.levels import WORN_OUT
 from nightproof.comparison.results import Comparison, Stopping
 from nightproof.reporting.stopping import standing
@@ -57,7 +58,7 @@ def margin_findings(result: Comparison) -> Iterator[str]:
 
 def is_past_margin(result: Comparison) -> bool:
     """Whether the estimated loss is already the margin or more, so that more tasks should only confirm it."""
-    loss = result.delta if result.scale.lower_is_better else -result.delta
+    loss = -result.scale.sign * result.delta
     return result.decision.margin is not None and loss >= result.decision.margin * (1 - 1e-9)
 
 
@@ -65,7 +66,7 @@ def _but_without_the_unscored(result: Comparison) -> str:
     """A pass that rests on tasks for which A has no score, as when tests were added, must say so at once."""
     if not result.passed or not result.unscored or result.unscored.policy != "fail" or not result.unscored.drop:
         return ""
-    sign = 1 if result.scale.lower_is_better else -1
+    sign = -result.scale.sign
     loss = sign * (result.unscored.drop[1] - result.unscored.drop[0])
     if loss <= max(sign * result.delta, 0) + 1e-12:
         return ""
@@ -86,7 +87,7 @@ def _whether_better(result: Comparison) -> str:
     if result.reason == WORN_OUT:
         return f"{b} has to be shown better than {a}, and this test has been looked at too often to show that"
     if result.verdict == "inconclusive":
-        loss = numbers.difference(high if result.scale.lower_is_better else -low)
+        loss = numbers.difference(as_losses(result.interval, result.scale)[1])
         return f"{b} has to be shown better than {a}, and may be up to {loss} worse"
     least = numbers.difference(min(abs(low), abs(high)))
     if result.verdict == "b_better":

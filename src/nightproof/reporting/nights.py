@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from nightproof.errors import counted
 from nightproof.reporting.blocks import Block, TextTable, paragraph
-from nightproof.reporting.studies import issues_table
+from nightproof.reporting.issues import issues_table
 from nightproof.sleep.nights.means import Means
 from nightproof.sleep.nights.table import Night
 from nightproof.sleep.nights.validity import FRAGMENT

@@ -146,9 +146,7 @@ def _lead_over(pair: Pair, result: Ranking) -> str:
 
 def _support(pair: Pair, result: Ranking) -> str:
     """The interval of the lead, as a gain whichever way is better."""
-    low, high = sorted(
-        limit * (-1 if result.scale.lower_is_better else 1) for limit in (pair.interval.low, pair.interval.high)
-    )
+    low, high = sorted(limit * result.scale.sign for limit in (pair.interval.low, pair.interval.high))
     interval = f"{confidence(pair.level)} interval {Numbers.on(result.scale, low, high).between(low, high)}"
     p = f"{'adjusted ' if result.adjusted_for > 1 else ''}p {p_text(pair.p_adjusted, result.alpha)}"
     return f"{TOO_FEW if pair.widened else interval}; {p}, {evidence(result)}"

@@ -1,11 +1,12 @@
 """A study's steps, runs, checks and bundles, in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from nightproof.errors import counted
 from nightproof.reporting.agreement import agreement_table, cells, trends
 from nightproof.reporting.blocks import Block, TextTable, as_markdown, paragraph
-from nightproof.reporting.words import OBSERVATIONS, REJECTIONS, SIMULATED, people, recordings
+from nightproof.reporting.issues import issues_table
+from nightproof.reporting.words import SIMULATED, people, recordings
 from nightproof.sleep.metrics.agreement import Agreement
 from nightproof.sleep.metrics.headlines import HEADLINES
 from nightproof.sleep.metrics.tallies import Metrics
@@ -116,20 +117,6 @@ def model_card(public: BundleRecord) -> str:
         TextTable("<<", ("frozen file", "SHA-256"), hashes),
     ]
     return f"# Model card\n\n{as_markdown(blocks)}\n"
-
-
-def issues_table(issues: Mapping[str, int], series: Mapping[str, tuple[str, ...]]) -> Iterator[Block]:
-    """What was rejected or noticed, with the first series that each is in."""
-
-    def where(ids: tuple[str, ...]) -> str:
-        return f" (in {', '.join(ids[:3])}{', ...' if len(ids) > 3 else ''})" if ids else ""
-
-    causes = {cause: f"rejected: {text}" for cause, text in REJECTIONS.items()} | OBSERVATIONS
-    rows = [
-        (f"{issues[cause]:,}", text + where(series.get(cause, ()))) for cause, text in causes.items() if cause in issues
-    ]
-    if rows:
-        yield TextTable("><", ("", ""), rows)
 
 
 def _partitions(summary: Summary) -> TextTable:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from nightproof.comparison.gates import as_losses
-from nightproof.comparison.results import Cell, Comparison
+from nightproof.comparison.results import SINGULAR, Cell, Comparison
 from nightproof.errors import counted
 from nightproof.files.names import without_shared
 from nightproof.reporting.blocks import Block, TextTable, paragraph
@@ -24,7 +24,7 @@ def slices_of(result: Comparison, position: int) -> list[Cell]:
     """One metric's slices: those shown worse, those shown better, and then the others, each from worst to best."""
     cells = [cell for cell in result.slices if cell.of_metric == position]
     order = {"a_better": 0, "b_better": 1}
-    return sorted(cells, key=lambda cell: (order.get(cell.verdict, 2), _gain(cell)))
+    return sorted(cells, key=lambda cell: (order.get(cell.verdict, 2), cell.scale.sign * cell.delta))
 
 
 def slice_names(result: Comparison) -> dict[str, str]:
@@ -75,7 +75,7 @@ def averaging(result: Comparison) -> str | None:
     """Which average the answer is, and what the other says where it says otherwise."""
     if result.average is None:
         return None
-    unit = "person" if result.units == "people" else "task"
+    unit = SINGULAR[result.units]
     sentence = f"The overall figure weighs every {'slice' if result.average == 'macro' else unit} alike."
     other = result.other_average
     if other is None or (other.verdict == result.verdict and other.delta * result.delta >= 0):
@@ -145,10 +145,6 @@ def _row(label: str, cell: Cell, result: Comparison) -> Sequence[str]:
         p_text(cell.p_adjusted, result.alpha).removeprefix("= "),
         VERDICTS[cell.verdict],
     )
-
-
-def _gain(cell: Cell) -> float:
-    return -cell.delta if cell.scale.lower_is_better else cell.delta
 
 
 def _possible_loss(cell: Cell) -> float:

@@ -31,6 +31,12 @@ class Differences(NamedTuple):
         values, counts = np.unique(each, return_counts=True)
         return cls(values, counts.astype(float))
 
+    @classmethod
+    def of_passes(cls, losses: float, ties: float, wins: float) -> Self:
+        """Of tasks that each either pass or fail."""
+        counts = np.array([losses, ties, wins], float)
+        return cls(np.array([-1.0, 0.0, 1.0])[counts > 0], counts[counts > 0])
+
     @property
     def n(self) -> float:
         """The number of tasks."""

@@ -17,7 +17,6 @@ from nightproof.stats.mcnemar import binomial_cdf, exact_p
 MAX_TASKS = 10_000_000
 _MOST_SUMMED = 100
 """With more differing tasks than this expected, the normal approximation takes over from the sum."""
-_STEPS = np.array([-1.0, 0.0, 1.0])
 Power = Callable[[int, float], float]
 """The chance of the right winner, given a number of tasks and a true difference."""
 
@@ -49,11 +48,10 @@ def passing_by_disagreement(n: int, disagreement: float, margin: float, alpha: f
     """The chance that unchanged code is shown no worse on n passes and fails, of which this share flips by chance."""
     if n * disagreement > _MOST_SUMMED:
         shares = np.array([disagreement / 2, 1 - disagreement, disagreement / 2])
-        return _chance_above(Differences(_STEPS, n * shares), -margin, alpha, 1)
+        return _chance_above(Differences.of_passes(*n * shares), -margin, alpha, 1)
 
     def fails(differing: int, losses: int) -> bool:
-        counts = np.array([losses, n - differing, differing - losses], float)
-        return gaffke.tail(Differences(_STEPS[counts > 0], counts[counts > 0]), -margin, 1) >= alpha / 2
+        return gaffke.tail(Differences.of_passes(losses, n - differing, differing - losses), -margin, 1) >= alpha / 2
 
     total, too_many = 0.0, None
     for differing, chance in zip(*(column.tolist() for column in _numbers_differing(n, disagreement)), strict=True):

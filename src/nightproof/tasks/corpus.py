@@ -1,7 +1,7 @@
 """Metrics that are no mean of tasks, and are worked out from all the labels and predictions together."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,6 +30,12 @@ def as_class(text: str) -> str:
     """A class in one spelling, so that `Cat` is `cat`, and `1.0` and `True` are `1`."""
     plain = text.casefold().removesuffix(".0")
     return {"true": "1", "false": "0"}.get(plain, plain)
+
+
+def check_spelled_alike(labels: Iterable[str], predictions: Iterable[str], columns: Sequence[str], where: str) -> None:
+    """Refuse predictions of which none is a class that the labels have. The `columns` are theirs, in that order."""
+    if not set(labels).intersection(predictions) - {""}:
+        raise InputError(f"{where}: no value of {columns[1]} is one of {columns[0]}. Spell the classes alike in both.")
 
 
 def _macro_f1(labels: Texts, conditions: Sequence[Texts]) -> list[Counted]:

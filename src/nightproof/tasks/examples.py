@@ -4,19 +4,18 @@ import json
 import math
 from collections.abc import Sequence
 
-from nightproof.comparison.results import Change, Example
+from nightproof.comparison.results import Change, Example, Scale
 from nightproof.tasks.long_table import Transcript
 from nightproof.tasks.outcomes import Outcomes
 
 _LONGEST = 2_000
 
 
-def examples_of(broken: Sequence[Change], a: Outcomes, b: Outcomes, *, lower_is_better: bool) -> tuple[Example, ...]:
+def examples_of(broken: Sequence[Change], a: Outcomes, b: Outcomes, scale: Scale) -> tuple[Example, ...]:
     """Of several repeats, A's best is shown and B's worst."""
-    sign = -1 if lower_is_better else 1
     examples = []
     for change in broken:
-        before, after = _transcript(a, change.id, sign), _transcript(b, change.id, -sign)
+        before, after = _transcript(a, change.id, scale.sign), _transcript(b, change.id, -scale.sign)
         texts = (_as_text(part) for part in (after.input or before.input, before.output, after.output))
         examples.append(Example(change.id, *texts))
     return tuple(examples)

@@ -10,10 +10,11 @@ from pathlib import Path
 from nightproof.errors import InputError, UnfinishedError
 from nightproof.files.packing import ZIP
 from nightproof.files.strict_json import parse_json
+from nightproof.tasks.verdict_words import PLAIN_WORDS
 
 _JSON_LINES, _DELIMITED = (".jsonl", ".ndjson"), (".csv", ".tsv")
 _LOOKED_AT = 1 << 24
-_WORDS = set(b"true false pass passed fail failed yes no correct incorrect error".split())
+_WORDS = {word.encode() for word in PLAIN_WORDS}
 
 
 class WholeLines:

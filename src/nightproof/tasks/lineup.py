@@ -1,10 +1,10 @@
 """Several conditions on the same tasks, and the units that they give to the engine."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from nightproof.protocol.looks import Standing
 from nightproof.stats.jackknife import Floats
 from nightproof.stats.paired import differences
 from nightproof.tasks.corpus import METRICS
+from nightproof.tasks.long_table import Flags
 from nightproof.tasks.outcomes import Answer, Outcomes
 from nightproof.tasks.reducing import Reducer
 from nightproof.tasks.selecting.scale import Scoring
@@ -42,6 +43,10 @@ class Lineup:
     def policy(self) -> str:
         """What the unscored count as. Until that is chosen, they `fail`."""
         return self.unscored or "fail"
+
+    def with_average(self, average: str) -> Self:
+        """The same tasks, with their slices averaged in this way."""
+        return replace(self, slicing=self.slicing and self.slicing._replace(average=average))
 
     def units(self, policy: str) -> TaskUnits:
         """The tasks, when the unscored `fail` or are left out (`drop`)."""
@@ -101,7 +106,8 @@ class Lineup:
         a, b = (side.filled(fill) for side in self.sides[:2])
         if np.isnan(a + b).any():
             return ()
-        rates = zip(*(values.reshape(-1, width).mean(axis=0).tolist() for values in (a, b)), strict=True)
+        every = np.ones(len(self.sides[0].ids), bool)
+        rates = zip(*(self._averaged(values.reshape(-1, width).T, every) for values in (a, b)), strict=True)
         return tuple(
             Repeat(position, rate_a, rate_b, rate_b - rate_a) for position, (rate_a, rate_b) in enumerate(rates)
         )
@@ -133,8 +139,16 @@ class Lineup:
     def _rates(self, policy: str) -> tuple[float, ...]:
         """Each condition's mean score; none where no task is left."""
         scores = self._scores(policy)
-        kept = scores[:, ~np.isnan(scores).any(axis=0)]
-        return tuple(kept.mean(axis=1).tolist()) if kept.size else ()
+        kept = ~np.isnan(scores.sum(axis=0))
+        return self._averaged(scores, kept) if kept.any() else ()
+
+    def _averaged(self, scores: Floats, kept: Flags) -> tuple[float, ...]:
+        """The mean of each row over some tasks, in which either every task or every slice counts alike."""
+        weights = None
+        if self.slicing and self.slicing.average == "macro":
+            _, slices, sizes = np.unique(np.array(self.slicing.each)[kept], return_inverse=True, return_counts=True)
+            weights = 1 / sizes[slices]
+        return tuple(np.average(scores[:, kept], axis=1, weights=weights).tolist())
 
     def order_turns(self) -> bool:
         """Whether any condition is ahead of another one way, and behind it the other."""

@@ -8,7 +8,7 @@ import numpy as np
 from nightproof.comparison.results import Scale
 from nightproof.errors import InputError, check_choice, quoted, some
 from nightproof.files.hashing import sha256
-from nightproof.protocol.grouping import GroupsSource, read_grouping
+from nightproof.protocol.grouping import GroupsSource, read_grouping, spelled_alike
 from nightproof.protocol.looks import Seen, Standing
 from nightproof.protocol.splitting import checked_groups
 from nightproof.tasks import pairing
@@ -72,6 +72,11 @@ def line_up(
     if slicing and not selector.sources.is_growing and (empty := unscored_slices(sides, slicing)):
         sides, slicing = _with_empty_slices(sides, slicing, empty, rules, is_first_metric=selector.is_first_metric)
     groups, hashes = _groups(sides, choices, listed, rules)
+    if choices.group_by and groups and (respelled := spelled_alike(groups)):
+        groups = [respelled.get(name, name) for name in groups]
+        name, first = next(iter(respelled.items()))
+        caution = f"Groups that differ only in spelling, such as {quoted(first)} and {quoted(name)}, are taken as one."
+        sides = _with_caution(sides, caution)
     if reducer := Reducer.named(rules.reduce):
         for side in sides:
             reducer.check(side)
@@ -133,9 +138,13 @@ def _with_empty_slices(
                 )
     else:
         kept = [at for at, name in enumerate(slicing.each) if name not in empty]
-        sides = [side.arranged([side.ids[at] for at in kept], np.array(kept, np.intp)) for side in sides]
+        sides = [side.within(kept) for side in sides]
         slicing, caution = slicing._replace(each=[slicing.each[at] for at in kept]), f"{caution} Those are left out."
-    return [replace(sides[0], cautions=(*sides[0].cautions, caution)), *sides[1:]], slicing
+    return _with_caution(sides, caution), slicing
+
+
+def _with_caution(sides: Sequence[Outcomes], caution: str) -> list[Outcomes]:
+    return [replace(sides[0], cautions=(*sides[0].cautions, caution)), *sides[1:]]
 
 
 def _of_a_further_metric(outcomes: Outcomes) -> Outcomes:
@@ -152,8 +161,7 @@ def _narrowed(outcomes: Outcomes, listed: TaskList) -> Outcomes:
         return outcomes
     others = set(listed.every or ()).difference(listed.compared or ())
     kept = [position for position, id_ in enumerate(outcomes.ids) if id_ not in others]
-    narrowed = outcomes.arranged([outcomes.ids[position] for position in kept], np.array(kept, np.intp))
-    return replace(narrowed, other_totals=())
+    return replace(outcomes.within(kept), other_totals=())
 
 
 def _other_totals(sides: Sequence[Outcomes], scoring: Scoring) -> list[str]:
@@ -168,7 +176,7 @@ def _other_totals(sides: Sequence[Outcomes], scoring: Scoring) -> list[str]:
     stated = np.array(
         [side.other_totals[0].value if side.other_totals else mean for side, mean in zip(sides, means, strict=True)]
     )
-    sign = -1 if scoring.scale.lower_is_better else 1
+    sign = scoring.scale.sign
     leader = int((sign * stated).argmax())
     if sign * means[leader] < (sign * means).max() and (stated == stated[leader]).sum() == 1:
         caution += f" By those totals, {sides[leader].name} is ahead."

@@ -33,6 +33,5 @@ def _holds_the_mean(outcomes: Outcomes, end: int, label: str) -> bool:
 
 
 def _without(outcomes: Outcomes, end: int, caution: str) -> Outcomes:
-    kept = np.delete(np.arange(len(outcomes.ids)), end)
-    arranged = outcomes.arranged([outcomes.ids[position] for position in kept.tolist()], kept)
-    return replace(arranged, cautions=(*outcomes.cautions, caution))
+    kept = np.delete(np.arange(len(outcomes.ids)), end).tolist()
+    return replace(outcomes.within(kept), cautions=(*outcomes.cautions, caution))

@@ -1,7 +1,7 @@
 """One condition's scores, task by task."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -134,6 +134,10 @@ class Outcomes:
             taken = np.repeat(starts[positions] - new_starts, repeats) + np.arange(repeats.sum())
         values, errored = np.append(self.values, np.nan)[taken], np.append(self.errored, False)[taken]
         return replace(self, ids=ids, values=values, repeats=repeats, errored=errored)
+
+    def within(self, positions: Sequence[int]) -> Self:
+        """Only the tasks at these positions."""
+        return self.arranged([self.ids[at] for at in positions], np.array(positions, np.intp))
 
     def renamed(self, new_ids: Mapping[str, str]) -> Self:
         """The same tasks under other ids."""

@@ -47,7 +47,7 @@ class Log:
     def tables(self) -> list[LongTable]:
         """All that it holds."""
         tables = readers.read(self._file, self._format)
-        self._file = File(self.path, Hints())  # Lets go of the parsed document: a ranking may hold a hundred files.
+        self._file = File(self.path, self._file.hints)  # Lets go of the parsed document: a ranking may have 100.
         return tables
 
     @cached_property

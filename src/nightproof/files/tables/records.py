@@ -6,7 +6,6 @@ from typing import Any
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
-from nightproof.files.packing import suffix_of
 from nightproof.files.strict_json import holds_json_lines, read_json, read_json_items, read_json_lines
 from nightproof.files.tables.kept import KeptTable
 from nightproof.files.tables.table import Roles, Table
@@ -22,7 +21,7 @@ def open_records(path: Path, roles: Roles) -> list[Table]:
         is_list = file.read(4096).lstrip().startswith("[")
     if is_list:
         return [_table(path, roles, enumerate(read_json_items(path), 1))]
-    if suffix_of(path) in (".jsonl", ".ndjson") or holds_json_lines(path):
+    if holds_json_lines(path):
         return [_table(path, roles, read_json_lines(path))]
     document = read_json(path, allow_nan=True)
     if not isinstance(document, dict) or not document:
@@ -37,7 +36,7 @@ def open_records(path: Path, roles: Roles) -> list[Table]:
 
 def open_records_at(path: Path, roles: Roles, place: str) -> Table:
     """The table at a dotted path within a JSON file: a list of records, or an object with one for each id."""
-    if suffix_of(path) in (".jsonl", ".ndjson") or holds_json_lines(path):
+    if holds_json_lines(path):
         found = [member_at(line, place) for _, line in read_json_lines(path)]
         held: Any = [record for each in found if each for record in (each if isinstance(each, list) else [each])]
         document = next((line for _, line in read_json_lines(path)), None)

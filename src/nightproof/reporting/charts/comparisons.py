@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from nightproof.comparison.results import Cell, Change, Comparison, McNemar, Pair, Scale
+from nightproof.comparison.results import SINGULAR, Cell, Change, Comparison, McNemar, Pair, Scale
 from nightproof.errors import counted
 from nightproof.reporting.charts import model
 from nightproof.reporting.charts.axes import around, from_zero
@@ -160,7 +160,7 @@ def _table(table: McNemar, scale: Scale) -> Matrix:
 
 
 def _histogram(result: Comparison) -> Plane:
-    (a, b), unit = sides(result), "person" if result.units == "people" else "task"
+    (a, b), unit = sides(result), SINGULAR[result.units]
     deltas = [each.delta for each in result.differences]
     reach = max(map(abs, deltas)) or 1
     half = 0.45 * min([reach / 5, *(max(right - left, reach / 40) for left, right in pairwise(deltas))])
@@ -187,7 +187,7 @@ def _histogram(result: Comparison) -> Plane:
 def _tone(delta: float, scale: Scale) -> str:
     if not delta:
         return "faint"
-    return "blue" if (delta > 0) != scale.lower_is_better else "red"
+    return "blue" if scale.sign * delta > 0 else "red"
 
 
 def _legend(b: str) -> list[Key]:

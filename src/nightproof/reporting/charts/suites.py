@@ -1,6 +1,6 @@
 """The forest plots of a comparison's slices and metrics."""
 
-from nightproof.comparison.results import Cell, Comparison
+from nightproof.comparison.results import SINGULAR, Cell, Comparison
 from nightproof.errors import counted
 from nightproof.reporting.charts.axes import around
 from nightproof.reporting.charts.comparisons import (
@@ -24,7 +24,7 @@ def metrics_chart(result: Comparison) -> Strips:
             marks=[], tag="lower is better" if cell.scale.lower_is_better else ""
         )
         if cell.rate_a and not cell.widened:
-            factor = (-1 if cell.scale.lower_is_better else 1) / abs(cell.rate_a)
+            factor = cell.scale.sign / abs(cell.rate_a)
             low, high = sorted((factor * cell.interval.low, factor * cell.interval.high))
             row = row._replace(marks=whisker(factor * cell.delta, low, high, VERDICT_TONES[cell.verdict]))
             limits += [low, high]
@@ -59,7 +59,7 @@ def slices_chart(result: Comparison, position: int = 0) -> Strips:
 
 
 def _row(label: str, cell: Cell, result: Comparison) -> Row:
-    size = counted(cell.n_tasks, "person" if result.units == "people" else "task", result.units)
+    size = counted(cell.n_tasks, SINGULAR[result.units], result.units)
     return estimate_row(label, cell, numbers_of_metric(result, cell.of_metric), size)
 
 

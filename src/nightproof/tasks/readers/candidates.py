@@ -11,6 +11,7 @@ from nightproof.errors import InputError, quoted
 from nightproof.files.names import UNSTORED, simplified
 from nightproof.files.tables import Roles, Rows
 from nightproof.files.tables.rows import matching
+from nightproof.tasks import verdict_words
 from nightproof.tasks.long_table import Candidates
 from nightproof.tasks.names import (
     HYPOTHESES,
@@ -129,7 +130,7 @@ def _look(sample: Rows, name: str) -> _Look:
         is_blank=not is_score.any() and not np.isinf(scores.values).any(),
         is_scores=not is_time and is_score.sum() > (np.isinf(scores.values) & ~is_score).sum(),
         is_graded=bool(((scores.values > 0) & (scores.values < 1)).sum() > is_score.sum() / 4),
-        has_passes=bool(cells.is_any(text, cells.PASSED).any()),
+        has_passes=bool(cells.is_any(text, verdict_words.PASSED).any()),
         has_words=scores.are_verdicts,
     )
 

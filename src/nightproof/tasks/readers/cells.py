@@ -11,19 +11,8 @@ from nightproof.files.tables import Rows
 from nightproof.files.tables.rows import flags, floats, matching
 from nightproof.tasks.long_table import Flags, Scores
 from nightproof.tasks.names import is_amount
+from nightproof.tasks.verdict_words import FAILED, INSPECT_GRADES, NO, PASSED, RAN, UNSCORED, YES
 
-RAN = "success|succeeded|successful|ok|completed?|done|finished"
-"""Words that may say that a task passed, or only that it ran."""
-PASSED = "pass|passed|correct|right|resolved|solved|accepted|bestanden|richtig|réussi|✓|✔|✅|☑|👍|🟢"
-FAILED = (
-    "fail|failed|failure|incorrect|wrong|wrong answer|unresolved|unsolved|not (correct|resolved|solved|passed|ok)|nok|"
-    "unsuccessful|nicht bestanden|fehlgeschlagen|falsch|échec|échoué|✗|✘|✕|❌|👎|🔴"
-)
-_YES, _NO = "true|yes|y|wahr|ja|vrai|oui|verdadero|sí", "false|no|n|nein|faux|non|falso"
-_UNSCORED = (
-    "err|error|errored|exception|crash|crashed|timeout|timed.out|skip|skipped|cancell?ed|aborted|pending|unscored|"
-    r"blocked|untested|not.run|not.scored|running|queued|tbd|rate.limit(ed)?|\w+[ _]error|error:.*|⚠|—|–"
-)
 _NO_ERROR = (
     r"false|no|nil|ok|success|no[ _-]?(error|exception)s?\.?|(none|no errors?) \w+|\[\]|\{\}|—|–|0|"
     r"-?\d*[.,]\d+(e-?\d+)?"  # A fraction is a measured error, not a fault.
@@ -31,7 +20,7 @@ _NO_ERROR = (
 _FAILED_CHECK = r"(assert|expected |wrong answer|mismatch)(?s:.*)"
 _WHOLE, _FRACTION = r"[1-9]\d*[.,]0+", r"-?\d*[.,]\d*[1-9]\d*(e-?\d+)?"
 _MARK_BESIDE_A_WORD = r"^[^\pL\pN\s#=]+\s*(\pL.*)$|^(\pL.*?)\s+[^\pL\pN\s]+$"
-_LETTERS = ({"C": "1", "P": "0.5", "I": "0", "N": "0"}, {"P": "1", "F": "0"}, {"T": "1", "F": "0"})
+_LETTERS = (INSPECT_GRADES, {"P": 1.0, "F": 0.0}, {"T": 1.0, "F": 0.0})
 """Inspect's grades, and the initials of pass and fail, and of true and false."""
 _RATIO = r"^(?P<part>\d+(?:\.\d+)?) ?/ ?(?P<whole>[1-9]\d*)$"
 _WITH_UNIT = r"(?i)^(?P<before>[$€£¥]?)\s*(?P<number>[\d.,]*\d)\s*(?P<after>[$€£]|usd|eur|ms|s|secs?|seconds|min|)$"
@@ -47,14 +36,14 @@ def scores_in(rows: Rows, name: str) -> Scores:
     except pa.ArrowException:
         text = words_in(rows, name)
     are_verdicts = bool(is_any(text, f"{RAN}|{PASSED}").any() or is_any(text, FAILED).any())
-    are_verdicts &= not is_any(text, f"{_YES}|{_NO}").any()  # German has one word for false and wrong.
+    are_verdicts &= not is_any(text, f"{YES}|{NO}").any()  # German has one word for false and wrong.
     letters = set(pc.unique(pc.ascii_upper(text)).drop_null()[:5].to_pylist())
     for grades in _LETTERS:
         if letters <= grades.keys() and letters - {"N", "P"}:
             are_verdicts |= "P" in letters and "F" in letters
             for letter, number in grades.items():
-                text = pc.if_else(pc.equal(pc.ascii_upper(text), letter), pa.scalar(number, text.type), text)
-    for words, spelled in ((f"{RAN}|{PASSED}|{_YES}", "1"), (f"{FAILED}|{_NO}", "0"), (_UNSCORED, None)):
+                text = pc.if_else(pc.equal(pc.ascii_upper(text), letter), pa.scalar(f"{number:g}", text.type), text)
+    for words, spelled in ((f"{RAN}|{PASSED}|{YES}", "1"), (f"{FAILED}|{NO}", "0"), (UNSCORED, None)):
         text = pc.if_else(is_any(text, words), pa.scalar(spelled, text.type), text)
     are_shares = bool(matching(text, f"%$|{_RATIO}").any())
     text, factors, unit = _without_units(_with_ratios_worked_out(text))
@@ -88,7 +77,7 @@ def errors_in(rows: Rows, name: str) -> Flags:
 
 def errors_among_statuses(rows: Rows, name: str) -> Flags:
     """Which rows a column of statuses marks as not scored."""
-    return is_any(words_in(rows, name), _UNSCORED)
+    return is_any(words_in(rows, name), UNSCORED)
 
 
 def is_any(text: pa.Array, words: str) -> Flags:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nightproof.errors import InputError, quoted
+from nightproof.errors import quoted
 from nightproof.files.tables import Rows
-from nightproof.tasks.corpus import as_class
+from nightproof.tasks.corpus import as_class, check_spelled_alike
 from nightproof.tasks.long_table import Scores
 from nightproof.tasks.names import LABELS, PREDICTIONS, named
 from nightproof.tasks.readers.cells import scores_in
@@ -44,8 +44,7 @@ def derived_metrics(rows: Rows) -> dict[str, Derived]:
 def _accuracy(rows: Rows, label: str, prediction: str) -> Scores:
     """Whether each prediction is its label, in any letter case. A blank one is unscored."""
     truth, guess = (np.array(list(map(as_class, rows.strings(name))), object) for name in (label, prediction))
-    if not set(truth) & set(guess) - {""}:
-        raise InputError(f"{rows.path}: no value of {prediction} is one of {label}. Spell the classes alike in both.")
+    check_spelled_alike(truth, guess, (label, prediction), rows.path)
     return Scores(np.where((truth == "") | (guess == ""), np.nan, truth == guess).astype(float), are_verdicts=True)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from nightproof.errors import InputError, UnfinishedError
-from nightproof.files.packing import ZIP, read_bytes, suffix_of
+from nightproof.files.packing import ZIP, read_bytes
 from nightproof.files.strict_json import holds_json_lines, parse_json
 from nightproof.files.text import open_text
 
@@ -54,9 +54,7 @@ class File:
     @cached_property
     def is_json_lines(self) -> bool:
         """Whether it holds a JSON object on each line."""
-        return self.start.startswith("{") and (
-            suffix_of(self.path) in (".jsonl", ".ndjson") or holds_json_lines(self.path)
-        )
+        return self.start.startswith("{") and holds_json_lines(self.path)
 
     @cached_property
     def document(self) -> Any:

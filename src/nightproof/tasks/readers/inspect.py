@@ -12,8 +12,8 @@ from nightproof.files.packing import open_archive, read_bytes
 from nightproof.tasks.long_table import Candidates, LongTable, StatedTotal, Transcript, columns_of
 from nightproof.tasks.readers.file import File, Hints
 from nightproof.tasks.readers.shapes import decoded
+from nightproof.tasks.verdict_words import INSPECT_GRADES
 
-_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _SPREAD = re.compile("std|var")
 _THINNED = "Key removed from summary (> 1k)"
 
@@ -184,7 +184,9 @@ def _values(sample: _Sample) -> dict[str, Any]:
         elif not isinstance(score.value, list):
             values[scorer] = score.value
     given = {name: value for name, value in values.items() if value is not None and value == value}
-    return {name: _GRADES.get(value, value) if isinstance(value, str) else value for name, value in given.items()}
+    return {
+        name: INSPECT_GRADES.get(value, value) if isinstance(value, str) else value for name, value in given.items()
+    }
 
 
 def _totals(log: _Log) -> list[StatedTotal]:

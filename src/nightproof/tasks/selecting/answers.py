@@ -15,7 +15,7 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
 from nightproof.stats.jackknife import Floats
 from nightproof.tasks import names
-from nightproof.tasks.corpus import METRICS, as_class
+from nightproof.tasks.corpus import METRICS, as_class, check_spelled_alike
 from nightproof.tasks.long_table import Column, LongTable, Positions, Scores
 from nightproof.tasks.outcomes import Answer, Metric, Outcomes
 from nightproof.tasks.selecting.choices import find
@@ -74,10 +74,8 @@ def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str 
     else:
         labels = np.array(list(map(as_class, labels)), object)
         guesses = guesses if how.metric == "auc" else np.array(list(map(as_class, guesses)), object)
-    if not is_text and how.metric != "auc" and set(labels).isdisjoint(guesses):
-        raise InputError(
-            f"{table.where}: no value of {column} is one of {how.labels}. Spell the classes alike in both."
-        )
+    if not is_text and how.metric != "auc":
+        check_spelled_alike(labels, guesses, (how.labels, column), table.where)
     if how.metric == "auc":
         scores = table.metrics[column].scores.values[rows]
         if np.isinf(scores).any():

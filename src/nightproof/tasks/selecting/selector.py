@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from nightproof.tasks.selecting.benchmarks import as_slices, choices_within, has
 from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
 from nightproof.tasks.selecting.opening import OpenSources
 from nightproof.tasks.selecting.selection import Selection
+from nightproof.tasks.selecting.sheets import are_shards, chosen_sheets, fitting_sheets
 from nightproof.tasks.sources import Log, Source, files_in, split_condition
 from nightproof.tasks.values import Within, is_path, shards_of
 
@@ -79,7 +81,7 @@ class Selector:
             return []
         with reading(path):
             log = self.sources.log(files_in(path).files[0])
-            if len(fitting := self._fitting(log)) > 1:
+            if len(fitting := fitting_sheets(log, self.choices, partial(self._id_columns, log))) > 1:
                 return [table.title for table in fitting]
             return self._selection(fitting[0], log).conditions()
 
@@ -130,14 +132,16 @@ class Selector:
         return _with_other_totals(outcomes, of_them_all) if len(benchmarks) > 1 else outcomes
 
     def _of_log(self, log: Log, condition: str | None) -> Outcomes:
-        tables, condition = self._chosen_tables(log, condition)
+        tables, condition = chosen_sheets(log, condition, self.choices, partial(self._id_columns, log))
         parts = [self._of_table(log, table, condition) for table in tables]
-        if len(parts) > 1 and not _are_shards(parts) and not self.choices.as_repeats:
+        if len(parts) > 1 and not are_shards(parts) and not self.choices.as_repeats:
             refuse_choice(log.path, "sheet", None, [table.title for table in tables])
         outcomes = replace(joined(parts, as_repeats=self.choices.as_repeats), name=log.name, sha256=(log.sha256,))
         read = [table.title for table in log.tables if table in tables]
         others = [table.title for table in log.tables if table not in tables]
-        if len(log.tables) > 1 and (len(read) > 1 or len(self._fitting(log)) == 1):
+        if len(log.tables) > 1 and (
+            len(read) > 1 or len(fitting_sheets(log, self.choices, partial(self._id_columns, log))) == 1
+        ):
             passed_over = f", and passed over {some(others)}" if others else ""
             caution = f"{log.name}: read the {'sheets' if len(read) > 1 else 'sheet'} {some(read)}{passed_over}."
             outcomes = replace(outcomes, cautions=(caution, *outcomes.cautions))
@@ -160,42 +164,8 @@ class Selector:
         first, _, rest = (self.choices.id_column or "").partition(",")
         return first if first in ("file", "sheet") and rest and not find(first, table.fields) else None
 
-    def _chosen_tables(self, log: Log, condition: str | None) -> tuple[list[LongTable], str | None]:
-        """A NAME may be a sheet, a condition, or `SHEET::CONDITION`. Return the tables, and what is left of it."""
-        titled = {table.title: table for table in log.tables if table.title}
-        sheet, _, rest = (condition or "").partition("::")
-        if title := find(sheet, titled):
-            return [titled[title]], rest or None
-        fitting = self._fitting(log)
-        if len(fitting) > 1:
-            id_columns = {self._selection(table, log).id_columns[0].casefold() for table in fitting}
-            if len(id_columns) > 1:
-                refuse_choice(log.path, "sheet", None, [table.title for table in fitting])
-        return fitting, condition
-
-    def _fitting(self, log: Log) -> list[LongTable]:
-        """The tables that have an id and a score. A summary or a page of notes has no usual id, or only a few rows."""
-        if len(log.tables) == 1:
-            return log.tables
-
-        def has(table: LongTable, given: str | None, candidates: Sequence[str]) -> bool:
-            return bool(
-                find(given.split(",")[-1], table.fields) if given and not table.candidates.metric else candidates
-            )
-
-        choices = self.choices
-        fitting = [
-            table
-            for table in log.tables
-            if has(table, choices.id_column, table.candidates.task)
-            and has(table, choices.metric, table.candidates.score)
-        ]
-        if not fitting:
-            return [max(log.tables, key=lambda table: table.size)]
-        largest = max(fitting, key=lambda table: table.size)
-        ids = set(self._selection(largest, log).id_columns)
-        most_in_a_summary = min(12, largest.size / 3)
-        return [table for table in fitting if ids & set(table.fields) or table.size > most_in_a_summary]
+    def _id_columns(self, log: Log, table: LongTable) -> Sequence[str]:
+        return self._selection(table, log).id_columns
 
     def _selection(self, table: LongTable, log: Log | None = None) -> Selection:
         """A table under the choices, less those that were about its whole file."""
@@ -215,12 +185,6 @@ def _signed(outcomes: Outcomes, label: str) -> Outcomes:
     """Put the name of their file before the cautions and notes."""
     cautions, notes = (tuple(f"{label}: {text}" for text in texts) for texts in (outcomes.cautions, outcomes.notes))
     return replace(outcomes, cautions=cautions, notes=notes)
-
-
-def _are_shards(parts: Sequence[Outcomes]) -> bool:
-    """Whether some sheets hold the same metric for different tasks."""
-    are_distinct = len({id_ for part in parts for id_ in part.ids}) == sum(len(part.ids) for part in parts)
-    return are_distinct and len({(part.metric.name or "").casefold() for part in parts}) == 1
 
 
 def _with_other_totals(outcomes: Outcomes, totals: Sequence[StatedTotal]) -> Outcomes:
