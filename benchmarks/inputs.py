@@ -149,6 +149,7 @@ WRITERS = {
     **{f"staged-{people}": partial(staged, people=people) for people in (80, 800)},
     **{f"tasks-{tasks}": partial(outcomes, tasks=tasks) for tasks in (500, 14_042, 100_000, 1_000_000)},
     "graded": partial(outcomes, tasks=14_042, graded=True),
+    "few-graded": partial(outcomes, tasks=300, conditions=100, graded=True),
     "conditions": partial(outcomes, tasks=14_042, conditions=100),
     **{f"table-{count}": partial(one_table, conditions=count) for count in (10, 100)},
     "columns-100": partial(one_table, conditions=100, wide=True),

@@ -19,7 +19,7 @@ from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.events import EventAP, Precisions, tally_events
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources import scan
-from nightproof.study.auditing import labelled
+from nightproof.study.labelling import labelled
 from nightproof.workers import Workers
 
 FOLDS = 5

@@ -98,6 +98,10 @@ CASES = [
     Case("compare --html, 500 tasks", f"compare {pair('tasks-500')} --html [page]"),
     Case("rank, 2 conditions of 500 tasks", "rank <tasks-500>/0.json <tasks-500>/1.json"),
     Case("rank, 100 files of 14,042 tasks", "rank " + " ".join(f"<conditions>/{n}.json" for n in range(100))),
+    Case(
+        "rank, 100 files of 300 graded tasks",
+        "rank " + " ".join(f"<few-graded>/{n}.json" for n in range(100)) + " --format native --range 0 1",
+    ),
     *(Case(f"rank, one table of {n} conditions", f"rank <table-{n}>/all.csv") for n in (10, 100)),
     *(
         Case(f"compare, {n} benchmarks and 3 metrics", f"compare {pair(f'suite-{n}', 'csv')} {THREE_METRICS}")

@@ -90,14 +90,18 @@ def some(values: Collection[object], most: int = 5) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
-def also_check(places: Sequence[str]) -> str:
-    """The end of a message, which names further places with the same fault.
+def listed_places(places: Sequence[str]) -> str:
+    """The first of some rows or cells, for a message."""
+    return ", ".join(places[:MOST_NAMED]) + (" and others" if len(places) > MOST_NAMED else "")
 
-    >>> also_check(["row 9", "row 14"])
+
+def also_check(others: Sequence[str], faulty: int, rows: int) -> str:
+    """The end of a message, which names the other places with a fault, unless most of a column's rows have it.
+
+    >>> also_check(["row 9", "row 14"], faulty=3, rows=20)
     ' Also check row 9, row 14.'
     """
-    more = " and others" if len(places) > MOST_NAMED else ""
-    return f" Also check {', '.join(places[:MOST_NAMED])}{more}." if places else ""
+    return f" Also check {listed_places(others)}." if others and faulty <= max(rows / 2, 3) else ""
 
 
 def counted(n: int, noun: str, plural: str | None = None) -> str:

@@ -5,10 +5,12 @@ import runpy
 import shutil
 import subprocess
 import sys
+import zipfile
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from builders import write
 
 import nightproof
 from nightproof import InputError
@@ -164,3 +166,20 @@ def test_a_side_in_its_first_round_of_repeats_has_finished_nothing(tmp_path, ord
 def test_a_plan_takes_its_tasks_from_a_log(tmp_path):
     (tmp_path / "old.xml").write_text(WRITERS["b.xml"]([(id_, 1) for id_ in IDS[:30]]))
     assert nightproof.plan(tmp_path / "old.xml", tmp_path / "plan").n_tasks == 30
+
+
+def test_a_running_inspect_log_is_read_when_its_task_is_named(tmp_path, order):
+    samples = [{"id": id_, "epoch": 1, "input": id_, "scores": {"m": {"value": "C"}}} for id_ in order]
+    with zipfile.ZipFile(tmp_path / "b.eval", "w") as log:
+        log.writestr("_journal/start.json", json.dumps({"eval": {"task": "x"}}))
+        log.writestr("_journal/summaries/1.json", json.dumps(samples))
+    a = write(tmp_path / "a.csv", "id,task,score", *((id_, "x", 0) for id_ in order))
+    assert nightproof.compare(a, tmp_path / "b.eval", plan=tmp_path / "plan", task="x").verdict == "b_better"
+
+
+def test_a_last_word_that_is_cut_waits_and_no_plot_is_drawn_before_the_first_look(tmp_path, order):
+    (tmp_path / "b.csv").write_text(f"id,result\n{order[0]},resolved\n{order[1]},unres")
+    waiting = nightproof.compare(dict.fromkeys(order, 0), tmp_path / "b.csv", plan=tmp_path / "plan")
+    assert waiting.stopping.state == "continue"
+    with pytest.raises(InputError, match="no look yet"):
+        nightproof.plots.interval(waiting)

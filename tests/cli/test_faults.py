@@ -126,3 +126,12 @@ def test_of_two_commands_with_one_destination_one_wins_whole(cohort, tmp_path):
     assert nightproof.Study(tmp_path / "study").summary.seed == results.index(min(results))
     assert nightproof.verify(tmp_path / "study").ok
     assert list(Path(tmp_path).iterdir()) == [tmp_path / "study"]
+
+
+def test_a_flag_for_one_value_is_not_taken_twice(cli):
+    assert "--predictions takes one value" in cli("score", "s", "--predictions", "a", "--predictions", "b").stderr
+
+
+def test_only_a_path_that_begins_with_the_working_folder_is_shortened(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert f"error: /nowhere{tmp_path}/a.csv" in cli("compare", f"/nowhere{tmp_path}/a.csv", "--aa").stderr

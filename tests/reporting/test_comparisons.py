@@ -79,7 +79,7 @@ def test_an_interval_that_was_only_widened_is_not_shown_as_an_estimate():
     groups = {f"t{n}": f"g{n % 5}" for n in range(50)}
     result = compare(dict.fromkeys(groups, 0), {id_: id_ < "t3" for id_ in groups}, groups=groups)
     assert result.widened
-    assert "too few for an interval" in str(result).splitlines()[0]
+    assert "too little evidence for an interval" in str(result).splitlines()[0]
 
 
 def test_added_tasks_do_not_hide_a_regression():

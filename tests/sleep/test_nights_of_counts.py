@@ -66,3 +66,18 @@ def test_a_short_fault_does_not_cut_the_night(tmp_path, is_scored, detector, fau
 )
 def test_a_long_one_makes_it_not_valid(tmp_path, is_scored, fault, problem):
     assert night_of(tmp_path, is_scored=is_scored, **fault).problem == problem
+
+
+def test_a_rest_is_not_joined_to_a_nap_across_waking_and_a_morning_without_the_device(tmp_path):
+    morning = [(range(WAKEUP + 20, WAKEUP + 240), OFF), (range(WAKEUP + 260, WAKEUP + 290), ASLEEP)]
+    assert night_of(tmp_path, is_scored=True, states=morning, detector="device").wakeup_step == WAKEUP
+
+
+def test_hours_of_zeros_in_a_valid_night_are_pointed_out(tmp_path):
+    counts = [
+        0 if at in after(180) else 9 * (at % 30 == 0) if ONSET <= at < WAKEUP else 300 + at % 7 for at in range(1440)
+    ]
+    path = write(
+        tmp_path / "p1.csv", "time,counts", *((NOON + timedelta(minutes=at), n) for at, n in enumerate(counts))
+    )
+    assert "are 0 for unusually long on 2024-03-04" in str(nightproof.detect(path, tmp_path / "nights.csv"))

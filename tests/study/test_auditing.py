@@ -18,7 +18,7 @@ from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock, Series
 from nightproof.sleep.store import Recording
 from nightproof.study import auditing
-from nightproof.study.auditing import subject_of
+from nightproof.study.labelling import subject_of
 
 
 def test_cmidss_gives_sleepkits_counts_and_split(shared):

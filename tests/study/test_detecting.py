@@ -57,6 +57,16 @@ def test_a_recording_is_never_overwritten(tmp_path, taken):
     write_recording(tmp_path / "p1.csv", moments("2020-01-01T22:00Z", 99))
     files = {"output": tmp_path / "n.csv", taken: write_recording(tmp_path / "p2.csv", moments("2020-01-01T22:00Z", 9))}
     before = contents(tmp_path)
-    with pytest.raises(nightproof.InputError, match="is not as detect writes it"):
+    with pytest.raises(nightproof.InputError, match="is not as this command writes it"):
         nightproof.detect(tmp_path, **files, overwrite=True)
     assert contents(tmp_path) == before
+
+
+def test_a_diary_is_not_overwritten_under_another_spelling_nor_a_workbook_with_a_further_sheet(cohort, tmp_path):
+    nightproof.detect(cohort, tmp_path / "n.xlsx")
+    with pytest.raises(nightproof.InputError, match="is given twice"):
+        nightproof.detect(cohort, tmp_path / "sub/../n.xlsx", events=tmp_path / "n.xlsx", overwrite=True)
+    with pd.ExcelWriter(tmp_path / "n.xlsx", mode="a") as book:
+        pd.DataFrame({"mine": [1]}).to_excel(book, sheet_name="notes")
+    with pytest.raises(nightproof.InputError, match="is not as this command writes it"):
+        nightproof.detect(cohort, tmp_path / "n.xlsx", overwrite=True)

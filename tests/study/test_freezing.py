@@ -44,7 +44,7 @@ def test_groups_stay_whole_and_weak_partitions_are_said_to_be(cohort, tmp_path):
     families = [{int(id_[3:]) % 8 for id_ in study.dataset(name).ids} for name in ("train", "validation", "test")]
     assert list(map(len, families)) == [5, 1, 2]
     assert json.loads((study.path / "frozen/protocol.json").read_text())["grouping"] == "supplied_not_verified"
-    assert any(note.startswith("This study leads with 8 folds") for note in study.summary.notes)
+    assert any(note.startswith("This study ranks detectors in 8 folds") for note in study.summary.notes)
 
 
 def test_the_index_has_every_frame_of_every_complete_context(study):

@@ -54,7 +54,7 @@ def test_it_may_name_either_and_only_a_night_in_no_recording_is_reported(lab):
     found = nightproof.detect(lab / "exports", lab / "nights.csv", events=diary, groups=PEOPLE)
     study = nightproof.freeze(lab / "exports", lab / "study", events=diary, groups=PEOPLE)
     assert (found.issues, study.summary.issues) == ({"guided_nights": 28}, {})
-    note = "In the diary, 1 night lies in none of that person's recordings, and went unused. See row 30."
+    note = "Check the diary's nights that lie outside the recordings: row 30 (p3_post)."
     assert found.notes == (note,)
     assert note in study.summary.notes
 
@@ -62,3 +62,54 @@ def test_it_may_name_either_and_only_a_night_in_no_recording_is_reported(lab):
 def test_without_groups_the_error_asks_for_them(lab):
     with pytest.raises(InputError, match="say whose each recording is with groups="):
         nightproof.detect(lab / "exports", lab / "nights.csv", events=lab / "by_person.csv")
+
+
+def test_every_doubtful_row_is_named_at_once_and_an_impossible_one_guides_nothing(lab):
+    rows = [line.split(",") for line in (lab / "by_recording.csv").read_text().splitlines()]
+    rows[1][3], rows[3][3], rows[6][1], rows[7][1], rows[9][3] = "16:00", "", rows[5][1], "2023-05-06", "01:00"
+    rows[6][2] = "23:30"
+    found = nightproof.detect(lab / "exports", lab / "nights.csv", events=write(lab / "typed.csv", *rows))
+    assert {note.removeprefix("Check the diary's nights ") for note in found.notes} >= {
+        "of under 3 or over 14 hours: row 2 (p0_pre), row 10 (p2_pre).",
+        "that lack one of their two times: row 4 (p0_post).",
+        "that share a day with another: row 6 (p1_pre), row 7 (p1_pre).",
+        "that lie outside the recordings: row 8 (p1_post).",
+    }
+    first = next(night for night in found.nights if night.series_id == "p0_pre")
+    assert (first.minutes, first.sleep_onset_latency) == (pytest.approx(480, abs=3), None)
+
+
+def test_a_diarys_time_without_the_device_is_non_wear(lab):
+    header, *rows = (lab / "by_person.csv").read_text().splitlines()
+    off = "p0,2024-01-08,01:00,04:00,Non-wear", "p0,2024-01-09,02:00,02:30,watch off"
+    diary = write(lab / "typed.csv", f"{header},type", *(f"{row},night" for row in rows), *off)
+    nights = nightproof.detect(lab / "exports", lab / "nights.csv", events=diary, groups=PEOPLE).nights
+    first, second = (night for night in nights if night.series_id == "p0_pre")
+    assert (first.problem, first.nonwear_minutes) == ("not worn for part of the night", 180)
+    assert (second.total_sleep_time, second.nonwear_minutes) == (pytest.approx(450, abs=5), 30)
+
+
+def test_a_file_for_each_person_serves_and_so_does_a_recording_with_its_persons_name(lab):
+    (lab / "diaries").mkdir()
+    (lab / "exports/p0_pre.AWD").rename(lab / "exports/p0.AWD")
+    rows = [line.split(",") for line in (lab / "by_person.csv").read_text().splitlines()]
+    for person in set(PEOPLE.values()):
+        write(lab / f"diaries/{person}.csv", *(row[1:] for row in rows if row[0] in ("id", person)))
+    groups = {f"{id_}.AWD": person for id_, person in (PEOPLE | {"p0": "p0"}).items()}
+    found = nightproof.detect(lab / "exports", lab / "nights.csv", events=lab / "diaries", groups=groups)
+    assert found.issues == {"guided_nights": 28}
+
+
+def test_one_of_another_year_freezes_nothing(lab):
+    diary = write(lab / "wrong.csv", (lab / "by_person.csv").read_text().replace("2024", "2023"))
+    with pytest.raises(InputError, match="its dates lie outside the recordings"):
+        nightproof.freeze(lab / "exports", lab / "study", events=diary, groups=PEOPLE)
+
+
+def test_it_serves_an_audit_and_a_split_that_is_adopted(lab):
+    study = nightproof.freeze(lab / "exports", lab / "study", events=lab / "by_person.csv", groups=PEOPLE)
+    audited = nightproof.audit(study.path / "cohort", lab / "audit.json", events=lab / "by_person.csv", groups=PEOPLE)
+    again = nightproof.freeze(
+        lab / "exports", lab / "again", events=lab / "by_person.csv", frozen=study.path / "frozen"
+    )
+    assert audited.counts == again.summary.counts == study.summary.counts

@@ -9,11 +9,12 @@ from nightproof.api.entry import Groups, PathLike, field_or_slices, located, loc
 from nightproof.api.metrics import wanted_metrics
 from nightproof.api.planned import by_plan, settings_of
 from nightproof.api.shown import shown
-from nightproof.api.verdicts import Comparison, Plan, Ranking, check_page, compared, ranked, with_page
+from nightproof.api.verdicts import Comparison, Plan, Ranking, compared, ranked, with_page
 from nightproof.comparison import planning, suite
 from nightproof.comparison.settings import Settings, check_between
 from nightproof.comparison.units import Tasks
 from nightproof.errors import InputError
+from nightproof.files.publishing import check_page
 from nightproof.protocol.lists import IdList
 from nightproof.protocol.stopping_plan import StoppingPlan
 from nightproof.tasks.lineup import Lineup
@@ -59,6 +60,7 @@ def compare(
     boot: int | None = None,
     seed: int = 42,
     html: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Comparison:
     """Say whether B beats A. With a gate, the result is true exactly when that passes.
 
@@ -100,6 +102,7 @@ def compare(
         boot: How many bootstrap resamples to draw. They never decide.
         seed: The seed of the bootstrap.
         html: A file to which to write a page with plots.
+        overwrite: Whether to replace such a page from an earlier call. No other file is ever replaced.
 
     >>> import nightproof
     >>> before = {f"t{i}": int(i < 42) for i in range(100)}
@@ -115,7 +118,7 @@ def compare(
     )
     if aa and (b is not None or plan is not None):
         raise InputError("give exactly one of --b and --aa." if plan is None else "a plan takes no --aa.")
-    check_page(located(html))
+    check_page(located(html), "comparison", overwrite=overwrite)
     field, slices = field_or_slices(by)
     reader = Reader(
         metrics=wanted_metrics(metric),
@@ -151,10 +154,12 @@ def compare(
     if b is None:
         sources = reader.against_itself(a) if aa else reader.sides_of(a)
     if fixed is not None:
-        return with_page(by_plan(sources, reader, fixed, settings_of(fixed, settings)), located(html))
+        return with_page(
+            by_plan(sources, reader, fixed, settings_of(fixed, settings)), located(html), overwrite=overwrite
+        )
     read = reader.read(sources, ["A", "B"])
     result = compared(read, partial(suite.compare, settings=settings), average=settings.average, aa=aa, show=show)
-    return with_page(result, located(html))
+    return with_page(result, located(html), overwrite=overwrite)
 
 
 @verb
@@ -182,6 +187,7 @@ def rank(
     frozen: PathLike | None = None,
     partition: str | None = None,
     html: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Ranking:
     """Compare every pair of 2 to 100 conditions, with Holm's adjustment.
 
@@ -210,6 +216,7 @@ def rank(
         frozen: A frozen split of the tasks, of which one partition is compared.
         partition: Which one: `"train"`, `"validation"` or `"test"`. The default is validation.
         html: A file to which to write a page with plots.
+        overwrite: Whether to replace such a page from an earlier call. No other file is ever replaced.
 
     >>> import nightproof
     >>> def passing(count):
@@ -219,7 +226,7 @@ def rank(
     [('large', ('medium',)), ('medium', ('large',)), ('small', ())]
     """
     check_between("--alpha", alpha, 0, 1)
-    check_page(located(html))
+    check_page(located(html), "ranking", overwrite=overwrite)
     reader = Reader(
         metrics=wanted_metrics(metric),
         choices=Choices(
@@ -246,7 +253,7 @@ def rank(
         frozen=located(frozen),
         partition=partition,
     )
-    return with_page(ranked(reader.read_many(conditions), alpha), located(html))
+    return with_page(ranked(reader.read_many(conditions), alpha), located(html), overwrite=overwrite)
 
 
 @verb

@@ -27,9 +27,9 @@ from nightproof.errors import InputError, check_choice
 from nightproof.sleep.metrics.headlines import metric_named
 from nightproof.sleep.reading import Reading
 from nightproof.study import freezing
-from nightproof.study.auditing import names_a_file
 from nightproof.study.folder import DEFAULT_METRIC, Folder
 from nightproof.study.frozen import Design
+from nightproof.study.labelling import names_a_file
 from nightproof.study.scoring import Predictions, score_built_ins, score_predictions
 from nightproof.workers import Workers
 

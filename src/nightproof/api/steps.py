@@ -15,8 +15,8 @@ from nightproof.sleep import simulation
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import CohortSource, find_hypnograms, find_source
 from nightproof.study import steps
-from nightproof.study.auditing import Labelling, names_a_file
 from nightproof.study.frozen import Design
+from nightproof.study.labelling import Labelling, names_a_file
 from nightproof.tasks.manifest import read_manifest
 from nightproof.workers import Workers
 
@@ -106,6 +106,7 @@ def audit(
     events: PathLike | None = None,
     labels: PathLike | None = None,
     context: int | None = None,
+    groups: Groups | None = None,
     parquet: PathLike | None = None,
     stages: Stages | None = None,
     epoch_seconds: int | None = None,
@@ -130,6 +131,7 @@ def audit(
         events: Annotated nights: a diary, or a table of onsets and wakeups.
         labels: Recorded sleep instead: the name of a column in the recordings, or a hypnogram's file or folder.
         context: How many frames are scored or left out together. The default is 2 hours' worth, or 1 with `labels`.
+        groups: The person behind each recording, where a diary names people: a mapping, or a file.
         parquet: The file that sleepkit's HDF5 files came from, unless it lies beside them.
         stages: The stage that each code stands for, such as `{0: "wake", 1: "light", 2: "deep", 3: "rem"}`.
         epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
@@ -166,7 +168,7 @@ def audit(
     )
     source, labelling = labelled_source(data, events=events, labels=labels, context=context, parquet=parquet)
     pool = Workers(workers, scheduler, executor)
-    return shown(steps.audit_cohort(source, labelling, located(output), reading, pool), Summary)
+    return shown(steps.audit_cohort(source, labelling, located(output), reading, located_groups(groups), pool), Summary)
 
 
 @verb

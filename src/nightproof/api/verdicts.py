@@ -13,7 +13,7 @@ from nightproof.comparison import ranking, results
 from nightproof.comparison.suite import Measured
 from nightproof.comparison.units import Units
 from nightproof.errors import InputError
-from nightproof.files.publishing import check_suffix, publish, refuse_existing
+from nightproof.files.publishing import publish
 from nightproof.reporting.blocks import Block
 from nightproof.reporting.comparisons import answer, comparison_blocks
 from nightproof.reporting.plans import plan_blocks
@@ -165,17 +165,10 @@ def ranked(read: Lineup | Measured, alpha: float) -> Ranking:
     return shown(judged([read], lambda policies: ranking.rank(read.units(policies[0]), alpha), _wins, leader), Ranking)
 
 
-def check_page(html: Path | None) -> None:
-    """Refuse a page that could not be written, before the work."""
-    if html is not None:
-        check_suffix(html, ".html", ".htm")
-        refuse_existing(html)
-
-
-def with_page(result: Paged, html: Path | None) -> Paged:
+def with_page(result: Paged, html: Path | None, *, overwrite: bool) -> Paged:
     """Write a result's page, if one is asked for."""
     if html is not None:
-        publish(html, result.to_html().encode())
+        publish(html, result.to_html().encode(), replace=overwrite)
     return result
 
 

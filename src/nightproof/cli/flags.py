@@ -20,6 +20,17 @@ def together(*decorators: Decorator) -> Decorator:
     return lambda function: reduce(lambda decorated, decorator: decorator(decorated), reversed(decorators), function)
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would keep only the last value of a flag that is given twice."""
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for flag in given:
+            takes_one = isinstance(flag, click.Option) and not flag.multiple and not flag.is_flag
+            if takes_one and given.count(flag) > 1 and not ctx.resilient_parsing:
+                raise click.UsageError(f"{flag.opts[0]} takes one value, and is given more than once.", ctx)
+        return super().parse_args(ctx, args)
+
+
 def command(*examples: str) -> Callable[[Callable[..., None]], click.Command]:
     """A command that takes `--json`, and whose help ends with examples.
 
@@ -34,7 +45,7 @@ def command(*examples: str) -> Callable[[Callable[..., None]], click.Command]:
             with Terminal(as_json=bool(json), as_markdown=bool(markdown)) as terminal:
                 function(terminal, **{name: value for name, value in flags.items() if value not in (None, ())})
 
-        made = click.command(epilog=f"\b\n{heading}:\n{lines}")(call)
+        made = click.command(cls=_Command, epilog=f"\b\n{heading}:\n{lines}")(call)
         return switch("--json", help="Print the result as JSON.")(made)
 
     return decorate
@@ -58,7 +69,8 @@ def _by_role(_context: click.Context, _option: click.Parameter, given: tuple[str
 
 alpha = click.option("--alpha", type=float, help="The error rate that you accept.  [default: 0.05]")
 markdown = switch("--markdown", help="Print Markdown, for a pull request.")
-html = path("--html", help="Also write a page with plots.")
+overwrite = switch("--overwrite", help="Replace the files that this command wrote before.")
+html = together(path("--html", help="Also write a page with plots."), overwrite)
 groups = path("--groups", help="Each id's group (a person, a repository): a JSON object, or a table of id, group.")
 seed = click.option("--seed", type=int, help="The seed of the split.  [default: 0]")
 folds = click.option(

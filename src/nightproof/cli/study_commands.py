@@ -128,7 +128,7 @@ def bundle(terminal: Terminal, **keywords: Any) -> None:
 @flags.path("--means", help="Also write each person's means over valid nights.")
 @flags.path("--epochs", help="Also write the state of every epoch: sleep, wake, nonwear or missing.")
 @flags.path("--html", help="Also write a page with an actogram of each recording.")
-@flags.switch("--overwrite", help="Replace these files, if detect wrote them before.")
+@flags.overwrite
 @click.option(
     "--detector",
     metavar="NAME",
@@ -167,6 +167,7 @@ def ingest(terminal: Terminal, **keywords: Any) -> None:
 @flags.path("--data", required=True, metavar="COHORT", help="A folder of HDF5 files, ours or sleepkit's.")
 @flags.output("FILE.json", "The audit.")
 @flags.labels
+@flags.groups
 @flags.mix_makers
 @flags.recordings
 @flags.annotations

@@ -106,6 +106,28 @@ def refuse_existing(destination: Path) -> None:
         raise InputError(f"{destination} already exists, and nothing is overwritten. Choose another name.") from None
 
 
+def check_replaceable(destination: Path, is_ours: Callable[[Path], bool], *, overwrite: bool) -> None:
+    """Refuse a destination that is taken, unless the same command wrote it and is now asked to overwrite it."""
+    if not os.path.lexists(destination):
+        return
+    if not destination.is_file() or not is_ours(destination):
+        raise InputError(f"{destination} already exists, and is not as this command writes it. Choose another name.")
+    if not overwrite:
+        raise InputError(f"{destination} already exists. Add --overwrite, or choose another name.")
+
+
+def check_page(destination: Path | None, kind: str, *, overwrite: bool) -> None:
+    """Refuse a page that could not be written. Its title ends in its `kind`."""
+
+    def is_ours(path: Path) -> bool:
+        with path.open("rb") as file:
+            return f"| Nightproof {kind}</title>".encode() in file.read(1 << 16)
+
+    if destination is not None:
+        check_suffix(destination, ".html", ".htm")
+        check_replaceable(destination, is_ours, overwrite=overwrite)
+
+
 def check_suffix(destination: Path, *written: str) -> None:
     """Refuse a name that promises another format than those that can be `written`."""
     if (suffix := destination.suffix.lower()) in _FORMATS.split() and suffix not in written:

@@ -41,6 +41,11 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
                 yield number, parse_json(line, f"{path}, line {number}", allow_nan=True)
 
 
+def opening_of(path: Path) -> bytes:
+    """A file's first character after any spaces, in whichever encoding, by which JSON is told from other text."""
+    return read_bytes(path, 64).lstrip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")[:1]
+
+
 def holds_json_lines(path: Path) -> bool:
     """Whether a file is named so, or else its first line is a whole object and another follows it."""
     if suffix_of(path) in (".jsonl", ".ndjson"):

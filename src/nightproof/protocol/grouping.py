@@ -10,7 +10,7 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.evidence import plain_json
 from nightproof.files.hashing import sha256
 from nightproof.files.packing import read_bytes, suffix_of
-from nightproof.files.strict_json import parse_json
+from nightproof.files.strict_json import opening_of, parse_json
 from nightproof.protocol.splitting import checked_groups
 
 GroupsSource = Path | Mapping[str, str] | None
@@ -56,10 +56,8 @@ def read_grouping(source: GroupsSource, ids: Collection[str], *, exact: bool = T
         if is_object
         else _from_table(Path(where))
     )
-    if isinstance(groups, dict) and all(
-        isinstance(id_, str) and id_ not in ids and Path(id_).stem in ids for id_ in groups
-    ):
-        groups = {Path(name).stem: group for name, group in groups.items()}  # It lists their files.
+    if isinstance(groups, dict) and next(iter(ids), None) not in groups:
+        groups = _by_id(groups, set(ids), where)
     checked = checked_groups(groups, ids, where, exact=exact)
     _refuse_respellings(checked, where)
     return Grouping(checked, sha256(content))
@@ -76,20 +74,37 @@ def read_subgroups(source: GroupsSource, groups: Mapping[str, str]) -> dict[str,
 
     table = open_table(source, _COLUMNS)
     rows, people = table.read_every_column(), set(groups.values())
-    whose = [groups.get(id_, groups.get(Path(id_).stem)) for id_ in table.read("id").strings("id")]
+    whose = [groups.get(_id_in(name, groups)) for name in rows.strings(table.matches["id"][0])]
     found = {}
     for name in rows.cells.keys() - {column for columns in table.matches.values() for column in columns[:1]}:
-        pairs = {(person, value) for person, value in zip(whose, rows.strings(name), strict=False) if person and value}
+        pairs = {(person, value) for person, value in zip(whose, rows.strings(name), strict=True) if person and value}
         is_few = 1 < len({value for _, value in pairs}) <= min(_MOST_SUBGROUPS, len(people) / 2)
         if is_few and len(dict(pairs)) == len(pairs):
             found[name] = dict(sorted(pairs))
     return found
 
 
+def _by_id(groups: dict[str, str], ids: Collection[str], where: object) -> dict[str, str]:
+    """A table may list the files that the ids come from."""
+    by_id: dict[str, str] = {}
+    for name, group in groups.items():
+        if by_id.setdefault(id_ := _id_in(name, ids), group) != group:
+            raise InputError(f"{where}: {quoted(id_)} has two groups. Keep one.")
+    return by_id
+
+
+def _id_in(name: str, ids: Collection[str]) -> str:
+    """The id that is left of a file's name without its suffixes. Any other name stays as it is."""
+    stem = name
+    while stem not in ids and (suffix := re.search(r"\.[A-Za-z]\w*$", stem)):
+        stem = stem[: suffix.start()]
+    return stem if stem in ids else name
+
+
 def _holds_an_object(path: Path) -> bool:
-    start = read_bytes(path, 64).lstrip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
+    opening = opening_of(path)
     return suffix_of(path) not in (".jsonl", ".ndjson") and (
-        start.startswith(b"{") or (suffix_of(path) == ".json" and not start.startswith(b"["))
+        opening == b"{" or (suffix_of(path) == ".json" and opening != b"[")
     )
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from nightproof.errors import InputError, some
-from nightproof.files.packing import read_bytes, suffix_of
-from nightproof.files.strict_json import read_json
+from nightproof.files.packing import suffix_of
+from nightproof.files.strict_json import opening_of, read_json
 from nightproof.files.text import read_lines
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ ID_COLUMNS = (
     *("subject_id", "subject", "participant_id", "participant", "patient_id", "patient", "person_id", "person", "pid"),
 )
 _PARTS = ("split", "partition", "set", "subset")
-_BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xff\xfe"
 _TEXT_TABLES = (".csv", ".tsv")
 _OTHER_TABLES = (".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".ndjson")
 
@@ -34,9 +33,7 @@ def read_ids(source: IdList, where: object) -> list[Any]:
     try:
         if suffix_of(path) in (*_TEXT_TABLES, *_OTHER_TABLES):
             return _from_tables(path)
-        is_json = suffix_of(path) == ".json" or (
-            suffix_of(path) != ".txt" and read_bytes(path, 64).lstrip(_BEFORE_JSON)[:1] in b"[{"
-        )
+        is_json = suffix_of(path) == ".json" or (suffix_of(path) != ".txt" and opening_of(path) in b"[{")
         return _ids(read_json(path), path) if is_json else read_lines(path)
     except OSError as error:
         raise InputError(f"{path}: it cannot be read ({error.strerror or error}).") from None

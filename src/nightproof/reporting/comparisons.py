@@ -1,5 +1,6 @@
 """A comparison, in words."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from nightproof.comparison.levels import WORN_OUT
@@ -176,6 +177,10 @@ def _both_figures(result: Comparison) -> str | None:
     return f"B minus A is {failed} if the unscored fail, and {dropped} if they are left out."
 
 
+def _names(id_: str, slice_: str) -> bool:
+    return bool(re.search(rf"(?<![^\W_]){re.escape(slice_)}(?![^\W_])", id_))
+
+
 def _change_rows(
     label: str, listed_changes: Sequence[Change], total: int, numbers: Numbers
 ) -> Iterator[tuple[str, ...]]:
@@ -184,7 +189,7 @@ def _change_rows(
     for number, (change, name) in enumerate(zip(listed_changes, names, strict=False)):
         scores = (f"{score:g}" if whole else numbers.score(score) for score in (change.a, change.b))
         short = name if len(name) <= _LONGEST_ID else f"{name[:38]}...{name[-39:]}"
-        where = f" ({change.slice})" if change.slice and change.slice not in change.id else ""
+        where = f" ({change.slice})" if change.slice and not _names(change.id, change.slice) else ""
         yield "" if number else label, short + where, *scores
     if total > _SHOWN:
         yield "", f"and {total - _SHOWN:,} more", "", ""

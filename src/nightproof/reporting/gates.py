@@ -34,6 +34,9 @@ def gate(result: Comparison) -> str | None:
 def margin_findings(result: Comparison) -> Iterator[str]:
     """What `--margin` shows beyond the gate, and what could change a failure."""
     decision, (a, b) = result.decision, sides(result)
+    if result.scale.unit is not None and decision.margin and 0 < result.rate_a < decision.margin:
+        times = decision.margin / result.rate_a
+        yield f"The margin is an amount, and not a percentage. It is {times:,.1f} times {a}'s mean."
     if result.stopping and decision.margin is not None:
         yield f"{_how_much_worse(result)}."
         return

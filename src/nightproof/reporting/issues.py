@@ -23,7 +23,7 @@ _OBSERVATIONS = {
     "naps": "naps, set aside",
     "other_rows": "diary rows of another kind than a night or a nap, set aside",
     "guided_nights": "diary nights, which guided the search",
-    "unusable_diary_rows": "diary nights that lack a time or lie outside their recording, and guided nothing",
+    "unusable_diary_rows": "unused diary nights, which lack a time, pass 16 hours or lie outside their recording",
     "offset_changes": "changes of UTC offset",
     # Only studies of the first release have these two.
     "onsets_read_on_their_own_date": "onsets after midnight, read as on their own date (see --diary-date)",

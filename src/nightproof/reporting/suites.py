@@ -109,7 +109,7 @@ def suite_blocks(result: Comparison, most: int = _MOST_ROWS) -> Iterator[Block]:
 
 def adjustment(result: Comparison) -> str:
     """How the number of cells was allowed for."""
-    families = [counted(len(result.slices), "cell") + " of the slices"] if result.slices else []
+    families = [counted(len(result.slices), "test") + " within slices"] if result.slices else []
     families += [counted(len(result.metrics), "metric")] if len(result.metrics) > 1 else []
     return (
         f"Except in the first row, p is adjusted by Holm's method, over the {' and over the '.join(families)}. "

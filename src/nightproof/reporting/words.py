@@ -12,7 +12,7 @@ METHODS = {
     "gaffke": "Gaffke's test",
     "group_jackknife": "jackknife",
 }
-TOO_FEW = "too few for an interval"
+TOO_FEW = "too little evidence for an interval"
 HELD_OUT = "A run is held out if it learned nothing from the people on whom it is scored."
 SIMULATED = "The data is simulated: these numbers say nothing about accuracy on people."
 
@@ -69,7 +69,9 @@ class Numbers:
 
 def numbers_of(result: Comparison) -> Numbers:
     """How to write the numbers of a comparison."""
-    return Numbers.on(result.scale, result.interval.low, result.interval.high, result.decision.margin or 0)
+    limits = result.interval.low, result.interval.high
+    with_margin = Numbers.on(result.scale, *limits, result.decision.margin or 0)
+    return max(Numbers.on(result.scale, *limits), with_margin, key=lambda numbers: numbers.digits)
 
 
 def sides(result: Comparison) -> tuple[str, str]:

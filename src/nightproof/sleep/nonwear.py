@@ -10,8 +10,7 @@ from nightproof.sleep.stillness import POSTURE_DEGREES
 _TABLE_DEGREES, _FLAT_DEGREES = 0.35, 0.45
 """Devices on a table ranged by up to 0.33° in an hour, and the stillest hour of real sleep by 0.57°."""
 _LONGEST_NUDGE_MINUTES, _MOST_TURNS_OF_A_NUDGE = 10, 5
-_HOURS_OF_ZEROS = 4
-"""A real night of counts had 157 minutes of zeros in a row."""
+_HOURS_OF_ZEROS, _LONGEST_REAL_MINUTES_OF_ZEROS = 4, 157
 _MINUTES_OF_A_NUDGE, _MINUTES_BESIDE_A_NUDGE = 2, 90
 """So brief a movement between so long two runs of zeros does not end them."""
 _FILLED_MINUTES = 14
@@ -42,6 +41,14 @@ def find_nonwear(series: Series) -> NDArray[np.bool_]:
     ]
     chains = runs_of(mask_of(np.concatenate([certain, quarters, as_spans(nudges)]), len(series)))
     return mask_of(chains[np.unique(np.searchsorted(chains[:, 0], certain[:, 0], "right") - 1)], len(series))
+
+
+def has_doubtful_zeros(series: Series, start: int | None, end: int | None) -> bool:
+    """Whether a period's counts are 0 for longer than in any real night that was seen, outside marked non-wear."""
+    if "counts" not in series.channels:
+        return False
+    is_zero = (series.counts == 0) & ~mask_of(as_spans(series.marked_nonwear), len(series))
+    return bool((series.clock.minutes(lengths(runs_of(is_zero[start:end]))) > _LONGEST_REAL_MINUTES_OF_ZEROS).any())
 
 
 def filled_in(series: Series) -> Spans:

@@ -13,9 +13,9 @@ from nightproof.files.tables.times import TimeReader
 from nightproof.protocol.spelling import refuse_misspelt
 from nightproof.sleep.annotations import read_hypnograms
 from nightproof.sleep.annotations.columns import DIARY_ROLES, NAME_IT, candidates, find_diary_columns, use_named_columns
-from nightproof.sleep.annotations.diary import read_periods
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, event_names
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments, timestamps
+from nightproof.sleep.annotations.period_tables import read_periods
 from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, USUAL_EPOCH_SECONDS
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series
@@ -106,7 +106,10 @@ def _stages(
     hypnograms = by_recording(read_hypnograms(path, reading, column)[0], cohort, path)
     refuse_misspelt(hypnograms, cohort, path)
     if absent := [id_ for id_ in ids if id_ not in hypnograms]:
-        raise InputError(f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people.")
+        raise InputError(
+            f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people, "
+            "so add theirs, or make the study without their reference."
+        )
     parts = [part for id_ in ids for part in hypnograms[id_].parts]
     seconds = next(iter(cohort.values())).sample_seconds
     if reading.epoch_seconds is None and seconds != USUAL_EPOCH_SECONDS and any(part.unit > 1 for part in parts):

@@ -1,13 +1,13 @@
 """What is kept of a recording in order to draw it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.sleep.series import Clock, Series
-from nightproof.sleep.spans import Spans, runs_of
+from nightproof.sleep.spans import Spans, as_spans, runs_of
 
 BUSY_DEGREES = 40
 
@@ -25,6 +25,8 @@ class Trace:
     movement: NDArray[np.float16]
     missing: Spans
     nonwear: Spans
+    guide: Spans = field(default_factory=lambda: as_spans(()))
+    """The hours in bed that guided a search for its nights."""
 
     @classmethod
     def of(cls, series: Series, nonwear: NDArray[np.bool_]) -> Self:

@@ -11,9 +11,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
+from nightproof.stats.exponential_sums import approximate_tail, exact_tail
 from nightproof.stats.jackknife import Floats
 
-# The exact tail takes a step for each pair of a gain and a loss, so these admit any 1,000 tasks and any 360, and many
+# The exact tail may take a step for each pair of a gain and a loss, so these admit any 1,000 tasks and any 360, and
 # more where few differ. A limit takes several tails, and the approximation moves it far less than it moves a p-value.
 _MOST_PAIRS = 1 << 18
 _MOST_PAIRS_FOR_A_LIMIT = 1 << 15
@@ -80,12 +81,8 @@ def tail(differences: Differences, mean: float, reach: float, *, most_pairs: int
     if not is_loss.any():
         return 0.0
     if counts[is_gain].sum() * counts[is_loss].sum() > most_pairs:
-        return _saddlepoint_tail(terms / np.abs(terms).max(), counts)
-    gains = np.repeat(terms[is_gain], counts[is_gain].astype(int))
-    losses = np.repeat(-terms[is_loss], counts[is_loss].astype(int))
-    if len(gains) <= len(losses):
-        return _race(gains, losses).first_is_smaller
-    return _race(losses, gains).second_is_smaller
+        return approximate_tail(terms, counts)
+    return exact_tail(terms, counts)
 
 
 def lower_limit(differences: Differences, level: float, reach: float) -> float:
@@ -125,55 +122,6 @@ def _approximate_root(differences: Differences, level: float, reach: float) -> _
     return _root(partial(_excess, differences, level, reach, 0), -reach, float(differences.values.max()), start)
 
 
-class _Race(NamedTuple):
-    first_is_smaller: float
-    second_is_smaller: float
-
-
-def _race(first: Floats, second: Floats) -> _Race:
-    """The chance that each of two sums of exponentials, with these means, is the smaller.
-
-    Run both sums as chains of clocks. As an exponential has no memory, the only state is which clock of the second
-    chain is running when a clock of the first stops. Chances are kept as logarithms, so that tiny ones stay exact.
-    """
-    ratios = second / first[:, None]
-    log_reaches = np.zeros((len(first), len(second) + 1))  # The last state is that the second chain has ended.
-    log_stays = np.zeros_like(log_reaches)
-    np.cumsum(-np.log1p(ratios), axis=1, out=log_reaches[:, 1:])
-    log_stays[:, :-1] = -np.log1p(1 / ratios)
-    log_states = np.full(len(second) + 1, -np.inf)
-    log_states[0] = 0
-    for reaches, reaches_and_stays in zip(log_reaches, log_reaches + log_stays, strict=True):
-        log_states = np.logaddexp.accumulate(log_states - reaches) + reaches_and_stays
-    states = np.exp(log_states)
-    return _Race(min(float(states[:-1].sum()), 1.0), min(float(states[-1]), 1.0))
-
-
-def _saddlepoint_tail(terms: Floats, counts: Floats) -> float:
-    """P(Σ term × E ≤ 0), by Barndorff-Nielsen's r* formula."""
-    t = _saddlepoint(terms, counts)
-    w = math.copysign(math.sqrt(2 * max(float(counts @ np.log1p(t * terms)), 0)), t)
-    if abs(w) < 1e-3:  # The formula's limit, where it would divide zero by zero.
-        correction = -float(counts @ terms**3) / (3 * float(counts @ terms**2) ** 1.5)
-    else:
-        u = t * math.sqrt(counts @ (terms / (1 + t * terms)) ** 2)
-        correction = math.log(u / w) / w
-    return float(special.ndtr(-w - correction))
-
-
-def _saddlepoint(terms: Floats, counts: Floats) -> float:
-    """The t at which Σ term / (1 + t × term) is 0, by Newton's method between the two nearest poles."""
-    low, high, t = -1 / terms.max(), -1 / terms.min(), 0.0
-    for _ in range(200):
-        tilted = terms / (1 + t * terms)
-        total, slope = float(counts @ tilted), float(counts @ (tilted * tilted))
-        if total * total < 1e-16 * slope:
-            return t + total / slope
-        low, high = (t, high) if total > 0 else (low, t)
-        t = t + total / slope if low < t + total / slope < high else (low + high) / 2
-    return t
-
-
 def _root(rising: Callable[[float], float], low: float, high: float, guess: _Root) -> _Root:
     """Where a rising function is 0, by secants that stay between low and high.
 
@@ -185,7 +133,7 @@ def _root(rising: Callable[[float], float], low: float, high: float, guess: _Roo
         low, high = (x, high) if y < 0 else (low, x)
         is_usable = 0 < slope < math.inf and low <= x - y / slope <= high
         following = x - y / slope if is_usable else (low + high) / 2
-        if is_usable and abs(y) < 1e-6:
+        if is_usable and abs(y) < 1e-5:
             return _Root(following if low < following < high else x, slope)
         if not low < following < high:
             following = (low + high) / 2

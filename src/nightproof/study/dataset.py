@@ -16,8 +16,8 @@ from nightproof.sleep.features import five_features, has_five_features
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.ids import stored_path
 from nightproof.sleep.targets import Target
-from nightproof.study.auditing import labelled
 from nightproof.study.coverage import Coverage, SeriesAudit
+from nightproof.study.labelling import labelled
 from nightproof.workers import Workers
 
 T = TypeVar("T")

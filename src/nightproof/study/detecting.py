@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import call
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -19,7 +19,8 @@ from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.annotations import Annotated, Annotations, check_zone_is_known, read_nights
 from nightproof.sleep.annotations.clock_check import Contrasts, check_clock, contrasts_of
 from nightproof.sleep.annotations.diary import Diary
-from nightproof.sleep.annotations.visits import notes_on_unused_nights, rows_of_recordings
+from nightproof.sleep.annotations.doubts import doubts_about
+from nightproof.sleep.annotations.visits import rows_of_recordings
 from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.builtin import built_in, check_applies, misfit, usual_rule
 from nightproof.sleep.detectors.protocol import Trainable
@@ -30,21 +31,23 @@ from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
 from nightproof.sleep.nights.guiding import Guide, guide_of_device
 from nightproof.sleep.nights.means import Means, means_of
 from nightproof.sleep.nights.table import Night
+from nightproof.sleep.nonwear import has_doubtful_zeros
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Layout, Series
 from nightproof.sleep.sources.finding import CohortSource
-from nightproof.sleep.spans import as_spans
+from nightproof.sleep.spans import Spans, as_spans, bridged
 from nightproof.sleep.targets import ANNOTATED, Target
 from nightproof.sleep.traces import Trace
 from nightproof.sleep.wear import Wear
-from nightproof.study.auditing import issues_of, summed
 from nightproof.study.bundles import OpenBundle
 from nightproof.study.cohort import SeriesLoader, require_clocks, series_loaders, suited_to, what_was_read
+from nightproof.study.labelling import issues_of, summed
 from nightproof.study.night_files import Outputs
 from nightproof.study.summary import noted
 from nightproof.workers import Workers
 
 _MUCH_SLEEP_MINUTES = 120
+_LONGEST_GUIDE_HOURS = 16
 
 
 class Nights(Record, frozen=True, kw_only=True):
@@ -174,7 +177,7 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
         read=(*what_was_read(series), *search.source.notes, *diary.read),
         notes=(
             *(_notes_on_the_diary(search, diary, results, strangers) if search.diary else ()),
-            *notes_on_unused_nights(rows, {id_: (own.trace.clock, own.trace.samples) for id_, own in results.items()}),
+            *doubts_about(rows, {id_: (own.trace.clock, own.trace.samples) for id_, own in results.items()}),
             *(noted(used) if len(names) > 1 else ()),
             *noted((id_, result.notes) for id_, result in results.items()),
         ),
@@ -182,11 +185,16 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
     )
 
 
-def _notes_on_one_diary(nights: Sequence[Night], unusable: int) -> Iterator[str]:
-    if unusable:
-        yield "Some of its diary's nights lack a time or lie outside the recording, and were not used."
-    if cut := [night.night_of for night in nights if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]:
+def _notes_on_nights(series: Series, nights: Sequence[Night], *, has_diary: bool) -> Iterator[str]:
+    cut = [night.night_of for night in nights if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]
+    if cut and has_diary:
         yield f"Two hours or more of sleep lie outside the diary's times on {', '.join(cut[:5])}. Check them."
+    valid = (night for night in nights if night.valid)
+    if still := [night.night_of for night in valid if has_doubtful_zeros(series, night.onset_step, night.wakeup_step)]:
+        yield (
+            f"Its counts are 0 for unusually long on {', '.join(still[:5])}, which is taken as sleep. "
+            "If the device was off, say so in the diary, with a row whose type is non-wear."
+        )
 
 
 def _notes_on_the_diary(
@@ -218,26 +226,19 @@ class _Detect:
 
     def __call__(self) -> _Detected:
         recording, _ = self.member.load()
-        series, issues, contrasts = recording.series, issues_of(recording), None
+        series, issues, contrasts = self._with_the_diarys_nonwear(recording.series), issues_of(recording), None
         (name, detector), wear = self.choice.for_series(series), Wear.of(series)
-        guide = guide_of_device(series, wear)
         notes = (*recording.notes, *filter(None, [misfit(name, series.layout)]))
-        if self.diary is None and guide is not None:
-            notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
         if self.diary is not None:
             check_zone_is_known(series.clock, self.diary, self.reading)
-            self.diary.derive_labels(series.clock, len(series))  # It refuses what no night can be.
-            own = self.diary.of_recording(series.clock, len(series)) if isinstance(self.diary, Diary) else self.diary
-            edges = np.unique(own.edges(series.clock), axis=0)
-            is_usable = (edges[:, 0] < edges[:, 1]) & (edges[:, 1] > 0) & (edges[:, 0] < len(series))
-            guide, contrasts = (
-                Guide(as_spans(edges[is_usable]), self.is_time_in_bed),
-                contrasts_of(series, np.unique(self.diary.edges(series.clock), axis=0)),
-            )
-            issues |= {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
+            hours, counts = _hours_in(self.diary, series)
+            guide: Guide | None = Guide(hours, self.is_time_in_bed)
+            issues |= counts
+            contrasts = contrasts_of(series, np.unique(self.diary.edges(series.clock), axis=0))
+        elif guide := guide_of_device(series, wear):
+            notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
         found = find_nights(series, wear, detector, guide)
-        if self.diary is not None:
-            notes += tuple(_notes_on_one_diary(found.nights, issues["unusable_diary_rows"]))
+        notes += tuple(_notes_on_nights(series, found.nights, has_diary=self.diary is not None))
         if self.scratch is not None:
             epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
             with (
@@ -245,4 +246,23 @@ class _Detect:
                 pa.ipc.new_stream(file, EPOCHS) as stream,
             ):
                 stream.write_table(epochs)
-        return _Detected(name, found.nights, Trace.of(series, wear.nonwear), issues, notes, contrasts)
+        trace = replace(Trace.of(series, wear.nonwear), guide=guide.hours if guide else as_spans(()))
+        return _Detected(name, found.nights, trace, issues, notes, contrasts)
+
+    def _with_the_diarys_nonwear(self, series: Series) -> Series:
+        if not isinstance(self.diary, Diary) or not len(off := self.diary.nonwear(series.clock, len(series))):
+            return series
+        marked = bridged(as_spans(sorted([*series.marked_nonwear, *map(tuple, off.tolist())])), 0)
+        return replace(series, marked_nonwear=tuple(map(tuple, marked.tolist())))
+
+
+def _hours_in(rows: Annotated, series: Series) -> tuple[Spans, dict[str, int]]:
+    """The hours that can guide the search, and how many rows did and did not, by cause."""
+    clock, samples = series.clock, len(series)
+    set_aside = rows.derive_labels(clock, samples).issues  # It refuses what no night can be.
+    own = rows.of_recording(clock, samples) if isinstance(rows, Diary) else rows
+    edges = np.unique(own.edges(clock), axis=0)
+    hours = np.diff(edges)[:, 0] / clock.hour
+    is_usable = (hours > 0) & (hours <= _LONGEST_GUIDE_HOURS) & (edges[:, 1] > 0) & (edges[:, 0] < samples)
+    counts = {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
+    return as_spans(edges[is_usable]), counts | {"other_rows": set_aside.get("other_rows", 0)}

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,12 +21,13 @@ from nightproof.sleep.ids import stored_path
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Clock
 from nightproof.sleep.sources.finding import CohortSource
-from nightproof.study.auditing import Labelling, audit
+from nightproof.study.auditing import audit
 from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import Audit, Coverage
 from nightproof.study.folder import Folder, Manifest, Request, read_study_file
 from nightproof.study.frozen import Design, Frozen, adopt, freeze_split, read_frozen
 from nightproof.study.index import IndexFile, Outline, write_index
+from nightproof.study.labelling import Labelling
 from nightproof.study.subgroups import SUBGROUPS, Subgroups
 from nightproof.workers import Workers
 
@@ -80,6 +81,12 @@ class Order:
     def source_files(self) -> list[Path]:
         """The files that the recordings are read from."""
         return [*self.source.raw, *self.source.stored.values()]
+
+    def people(self, ids: Collection[str]) -> dict[str, str]:
+        """Whose each of these recordings is."""
+        if self.earlier:
+            return {id_: self.earlier.frozen.groups.get(id_, id_) for id_ in ids}
+        return read_grouping(self.groups, ids, exact=False).groups
 
     def request(self, workers: Workers) -> Request:
         """Identify the input by its content. A file's name counts only where there are several."""
@@ -152,7 +159,7 @@ def _fill(
         workers,
         scratch=draft.parent,
         cohort=draft / "cohort",
-        groups=order.groups,
+        people=order.people,
         kept=kept,
     )
     _check_overlap(coverage, order.labelling)

@@ -22,12 +22,12 @@ from nightproof.sleep.metrics.tallies import Tallies, Tally, tally_of
 from nightproof.sleep.spans import as_spans
 from nightproof.sleep.stages import UNSCORED, codes_named
 from nightproof.sleep.store import Recording
-from nightproof.study.auditing import Labelling, counts_for, derived_labels, labelled
 from nightproof.study.coverage import Coverage, SeriesAudit
 from nightproof.study.dataset import StoredSeries
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.frozen import Design, freeze_split
 from nightproof.study.index import outline_of, rows_of
+from nightproof.study.labelling import Labelling, counts_for, derived_labels, labelled
 from nightproof.study.run_writing import tallies_of
 from nightproof.study.runs import StoredRun
 

@@ -104,6 +104,7 @@ def write_run(job: Job, draft: Path) -> RunRecord:
     (draft / "metrics.json").write_bytes(metrics.encode())
     _write_answers(draft, {id_: result.answer for id_, result in scored.items()}, metrics)
     everywhere = tuple(id_ for id_, result in scored.items() if result.is_everywhere)
+    most = max(scored, key=lambda id_: scored[id_].filled_in)
     record = RunRecord(
         name=job.name,
         partition=job.partition,
@@ -113,6 +114,7 @@ def write_run(job: Job, draft: Path) -> RunRecord:
         groups_seen=job.learned.seen(folder.frozen, job.partition),
         outsiders=job.learned.outsiders,
         filled_in=sum(result.filled_in for result in scored.values()),
+        most_filled_in=(most, scored[most].filled_in) if scored[most].filled_in else None,
         everywhere=len(everywhere) == len(scored),
         also_everywhere=() if len(everywhere) == len(scored) else everywhere,
         index_sha256=metrics.index_sha256,

@@ -84,6 +84,8 @@ class RunRecord(Evidence, frozen=True):
     index_sha256: str
     protocol_sha256: str
     files: dict[str, str]
+    most_filled_in: tuple[str, int] | None = None
+    """The series with the most epochs that were taken for wake, and how many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,9 +149,10 @@ class StoredRun:
             cautions.append(f"{name} finds no sleep at all in {without:,} of {counted(len(with_sleep), 'recording')}.")
         if filled_in := self.record.filled_in:
             share = filled_in / sum(tally.eligible_frames for tally in self.tallies.series.values())
-            cautions.append(
-                f"{name} gave no stage in {counted(filled_in, 'epoch')} ({share:.1%}), which count as wake."
-            )
+            caution = f"{name} gave no stage in {counted(filled_in, 'epoch')} ({share:.1%}), which count as wake."
+            if most := self.record.most_filled_in:
+                caution += f" {most[0]} has the most, {most[1]:,}: check that the device ran all night."
+            cautions.append(caution)
         if outsiders := self.record.outsiders:
             cautions.append(f"The training list of {name} also has {counted(outsiders, 'id')} from outside this study.")
         if self.record.target.nightly and name_of(kind) and kind.endswith("/v1"):

@@ -9,12 +9,13 @@ from nightproof.files.publishing import check_suffix, publishing
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.sources.finding import CohortSource, stored_series
-from nightproof.study.auditing import Labelling, audit, issues_of, summed
+from nightproof.study.auditing import audit
 from nightproof.study.cohort import SeriesLoader, series_loaders, suited_to, what_was_read
 from nightproof.study.copies import check_one_person_is_one_group
 from nightproof.study.coverage import decode_audit
 from nightproof.study.freezing import check_sources, refuse_within_store
 from nightproof.study.frozen import Design, freeze_split
+from nightproof.study.labelling import Labelling, issues_of, summed
 from nightproof.study.summary import Summary, noted, summarise
 from nightproof.workers import Workers
 
@@ -47,14 +48,18 @@ def ingest_cohort(
 
 
 def audit_cohort(
-    source: CohortSource, labelling: Labelling, output: Path, reading: Reading, workers: Workers
+    source: CohortSource, labelling: Labelling, output: Path, reading: Reading, groups: GroupsSource, workers: Workers
 ) -> Summary:
     """Write the `coverage.json` of stored series."""
     if not source.stored:
         raise InputError(f"{source.path} holds no .h5 files. Run nightproof ingest on it first, or use freeze.")
     check_suffix(output, ".json")
+
+    def people(ids: Collection[str]) -> dict[str, str]:
+        return read_grouping(groups, ids, exact=False).groups
+
     with publishing(output) as draft:
-        coverage = audit(source, labelling, reading, workers, scratch=draft.parent, cohort=None).coverage
+        coverage = audit(source, labelling, reading, workers, scratch=draft.parent, cohort=None, people=people).coverage
         draft.write_bytes(coverage.encode())
     return summarise(coverage, None)
 

@@ -89,7 +89,7 @@ def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
     for id_, texts in notes:
         for text in texts:
             about[text].append(id_)
-    lines = [f"Series {some(ids, 3)}: {text}" for text, ids in about.items()]
+    lines = [f"{'Recordings' if len(ids) > 1 else 'Recording'} {some(ids, 3)}: {text}" for text, ids in about.items()]
     return (
         (*lines[:10], f"There are {len(lines) - 10:,} more notes on single recordings.")
         if len(lines) > 10
@@ -103,8 +103,8 @@ def _weaknesses(frozen: Frozen, audit: Audit | None) -> Iterator[str]:
     lead, tested = frozen.protocol.lead, frozen.protocol.partitions["test"].groups
     if lead == "folds":
         yield (
-            f"This study leads with {frozen.protocol.folds} folds, in which everyone is scored by a model that never "
-            "saw them. They take in the validation people, so any tuning there flatters a model in them."
+            f"This study ranks detectors in {frozen.protocol.folds} folds, in which everyone is scored by a model "
+            "that never saw them. They take in the validation people, so any tuning there flatters a model in them."
         )
     elif audit and lead == "test" and tested < _ENOUGH_TO_TEST:
         yield f"The test partition has only {tested} people. To score everyone, use --partition folds."

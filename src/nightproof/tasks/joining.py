@@ -72,7 +72,7 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
     if whole.strict and np.ptp(repeats):
         raise InputError(f"{whole.name}: the files differ in their tasks. Give every task the same number of repeats.")
     each = " to ".join(dict.fromkeys(f"{count:,}" for count in (repeats.min(), repeats.max())))
-    caution = f"{whole.name}: read as repeats, of which each of {counted(len(places), 'task')} has {each}."
+    caution = f"{whole.name}: read as repeats, with {each} for each of {counted(len(places), 'task')}."
     attempts = {id_: [found for shard in shards for found in shard.attempts.get(id_, ())] for id_ in whole.attempts}
     return replace(
         whole,

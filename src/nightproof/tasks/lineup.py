@@ -23,6 +23,8 @@ from nightproof.tasks.reducing import Reducer
 from nightproof.tasks.selecting.scale import Scoring
 from nightproof.tasks.slicing import Slicing, merged
 
+_MOST_NAMED = 3
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lineup:
@@ -115,8 +117,12 @@ class Lineup:
     @cached_property
     def lost(self) -> str:
         """Say which conditions have unscored tasks, if any do."""
-        found = ((side.name, list(compress(side.ids, side.unscored))) for side in self.sides if side.unscored.any())
-        return "; ".join(f"{name} has {counted(len(lost), 'task')} unscored ({some(lost, 3)})" for name, lost in found)
+        lacking = [side for side in self.sides if side.unscored.any()]
+        found = ((side.name, list(compress(side.ids, side.unscored))) for side in lacking[:_MOST_NAMED])
+        said = [f"{name} has {counted(len(lost), 'task')} unscored ({some(lost, 3)})" for name, lost in found]
+        if len(lacking) > _MOST_NAMED:
+            said.append(f"{counted(len(lacking) - _MOST_NAMED, 'more condition has', 'more conditions have')} some")
+        return "; ".join(said)
 
     def _fill(self, policy: str) -> float:
         return math.nan if policy == "drop" else self.scoring.worst

@@ -98,11 +98,16 @@ def files_in(path: Path) -> Listing:
         if not file.is_dir() or file.is_symlink()
     )
     every = _without_parts_of_runs(every)
-    files = [file for file in every if suffix_of(file) in SUFFIXES and file.is_file()]
+    files = [file for file in every if suffix_of(file) in SUFFIXES and file.is_file() and not _is_our_answer(file)]
     if not files:
         raise UnfinishedError(f"{path}: the folder holds no outcome files ({', '.join(SUFFIXES)}).")
     others = sorted(set(every).difference(files))
     return Listing(files, [printable(file.relative_to(path).as_posix()) for file in others])
+
+
+def _is_our_answer(file: Path) -> bool:
+    """What `compare --json` printed is often kept beside the outcomes."""
+    return file.suffix == ".json" and bool(re.match(rb'\{\s*"verdict": "\w+",\s*"delta":', read_bytes(file, 100)))
 
 
 def _without_parts_of_runs(files: list[Path]) -> list[Path]:

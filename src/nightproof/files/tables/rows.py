@@ -64,7 +64,7 @@ class Rows:
 
     def refuse(self, position: int, role: str, fault: str) -> NoReturn:
         """Refuse one cell."""
-        raise InputError(f"{self.where(position)}: {cell_fault(self.names[role], self._shown(position, role), fault)}")
+        raise InputError(f"{self.where(position)}: {cell_fault(self.names[role], self.shown(position, role), fault)}")
 
     def refuse_any(self, faulty: NDArray[np.bool_], role: str, fault: str) -> None:
         """Refuse the faulty cells of a column, if there are any."""
@@ -76,15 +76,14 @@ class Rows:
             return
         roles, table = list(faulty), np.column_stack(list(faulty.values()))
         (first, column), *others = np.argwhere(table)[: MOST_NAMED + 2].tolist()
-        if table[:, column].sum() > max(len(self) / 2, 3):  # Then the fault is the whole column's.
-            others = []
         named = [
-            f"row {self.row_numbers[at]} ({self.names[roles[place]]} {quoted(self._shown(at, roles[place]))})"
+            f"row {self.row_numbers[at]} ({self.names[roles[place]]} {quoted(self.shown(at, roles[place]))})"
             for at, place in others
         ]
-        self.refuse(first, roles[column], fault + also_check(named))
+        self.refuse(first, roles[column], fault + also_check(named, int(table[:, column].sum()), len(self)))
 
-    def _shown(self, position: int, role: str) -> str:
+    def shown(self, position: int, role: str) -> str:
+        """One cell as it was typed."""
         cell = self.cells[role][position : position + 1]
         return (self._as_text(role, cell)[0].as_py() or "") if cell.null_count == 0 else ""
 

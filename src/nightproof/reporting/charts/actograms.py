@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightproof.reporting.charts.axes import clock
-from nightproof.reporting.charts.model import Axis, Key, Mark, Plane, mark
+from nightproof.reporting.charts.model import RUN_TONES, Axis, Key, Mark, Plane, mark
 from nightproof.reporting.charts.runs import label_of, tones_of
 from nightproof.reporting.charts.timetables import CELLS, Timetable
 from nightproof.sleep.nights.table import Night
@@ -55,7 +55,9 @@ def nights_chart(table: Timetable, nights: Sequence[Night]) -> Plane:
         Key("box", "night", "valid night"): periods(valid=True),
         Key("box", "doubt", "period that is not valid"): periods(valid=False),
     }
-    chart = _actogram(table, backdrop, [], plain="outside a night")
+    guide = table.trace.guide
+    lanes = [_Lane("in bed", Key("line", RUN_TONES[1], "in bed, as reported"), guide)] if len(guide) else []
+    chart = _actogram(table, backdrop, lanes, plain="outside a night")
     if table.days == 1:
         return chart
     first = (table.origin - DAY_SECONDS // 2) // DAY_SECONDS - int(table.trace.clock.day_of(0)) + 1

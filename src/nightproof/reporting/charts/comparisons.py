@@ -9,7 +9,7 @@ from nightproof.errors import counted
 from nightproof.reporting.charts import model
 from nightproof.reporting.charts.axes import around, from_zero
 from nightproof.reporting.charts.model import Axis, Key, Mark, Matrix, Plane, Row, Strips, mark
-from nightproof.reporting.words import TOO_FEW, Numbers, confidence, numbers_of, sides
+from nightproof.reporting.words import Numbers, confidence, numbers_of, sides
 
 GROUPS_SHOWN = 24
 ZERO = mark("rule", "ink", 0, 0, 0, 1)
@@ -29,7 +29,7 @@ def estimate_row(label: str, found: Comparison | Pair | Cell, numbers: Numbers, 
         label,
         marks,
         numbers.difference(found.delta, "+"),
-        TOO_FEW if found.widened else numbers.between(low, high),
+        "no interval" if found.widened else numbers.between(low, high),
         tag,
     )
 

@@ -17,7 +17,7 @@ from nightproof.sleep.actigraphs.export import Export
 from nightproof.sleep.annotations.moments import timestamps
 from nightproof.sleep.device_intervals import LONGEST_GAP_HOURS
 from nightproof.sleep.series import ACTIVE, AT_REST, DEVICE_INTERVAL, DEVICE_SLEEP
-from nightproof.sleep.spans import Spans, across_gaps, as_spans, bridged, mask_of, runs_of
+from nightproof.sleep.spans import across_gaps, as_spans, bridged, mask_of, runs_of
 
 _ROLES = {"time": ("date/time", "time"), "date": ("date",), "counts": ("pim",), "state": ("state",)}
 _AWAKE, _ASLEEP, _RESTING, _OFF_WRIST = 0, 1, 2, 4
@@ -84,12 +84,8 @@ def _scoring_in(states: NDArray[np.float64], epoch_seconds: int) -> dict[str, pa
         columns[DEVICE_SLEEP] = pa.array(np.where(states == _ASLEEP, 1.0, 0.0))
     hour = 3600 // epoch_seconds
 
-    def with_breaks(mask: NDArray[np.bool_]) -> Spans:
-        return bridged(runs_of(mask), hour - 1)
-
-    in_bed = across_gaps(
-        with_breaks, np.isin(states, (_ASLEEP, _RESTING)), states == _OFF_WRIST, LONGEST_GAP_HOURS * hour
-    )
+    resting = mask_of(bridged(runs_of(np.isin(states, (_ASLEEP, _RESTING))), hour - 1), len(states))
+    in_bed = across_gaps(runs_of, resting, (states == _OFF_WRIST) & ~resting, LONGEST_GAP_HOURS * hour)
     if rests := [(start, end) for start, end in in_bed.tolist() if _RESTING in states[start:end]]:
         columns[DEVICE_INTERVAL] = pa.array(np.where(mask_of(as_spans(rests), len(states)), AT_REST, ACTIVE))
     return columns

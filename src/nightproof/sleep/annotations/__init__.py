@@ -20,11 +20,12 @@ from nightproof.sleep.annotations.columns import (
     spaced,
     use_named_columns,
 )
-from nightproof.sleep.annotations.diary import Diary, read_periods
+from nightproof.sleep.annotations.diary import Diary
 from nightproof.sleep.annotations.edf import EdfStages
 from nightproof.sleep.annotations.events import EVENT_COLUMNS, read_events
 from nightproof.sleep.annotations.hypnogram import Hypnogram
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS, Moments
+from nightproof.sleep.annotations.period_tables import read_periods
 from nightproof.sleep.annotations.policy import DerivedLabels
 from nightproof.sleep.annotations.sheets import Sheet, open_sheets, read_sheets
 from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, read_hypnogram
@@ -86,7 +87,8 @@ class Annotations(NamedTuple):
 def read_nights(path: Path, reading: Reading, *, from_bedtime: bool = False) -> Annotations:
     """Read a table of events, or a diary on any number of sheets or in a folder of files.
 
-    A diary's nights begin with sleep, as far as it says when that was; or if asked, `from_bedtime`.
+    A diary's nights begin with sleep, as far as it says when that was; or if asked, `from_bedtime`. It is then
+    a guide to the search, and its times without the device are read too.
     """
     given = reading.columns or {}
 
@@ -110,7 +112,7 @@ def read_nights(path: Path, reading: Reading, *, from_bedtime: bool = False) -> 
         return Annotations(events, (f"Annotations: {how}.", *passed_over))
 
     diaries = [Sheet(_as_diary(table, given, from_bedtime=from_bedtime), name) for table, name in sheets]
-    parts, read = read_sheets(diaries, lambda table: read_periods(table, reading))
+    parts, read = read_sheets(diaries, lambda table: read_periods(table, reading, with_nonwear=from_bedtime))
     series = {id_: Diary(own) for id_, own in parts.items()}
     is_time_in_bed = all(is_bedtime(sheet.table) and "latency" not in sheet.table for sheet in diaries)
     return Annotations(series, (*(f"Diary: {how}." for how in read), *passed_over), is_time_in_bed)

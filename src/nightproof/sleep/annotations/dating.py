@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nightproof.errors import quoted
 from nightproof.files.names import simplified
 from nightproof.files.tables import Rows
 from nightproof.files.tables.rows import matching
@@ -68,12 +69,12 @@ def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
         end = np.where(is_lone_wakeup, wakeup_day + wakeups.wall, end)
     follows = is_bare_wakeup & ~onset.blank
     end = np.where(follows, start + (end - start) % DAY_SECONDS, end)
-    rows.refuse_any(
-        follows & (end - start > _HOUR * _LONGEST_UNDATED_HOURS),
-        "wakeup",
-        f"is over {_LONGEST_UNDATED_HOURS} hours after its onset. "
-        "Check both times, and use the 24-hour clock, or AM and PM.",
-    )
+    if (is_too_long := follows & (end - start > _HOUR * _LONGEST_UNDATED_HOURS)).any():
+        begun = f"{rows.names['onset']} {quoted(rows.shown(int(is_too_long.argmax()), 'onset'))}"
+        advice = "Check both times, and use the 24-hour clock, or AM and PM."
+        rows.refuse_any(
+            is_too_long, "wakeup", f"is over {_LONGEST_UNDATED_HOURS} hours after its onset, {begun}. {advice}"
+        )
     is_backwards = (end < start) & (onset.offset == wakeup.offset)
     if is_backwards.sum() > max(2, len(rows) / 4):
         fault = f"is before its onset, as in {is_backwards.sum():,} rows. Give each wakeup its own date, or no date."
@@ -156,7 +157,7 @@ def _latencies(rows: Rows) -> NDArray[np.float64]:
         (seconds < 0) | (seconds > 60 * _LONGEST_LATENCY_MINUTES),
         "latency",
         f"is not a number of minutes from 0 to {_LONGEST_LATENCY_MINUTES}. Leave a missing one blank. "
-        "If they are seconds, end the column's name with (s); to use none, add --column latency=",
+        "Add --column latency= to use none. If they are seconds, end the column's name with (s).",
     )
     return seconds
 

@@ -88,8 +88,8 @@ class Moments:
     def refuse_any(self, faulty: NDArray[np.bool_], fault: str) -> None:
         """Refuse the first faulty moment, if there is one. Where they are the exception, name the others' rows."""
         if faulty.any():
-            others = self.row_numbers[faulty][1:] if faulty.sum() <= max(len(faulty) / 2, 3) else ()
-            self.refuse(int(faulty.argmax()), fault + also_check([f"row {number}" for number in others]))
+            others = [f"row {number}" for number in self.row_numbers[faulty][1:].tolist()]
+            self.refuse(int(faulty.argmax()), fault + also_check(others, int(faulty.sum()), len(faulty)))
 
     def _zoned(self, clock: Clock) -> NDArray[np.bool_]:
         zoned = (self.offset != NO_OFFSET) & ~np.isnan(self.wall)

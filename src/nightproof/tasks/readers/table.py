@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from nightproof.errors import InputError, counted
+from nightproof.errors import InputError, counted, quoted
 from nightproof.files.tables import Roles, Rows, Table, open_tables
 from nightproof.files.tables.records import open_records_at
 from nightproof.files.tables.table import WHOLE_TEXTS
@@ -56,12 +56,13 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
     metrics = columns | {
         name: Column(partial(_labels, rows, each.source), each.scores) for name, each in derived.items()
     }
-    competitors = []
+    competitors, meanings = [], {name: each.meaning for name, each in derived.items()}
     if winner := winners.winner_column(rows):
         judgements = winners.Judgements(rows, winner)
         competitors = judgements.competitors
         for name in competitors:
             metrics[name] = Column(partial(_labels, rows, winner), partial(judgements.wins_of, name))
+            meanings[name] = f"1 for a win in the column {quoted(winner)}, and a half for a tie"
     errors, statuses = candidates.error_columns(names)
     return LongTable(
         where=table.where,
@@ -72,7 +73,7 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
         candidates=found,
         competitors=competitors,
         transcript=partial(_transcript, rows, found),
-        derived={name: each.meaning for name, each in derived.items()},
+        derived=meanings,
         row_numbers=rows.row_numbers,
         errors={name: cells.errors_in(rows, name) for name in errors}
         | {name: cells.errors_among_statuses(rows, name) for name in statuses},

@@ -44,6 +44,14 @@ class Judgements:
             raise InputError(
                 f"{rows.path}: its {self._column} chooses among {some(sorted(names))}. Keep the rows of one pair."
             )
+        names_a_seat = (
+            any(_SEAT.fullmatch(name) for name in self.competitors) and len(set(self._seats.get("A", ()))) > 1
+        )
+        if names_a_seat and not set(self.competitors).isdisjoint(rows.distinct(self._column)[0]):
+            raise InputError(
+                f"{rows.path}: in its {self._column}, {some(self.competitors)} may be the models or the places "
+                "in which they were shown. Give the models other names, such as old and new."
+            )
         orders = named(list(rows.cells), "swapped swap flipped reversed order position is_swapped")
         if self.competitors == ["A", "B"] and not self._seats and orders and 1 < len(rows.distinct(orders[0])[0]) < 4:
             raise InputError(
