@@ -56,13 +56,13 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
     metrics = columns | {
         name: Column(partial(_labels, rows, each.source), each.scores) for name, each in derived.items()
     }
-    competitors, meanings = [], {name: each.meaning for name, each in derived.items()}
+    competitors = []
     if winner := winners.winner_column(rows):
         judgements = winners.Judgements(rows, winner)
         competitors = judgements.competitors
         for name in competitors:
             metrics[name] = Column(partial(_labels, rows, winner), partial(judgements.wins_of, name))
-            meanings[name] = f"1 for a win in the column {quoted(winner)}, and a half for a tie"
+        cautions.append(f"its {quoted(winner)} gives each competitor a column, with 1 for a win and a half for a tie.")
     errors, statuses = candidates.error_columns(names)
     return LongTable(
         where=table.where,
@@ -73,7 +73,7 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
         candidates=found,
         competitors=competitors,
         transcript=partial(_transcript, rows, found),
-        derived=meanings,
+        derived={name: each.meaning for name, each in derived.items()},
         row_numbers=rows.row_numbers,
         errors={name: cells.errors_in(rows, name) for name in errors}
         | {name: cells.errors_among_statuses(rows, name) for name in statuses},
