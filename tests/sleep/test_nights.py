@@ -110,6 +110,7 @@ def test_a_rotating_shift_is_not_cut_at_noon(tmp_path, detector):
         ({"off": [(38, 40)]}, "not worn for part of the night"),
         ({"off": [(39.5, 45)]}, "not worn for part of the night"),
         ({"off": [(37, 38.3)]}, "not worn for part of the night"),
+        ({"asleep": [(11, 19), (44.5, 47.7), (59, 67)], "off": [(47.7, 51)]}, "not worn for part of the night"),
         ({"off": [(43, 47)]}, None),
         ({"asleep": [(11, 19), (35, 38), (59, 67)], "gaps": [(38.3, 44)]}, "gap in the data"),
         ({"asleep": [(11, 19), (26, 27), (59, 67)]}, "no period found"),

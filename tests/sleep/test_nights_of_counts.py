@@ -7,7 +7,7 @@ from builders import write
 
 import nightproof
 
-NOON = datetime.fromisoformat("2024-03-04 12:00")
+NOON = datetime.fromisoformat("2024-03-14 12:00")
 ONSET, WAKEUP, MIDDLE = 660, 1140, 840
 AWAKE, ASLEEP, RESTING, OFF = 0, 1, 2, 4
 
@@ -40,7 +40,6 @@ def after(minutes):
         ({"missing": after(1)}, 1),
         ({"missing": after(12)}, 12),
         ({"states": [(after(12), OFF)]}, 12),
-        ({"states": [(after(60), OFF)]}, 60),
         ({"states": [(after(1), 6)]}, 1),
         ({"states": [(range(180, 210), RESTING)]}, 0),
         ({"drift": 1 / 1800}, 1),
@@ -59,7 +58,8 @@ def test_a_short_fault_does_not_cut_the_night(tmp_path, is_scored, detector, fau
     ("fault", "problem"),
     [
         ({"missing": after(15)}, "gap in the data"),
-        ({"states": [(after(100), OFF)]}, "not worn for part of the night"),
+        ({"missing": range(ONSET - 100, ONSET + 140)}, "gap in the data"),
+        ({"states": [(after(15), OFF)]}, "not worn for part of the night"),
         ({"states": [(after(200), OFF)]}, "not worn for part of the night"),
         ({"states": [(range(WAKEUP - 150, WAKEUP + 200), OFF)]}, "not worn for part of the night"),
     ],
@@ -80,4 +80,15 @@ def test_hours_of_zeros_in_a_valid_night_are_pointed_out(tmp_path):
     path = write(
         tmp_path / "p1.csv", "time,counts", *((NOON + timedelta(minutes=at), n) for at, n in enumerate(counts))
     )
-    assert "are 0 for unusually long on 2024-03-04" in str(nightproof.detect(path, tmp_path / "nights.csv"))
+    assert "are 0 for unusually long on 2024-03-14" in str(nightproof.detect(path, tmp_path / "nights.csv"))
+
+
+@pytest.mark.parametrize(("minutes_up", "sleep", "outside"), [(45, 435, 0), (90, 210, 180)])
+def test_a_night_in_two_intervals_of_rest_is_joined_or_its_other_part_is_counted(tmp_path, minutes_up, sleep, outside):
+    def row(at):
+        is_in_bed = ONSET <= at < WAKEUP and at not in after(minutes_up)
+        return NOON + timedelta(minutes=at), 2 * (at % 30 == 0) if is_in_bed else 300 + at % 7, int(is_in_bed)
+
+    path = write(tmp_path / "p1.csv", "time,counts,device_interval", *map(row, range(1440)))
+    night = nightproof.detect(path, tmp_path / "nights.csv").nights[0]
+    assert (night.total_sleep_time, night.sleep_outside_period) == pytest.approx((sleep, outside), abs=5)

@@ -106,4 +106,4 @@ def test_a_mistyped_diary_does_not_cut_a_night_short_in_silence(tmp_path, wakeup
     (tmp_path / "diary.csv").write_text(f"id,onset,wakeup\np1,2024-03-05 23:00,2024-03-06 {wakeup}")
     result = nightproof.detect(tmp_path / "p1.csv", tmp_path / "nights.csv", events=tmp_path / "diary.csv")
     assert result.nights[0].valid == is_valid
-    assert ("outside the diary's times" if is_valid else "most of the sleep lies outside") in str(result)
+    assert ("outside the times in bed" if is_valid else "most of the sleep lies outside") in str(result)

@@ -81,12 +81,20 @@ def test_every_doubtful_row_is_named_at_once_and_an_impossible_one_guides_nothin
 
 def test_a_diarys_time_without_the_device_is_non_wear(lab):
     header, *rows = (lab / "by_person.csv").read_text().splitlines()
-    off = "p0,2024-01-08,01:00,04:00,Non-wear", "p0,2024-01-09,02:00,02:30,watch off"
+    off = "p0,2024-01-08,01:00,04:00,Non-wear", "p0,2024-01-09,02:00,02:10,watch off"
     diary = write(lab / "typed.csv", f"{header},type", *(f"{row},night" for row in rows), *off)
     nights = nightproof.detect(lab / "exports", lab / "nights.csv", events=diary, groups=PEOPLE).nights
     first, second = (night for night in nights if night.series_id == "p0_pre")
     assert (first.problem, first.nonwear_minutes) == ("not worn for part of the night", 180)
-    assert (second.total_sleep_time, second.nonwear_minutes) == (pytest.approx(450, abs=5), 30)
+    assert (second.total_sleep_time, second.nonwear_minutes) == (pytest.approx(470, abs=5), 10)
+
+
+def test_a_diary_may_have_only_such_times_and_those_that_mark_nothing_are_named(lab):
+    rows = "p0,2024-01-09 08:00,2024-01-10 03:00", "p1,2024-01-09 03:00,2024-01-09 01:00", "p2,2024-01-09 01:00,"
+    diary = write(lab / "off.csv", "id,start,end,type", *(f"{row},non-wear" for row in rows))
+    found = nightproof.detect(lab / "exports", lab / "nights.csv", events=diary, groups=PEOPLE)
+    assert sum(night.nonwear_minutes for night in found.nights) == 19 * 60
+    assert "times without the device, which mark nothing: row 3 (p1_post), row 4 (p2_post)." in str(found)
 
 
 def test_a_file_for_each_person_serves_and_so_does_a_recording_with_its_persons_name(lab):

@@ -23,6 +23,7 @@ _OBSERVATIONS = {
     "naps": "naps, set aside",
     "other_rows": "diary rows of another kind than a night or a nap, set aside",
     "guided_nights": "diary nights, which guided the search",
+    "diary_nonwear": "times without the device, by the diary",
     "unusable_diary_rows": "unused diary nights, which lack a time, pass 16 hours or lie outside their recording",
     "offset_changes": "changes of UTC offset",
     # Only studies of the first release have these two.

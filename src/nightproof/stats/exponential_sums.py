@@ -68,8 +68,8 @@ def _race(first: Floats, second: Floats) -> _Race:
 def _by_inversion(terms: Floats, counts: Floats) -> float | None:
     """Invert the Laplace transform M(z) = Π (1 + z × term)⁻¹, as the integral of M(z) / z up the line Re z = t.
 
-    Near the saddlepoint the integrand is a smooth bump, on which the trapezoidal rule is exact to about ten digits
-    (Rice 1980, SIAM J Sci Stat Comput 1:438). It is None where a few terms outweigh the rest, so that it dies slowly.
+    Near the saddlepoint the integrand is a smooth bump, on which the trapezoidal rule is exact to about ten digits.
+    It is None where a few terms outweigh the rest, so that it dies slowly.
     """
     if counts @ terms < 0:
         other = _by_inversion(-terms, counts)

@@ -1,6 +1,6 @@
 """Apply a detector to new recordings, and write a row for each night."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from operator import call
@@ -31,6 +31,7 @@ from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
 from nightproof.sleep.nights.guiding import Guide, guide_of_device
 from nightproof.sleep.nights.means import Means, means_of
 from nightproof.sleep.nights.table import Night
+from nightproof.sleep.nights.validity import FRAGMENT, NO_PERIOD
 from nightproof.sleep.nonwear import has_doubtful_zeros
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Layout, Series
@@ -185,10 +186,13 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
     )
 
 
-def _notes_on_nights(series: Series, nights: Sequence[Night], *, has_diary: bool) -> Iterator[str]:
-    cut = [night.night_of for night in nights if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]
-    if cut and has_diary:
-        yield f"Two hours or more of sleep lie outside the diary's times on {', '.join(cut[:5])}. Check them."
+def _notes_on_nights(series: Series, nights: Sequence[Night], guided_days: Collection[int]) -> Iterator[str]:
+    dates = {str(np.datetime64(day, "D")) for day in guided_days}
+    guided = [night for night in nights if night.night_of in dates]
+    if empty := [night.night_of for night in guided if night.problem in (NO_PERIOD, FRAGMENT)]:
+        yield f"The times in bed hold little or none of the sleep on {', '.join(empty[:5])}. Check them."
+    if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]:
+        yield f"Two hours or more of sleep lie outside the times in bed on {', '.join(cut[:5])}. Check them."
     valid = (night for night in nights if night.valid)
     if still := [night.night_of for night in valid if has_doubtful_zeros(series, night.onset_step, night.wakeup_step)]:
         yield (
@@ -202,7 +206,7 @@ def _notes_on_the_diary(
 ) -> list[str]:
     contrasts = {id_: result.contrasts for id_, result in results.items() if result.contrasts}
     notes = check_clock(contrasts, search.diary, is_trusted=search.reading.trust_clock)
-    if not any(result.issues.get("guided_nights") for result in results.values()):
+    if not summed(result.issues for result in results.values()).keys() & {"guided_nights", "diary_nonwear"}:
         raise InputError(f"{search.diary} has no whole night within these recordings. Check its ids and dates.")
     if strangers:
         notes.append(f"The diary's rows for {some(strangers)} have no recording, and are ignored.")
@@ -229,16 +233,16 @@ class _Detect:
         series, issues, contrasts = self._with_the_diarys_nonwear(recording.series), issues_of(recording), None
         (name, detector), wear = self.choice.for_series(series), Wear.of(series)
         notes = (*recording.notes, *filter(None, [misfit(name, series.layout)]))
+        guide = None
         if self.diary is not None:
             check_zone_is_known(series.clock, self.diary, self.reading)
             hours, counts = _hours_in(self.diary, series)
-            guide: Guide | None = Guide(hours, self.is_time_in_bed)
-            issues |= counts
+            guide, issues = Guide(hours, self.is_time_in_bed) if len(hours) else None, issues | counts
             contrasts = contrasts_of(series, np.unique(self.diary.edges(series.clock), axis=0))
-        elif guide := guide_of_device(series, wear):
+        if guide is None and (guide := guide_of_device(series, wear)):
             notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
         found = find_nights(series, wear, detector, guide)
-        notes += tuple(_notes_on_nights(series, found.nights, has_diary=self.diary is not None))
+        notes += tuple(_notes_on_nights(series, found.nights, guide.by_day(wear) if guide else ()))
         if self.scratch is not None:
             epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
             with (
@@ -265,4 +269,5 @@ def _hours_in(rows: Annotated, series: Series) -> tuple[Spans, dict[str, int]]:
     hours = np.diff(edges)[:, 0] / clock.hour
     is_usable = (hours > 0) & (hours <= _LONGEST_GUIDE_HOURS) & (edges[:, 1] > 0) & (edges[:, 0] < samples)
     counts = {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
-    return as_spans(edges[is_usable]), counts | {"other_rows": set_aside.get("other_rows", 0)}
+    unworn = len(rows.nonwear(clock, samples)) if isinstance(rows, Diary) else 0
+    return as_spans(edges[is_usable]), counts | {"other_rows": set_aside.get("other_rows", 0), "diary_nonwear": unworn}

@@ -39,7 +39,7 @@ def read_acttrust(path: Path, date_format: str | None) -> Export:
         maker="ActTrust",
         read=", ".join(["the PIM of ActTrust's export", *mended]),
         wall=wall,
-        columns={"counts": pa.array(rows.numbers("counts")), **_scoring_in(states, _epoch_seconds(wall))},
+        columns={"counts": pa.array(rows.numbers("counts", whole=True)), **_scoring_in(states, _epoch_seconds(wall))},
         row_numbers=rows.row_numbers,
         others=every.take(np.searchsorted(every.row_numbers, rows.row_numbers)).cells,
     )

@@ -1,6 +1,7 @@
 """Which columns of a diary hold its onsets, wakeups and dates, by the many names that labs give them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 from nightproof.errors import InputError, quoted, some
@@ -82,9 +83,8 @@ def spaced(name: str) -> str:
     >>> spaced("SleepOnset_time (hh:mm)")
     'sleep onset time'
     """
-    words = re.sub(
-        r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", re.sub(r"(?<=.)[(\[][^(\[]*[)\]]\s*$", "", name[:300])
-    )
+    name = unicodedata.normalize("NFKC", name[:300])
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", re.sub(r"(?<=.)[(\[][^(\[]*[)\]]\s*$", "", name))
     return " ".join(re.findall(r"[^\W_]+", words.casefold()))
 
 

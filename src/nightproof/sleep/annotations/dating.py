@@ -40,16 +40,19 @@ class Dated(NamedTuple):
     meaning: str | None
 
 
-def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
-    """Read the onsets and wakeups. A wakeup without a date is the first such time after its onset."""
+def dated(rows: Rows, reader: TimeReader, reading: Reading, *, are_nights: bool = True) -> Dated:
+    """Read the onsets and wakeups. A wakeup without a date is the first such time after its onset.
+
+    Periods that are not nights may begin at any hour, and last for any time.
+    """
     reader.check(rows, "onset", "wakeup", *_dates_in_use(rows))
     onset, wakeup = (with_dates(rows, reader, role, f"{role} date") for role in ("onset", "wakeup"))
     for role, times in (("onset", onset), ("wakeup", wakeup)):
         if times.dated.any() and not times.timed.any():
             rows.refuse_any(times.dated, role, "has no time of day. Add it.")
-    if reading.twelve_hour:
+    if are_nights and reading.twelve_hour:
         onset = _at_night(rows, onset)
-    else:
+    elif are_nights:
         _check_24_hour_clock(rows, onset, wakeup)
     if reading.diary_date == "calendar" and "date" in rows:
         wakeup = _of_next_day(rows, reader, wakeup)
@@ -69,7 +72,7 @@ def dated(rows: Rows, reader: TimeReader, reading: Reading) -> Dated:
         end = np.where(is_lone_wakeup, wakeup_day + wakeups.wall, end)
     follows = is_bare_wakeup & ~onset.blank
     end = np.where(follows, start + (end - start) % DAY_SECONDS, end)
-    if (is_too_long := follows & (end - start > _HOUR * _LONGEST_UNDATED_HOURS)).any():
+    if (is_too_long := follows & (end - start > _HOUR * _LONGEST_UNDATED_HOURS)).any() and are_nights:
         begun = f"{rows.names['onset']} {quoted(rows.shown(int(is_too_long.argmax()), 'onset'))}"
         advice = "Check both times, and use the 24-hour clock, or AM and PM."
         rows.refuse_any(

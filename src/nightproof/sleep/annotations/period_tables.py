@@ -43,21 +43,21 @@ def read_periods(
     as_typed = table.read("id", "night number", "bedtime on the date", *PERIOD_ROLES)
     every = with_ids_carried_down(as_typed)
     kinds, series = kinds_of(every), dict(by_series(every))
-    if not len(rows := every.take(np.flatnonzero(kinds.is_night))):
+    is_off = kinds.is_nonwear & with_nonwear
+    if not len(rows := every.take(np.flatnonzero(kinds.is_night))) and not is_off.any():
         held = (
             f"its {quoted(every.names['kind'])} has {some(every.distinct('kind')[0])}"
             if "kind" in every
             else "all are naps"
         )
         raise InputError(f"{table.where}: no row is a night: {held}. To read every row as one, add --column kind=")
-    if allow_steps and all(_holds_steps(rows, role) for role in ("onset", "wakeup")):
+    if not len(rows) or (allow_steps and all(_holds_steps(rows, role) for role in ("onset", "wakeup"))):
         onsets, wakeups, meaning = _steps(rows, "onset"), _steps(rows, "wakeup"), None
     else:
         onsets, wakeups, meaning = _dated(rows, table, reading)
-    is_off = kinds.is_nonwear & with_nonwear
     off = _nonwear(every.take(np.flatnonzero(is_off)), table, reading, meaning) if is_off.any() else {}
     is_other = ~kinds.is_night & ~kinds.is_nap & ~is_off
-    nights, found = dict(by_series(rows)), {}
+    nights, found = dict(by_series(rows)) if len(rows) else {}, {}
     for id_, own in series.items():
         at = nights.get(id_, np.arange(0))
         found[id_] = PeriodRows(
@@ -72,20 +72,19 @@ def read_periods(
     return found, _how_read(table, rows, meaning) + carried + unworn
 
 
-def _dated(rows: Rows, table: Table, reading: Reading) -> Dated:
+def _dated(rows: Rows, table: Table, reading: Reading, *, are_nights: bool = True) -> Dated:
     times = ("onset", "wakeup", "bedtime on the date")
     rows = without_codes_for_missing(rows, *times, "latency")
     rows = within_24_hours(with_colons(rows, *times), *times)
-    return dated(rows, TimeReader(table, tuple(DIARY_ROLES), reading.date_format), reading)
+    return dated(rows, TimeReader(table, tuple(DIARY_ROLES), reading.date_format), reading, are_nights=are_nights)
 
 
 def _nonwear(rows: Rows, table: Table, reading: Reading, meaning: str | None) -> dict[str, PeriodRows]:
     """The times without the device. Their dates mean what those of the nights do, and they may be at any hour."""
     rows = replace(rows, cells={role: cells for role, cells in rows.cells.items() if role != "latency"})
-    as_the_nights = "onset" if meaning in (None, "calendar") else meaning
-    onsets, wakeups, _ = _dated(
-        rows, table, msgspec.structs.replace(reading, diary_date=as_the_nights, twelve_hour=False)
-    )
+    as_the_nights = "onset" if meaning == "calendar" else meaning or reading.diary_date
+    reading = msgspec.structs.replace(reading, diary_date=as_the_nights)
+    onsets, wakeups, _ = _dated(rows, table, reading, are_nights=False)
     return {id_: PeriodRows(onsets.take(at), wakeups.take(at), "night number" in rows) for id_, at in by_series(rows)}
 
 

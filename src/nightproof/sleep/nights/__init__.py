@@ -37,6 +37,6 @@ def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | No
         asleep=asleep,
         diary=diary,
         unguided=unguided,
-        diary_has_bedtimes=bool(guide and guide.is_time_in_bed),
+        guide=guide,
     )
     return Found(sleeper.nights(periods), asleep)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from nightproof.sleep.detectors.periods import longest_of_each_day
 from nightproof.sleep.device_intervals import intervals_of
-from nightproof.sleep.nights.validity import PARTLY_WORN, Judge, Span
-from nightproof.sleep.series import AT_REST, Series
-from nightproof.sleep.spans import Spans, as_spans
+from nightproof.sleep.nights.validity import Judge, Span
+from nightproof.sleep.series import AT_REST, Clock, Series
+from nightproof.sleep.spans import Spans, as_spans, bridged
 from nightproof.sleep.wear import Wear
 
 
@@ -16,22 +18,28 @@ class Guide:
 
     hours: Spans
     is_time_in_bed: bool
+    is_the_devices: bool = False
+
+    def joined(self, clock: Clock) -> Spans:
+        """The hours in order. Two with under an hour between them are one night."""
+        return bridged(self.hours[np.argsort(self.hours[:, 0], kind="stable")], clock.hour - 1)
 
     def by_day(self, wear: Wear) -> dict[int, Span]:
         """The longest hours of each day."""
-        hours = longest_of_each_day(self.hours, wear.day_of(self.hours[:, 0]))
+        hours = self.joined(wear.clock)
+        hours = longest_of_each_day(hours, wear.day_of(hours[:, 0]))
         return dict(zip(wear.day_of(hours[:, 0]).tolist(), map(tuple, hours.tolist()), strict=True))
 
 
 def guide_of_device(series: Series, wear: Wear) -> Guide | None:
-    """The intervals of rest in a device's own export, but for naps and those that non-wear may have cut short."""
-    judge, nights = Judge(series, wear.nonwear), []
-    for start, end in intervals_of(series, AT_REST).tolist():
-        rest, usual = (start, end), wear.usual_hours(int(wear.day_of(start)))
-        is_cut_short = judge.touches_nonwear(rest) and judge.problem(rest, usual) == PARTLY_WORN
-        if not is_cut_short and not judge.is_a_nap(rest, usual):
-            nights.append(rest)
-    return Guide(as_spans(nights), is_time_in_bed=True) if nights else None
+    """The intervals of rest in a device's own export, if it has any but naps."""
+    judge = Judge(series, wear.nonwear)
+    nights = [
+        (start, end)
+        for start, end in intervals_of(series, AT_REST).tolist()
+        if not judge.is_a_nap((start, end), wear.usual_hours(int(wear.day_of(start))))
+    ]
+    return Guide(as_spans(nights), is_time_in_bed=True, is_the_devices=True) if nights else None
 
 
 def with_unguided(guided: Spans, unguided: Spans) -> Spans:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nightproof.files.evidence import Record
 from nightproof.sleep.detectors.periods import longest_of_each_day
+from nightproof.sleep.nights.guiding import Guide
 from nightproof.sleep.nights.validity import FRAGMENT, NOT_WORN, PARTLY_WORN, Judge, Span
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, runs_of
@@ -49,7 +50,7 @@ class Night(Record, frozen=True, kw_only=True):
 class Sleeper:
     """One series, with the frames in which it `looks_asleep` and those in which the detector has it `asleep`.
 
-    `diary` has the hours of each day that a diary gives, by the day's number since 1970.
+    `diary` has the hours of each day that the `guide` gives, by the day's number since 1970.
     """
 
     series: Series
@@ -57,7 +58,7 @@ class Sleeper:
     looks_asleep: NDArray[np.bool_]
     asleep: NDArray[np.bool_]
     diary: Mapping[int, Span]
-    diary_has_bedtimes: bool
+    guide: Guide | None
     unguided: Spans
     """The periods that the detector finds without any diary. They show where a mistyped one has cut a night short."""
 
@@ -98,12 +99,21 @@ class Sleeper:
             wakeup_step=wakeup,
             missing_minutes=self._minutes(self._judge.missing[min(reach) : max(reach)].sum()),
         )
-        if problem := self._judge.problem(period, hours):
+        if problem := self._problem(day, period):
             return msgspec.structs.replace(night, problem=problem)
-        has_bedtime = self.diary_has_bedtimes and day in self.diary and hours[0] >= 0
-        return self._measured(night, period, hours, latency=max(onset - hours[0], 0) if has_bedtime else None)
+        has_bedtime = self.guide and self.guide.is_time_in_bed and day in self.diary and hours[0] >= 0
+        return self._measured(night, day, period, hours, latency=max(onset - hours[0], 0) if has_bedtime else None)
 
-    def _measured(self, night: Night, period: Span, hours: Span, *, latency: int | None) -> Night:
+    def _problem(self, day: int, period: Span) -> str | None:
+        judge, usual = self._judge, self.wear.usual_hours(day)
+        if (hours := self.diary.get(day)) is None:
+            return judge.problem(period, judge.expected_hours(period, usual))
+        problem = judge.problem(period, hours)
+        if problem is None and self.guide and self.guide.is_the_devices:
+            return judge.problem_of_rest(hours, judge.expected_hours(hours, usual))
+        return problem
+
+    def _measured(self, night: Night, day: int, period: Span, hours: Span, *, latency: int | None) -> Night:
         (onset, wakeup), stride, frames = period, self.series.clock.stride, self._frames(*period)
         is_unknown = self._judge.missing[onset:wakeup] | self.wear.nonwear[onset:wakeup]
         known, asleep = wakeup - onset - int(is_unknown.sum()), self.asleep[frames]
@@ -112,7 +122,8 @@ class Sleeper:
         first, last = overlapping.min(initial=hours[0]), overlapping.max(initial=hours[1])
         before = self._frames(first if first < min(onset, hours[0]) else hours[0], min(onset, hours[1]))
         after = self._frames(max(wakeup, hours[0]), last if last > max(wakeup, hours[1]) else hours[1])
-        outside = stride * int(self.looks_asleep[before].sum() + self.looks_asleep[after].sum())
+        others = [self._frames(*other) for other in self._other_hours(day) if other[1] <= first or other[0] >= last]
+        outside = stride * sum(int(self.looks_asleep[each].sum()) for each in (before, after, *others))
         if outside > sleep:
             return msgspec.structs.replace(night, problem=FRAGMENT)
         if self._minutes(outside) >= _MINUTES_BEYOND_NONWEAR and self._judge.touches_nonwear(period):
@@ -130,6 +141,14 @@ class Sleeper:
             sleep_onset_latency=None if latency is None else self._minutes(latency),
             sleep_outside_period=self._minutes(outside),
         )
+
+    def _other_hours(self, day: int) -> list[Span]:
+        """Where the guide has a night in several parts, those that lie in the usual hours of sleep."""
+        if self.guide is None or day not in self.diary:
+            return []
+        hours, (start, end) = self.guide.joined(self.series.clock), self.wear.usual_hours(day)
+        is_that_night = (self.wear.day_of(hours[:, 0]) == day) & (hours[:, 0] < end) & (hours[:, 1] > start)
+        return [(first, last) for first, last in hours[is_that_night].tolist()]
 
     def _frames(self, start: int, end: int) -> slice:
         return slice(*np.searchsorted(self.series.frame_steps, [start, end]))

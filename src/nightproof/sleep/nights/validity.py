@@ -62,15 +62,35 @@ class Judge:
         edges = ((-far, 0), (len(self.series), len(self.series) + far))
         if any(self._touch(edge, period) or self._may_hide(edge, period, hours) for edge in edges):
             return EDGE
-        return PARTLY_WORN if any(self._may_hide(off, period, hours) for off in _listed(self._off)) else None
+        is_partly_worn = (self._breaks(off, period) or self._may_hide(off, period, hours) for off in _listed(self._off))
+        return PARTLY_WORN if any(is_partly_worn) else None
+
+    def problem_of_rest(self, rest: Span, hours: Span) -> str | None:
+        """A device's interval of rest ends where its data does, so more of it may lie beyond."""
+        if any(rest[0] == end or rest[1] == start for start, end in _listed(self._gaps)):
+            return GAP
+        beside = (off for off in _listed(self._off) if self._touch(off, rest))
+        return PARTLY_WORN if any(self._may_hide(off, rest, hours) for off in beside) else None
+
+    def expected_hours(self, period: Span, usual: Span) -> Span:
+        """The usual hours, or for a sleep mostly outside them, all that a night of their length could fill."""
+        length, overlap = usual[1] - usual[0], min(period[1], usual[1]) - max(period[0], usual[0])
+        if 2 * overlap >= period[1] - period[0]:
+            return usual
+        return min(period[0], period[1] - length), max(period[1], period[0] + length)
 
     def touches_nonwear(self, period: Span) -> bool:
         """Whether a period begins as the device is put on, or ends as it is taken off."""
         beside = (off for off in _listed(self._off) if not (period[0] < off[0] and off[1] < period[1]))
         return any(self._touch(off, period) for off in beside)
 
+    def _breaks(self, off: Span, period: Span) -> bool:
+        """Whether non-wear lies within a period, and is as long as a gap that would spoil it."""
+        is_within = period[0] < off[0] and off[1] < period[1]
+        return is_within and self.series.clock.minutes(off[1] - off[0]) >= _SHORTEST_GAP_MINUTES
+
     def _may_hide(self, unseen: Span, period: Span, hours: Span) -> bool:
-        """Whether a stretch in or beside a period takes up enough of the hours of sleep to hold more of that night."""
+        """Whether a stretch beside a period takes up enough of the hours of sleep to hold more of that night."""
         clock, distance = self.series.clock, max(unseen[0] - period[1], period[0] - unseen[1])
         taken = min(unseen[1], hours[1]) - max(unseen[0], hours[0])
         return clock.minutes(taken) >= _HIDING_MINUTES and clock.minutes(distance) <= _NEAR_MINUTES
