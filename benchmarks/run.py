@@ -141,7 +141,7 @@ CASES = [
     *(
         Case(
             f"compare runs, event AP, {SHAPES[name]}",
-            f"compare --a [{name}-run]/runs/test/hdcza --b [{name}-run]/runs/test/trees --metric event_ap",
+            f"compare --a [{name}-run]/runs/test/hdcza --b [{name}-run]/runs/test/inactivity --metric event_ap",
         )
         for name in ("short-500", "short-5000")
     ),
