@@ -17,6 +17,8 @@ from builders import contents
 import nightproof
 from nightproof import InputError
 
+TWO_FOLDS = ("--folds", 2)
+
 
 def start(*arguments, **options):
     command = [sys.executable, "-m", "nightproof", *map(str, arguments)]
@@ -37,7 +39,7 @@ def wait_for(process, folder, pattern):
 
 @pytest.fixture(scope="module")
 def undisturbed(cohort, tmp_path_factory):
-    return contents(nightproof.run(cohort, tmp_path_factory.mktemp("undisturbed") / "study").study.path.parent)
+    return contents(nightproof.run(cohort, tmp_path_factory.mktemp("undisturbed") / "study", folds=2).study.path.parent)
 
 
 def published(folder):
@@ -47,7 +49,7 @@ def published(folder):
 def test_run_killed_at_random_moments_finishes_with_the_same_bytes(cohort, undisturbed, tmp_path):
     rng, killed = random.Random(0), 0
     for step in (".study.", ".study.", ".clock.", ".hdcza.", ".trees.", "trees"):
-        process = start("run", cohort, "--output", tmp_path / "study")
+        process = start("run", cohort, *TWO_FOLDS, "--output", tmp_path / "study")
         wait_for(process, tmp_path, step)
         time.sleep(rng.uniform(0, 0.06))
         process.kill()
@@ -55,14 +57,14 @@ def test_run_killed_at_random_moments_finishes_with_the_same_bytes(cohort, undis
         assert published(tmp_path).items() <= undisturbed.items()
     assert killed >= 4
     hostile = os.environ | {"TZ": "Asia/Kathmandu", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    assert finish(start("run", cohort, "--output", tmp_path / "study", env=hostile)) == (0, "")
+    assert finish(start("run", cohort, *TWO_FOLDS, "--output", tmp_path / "study", env=hostile)) == (0, "")
     assert contents(tmp_path) == undisturbed
     assert not list(tmp_path.rglob(".*"))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_no_draft(cohort, tmp_path, stop):
-    process = start("run", cohort, "--output", tmp_path / "study")
+    process = start("run", cohort, *TWO_FOLDS, "--output", tmp_path / "study")
     wait_for(process, tmp_path, ".study.")
     process.send_signal(stop)
     assert finish(process) == (
@@ -80,6 +82,7 @@ def test_a_write_that_fails_gives_one_error_and_a_rerun_the_same_bytes(cohort, u
         return start(
             "run",
             cohort,
+            *TWO_FOLDS,
             "--output",
             tmp_path / "study",
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
@@ -89,10 +92,10 @@ def test_a_write_that_fails_gives_one_error_and_a_rerun_the_same_bytes(cohort, u
     assert (status, error.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
     assert "error: cannot write" in error
     if limit < 100_000:
-        nightproof.freeze(cohort, tmp_path / "study")
+        nightproof.freeze(cohort, tmp_path / "study", folds=2)
         assert finish(limited())[0] == 2
         assert contents(tmp_path).items() < undisturbed.items()
-        nightproof.run(cohort, tmp_path / "study")
+        nightproof.run(cohort, tmp_path / "study", folds=2)
         assert contents(tmp_path) == undisturbed
 
 
@@ -108,10 +111,10 @@ def test_a_disk_that_really_fills_gives_one_error_and_a_rerun_the_same_bytes(coh
         for size in ("2m", "9m"):
             mount(f"remount,size={size}")
             with pytest.raises(InputError, match=os.strerror(errno.ENOSPC)):
-                nightproof.run(cohort, tmp_path / "study")
+                nightproof.run(cohort, tmp_path / "study", folds=2)
             assert not list(tmp_path.iterdir())
         mount("remount,size=64m")
-        nightproof.run(cohort, tmp_path / "study")
+        nightproof.run(cohort, tmp_path / "study", folds=2)
         assert contents(tmp_path) == undisturbed
     finally:
         subprocess.run(["umount", "--lazy", tmp_path], check=True)

@@ -213,7 +213,7 @@ def run(
         executor: Or any `concurrent.futures` executor.
 
     >>> import nightproof
-    >>> report = nightproof.run(nightproof.simulate("recordings"), "study")
+    >>> report = nightproof.run(nightproof.simulate("recordings"), "study", folds=3)
     >>> sorted(place.name for place in report.rankings["test"].conditions)
     ['clock', 'hdcza', 'inactivity', 'trees']
     """
