@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import time
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -221,8 +220,8 @@ def best(arguments, line=""):
     return min(seconds for seconds, _ in tries), max(megabytes for _, megabytes in tries)
 
 
-@cache
 def baseline(name):
+    """It is timed anew beside each case, as a shared machine's speed drifts."""
     return best(["-c", BASELINES.get(name) or READ.format(name.removeprefix("read "))])[0]
 
 
