@@ -193,3 +193,9 @@ def test_more_lines_than_a_recording_may_have_are_refused_unread(tmp_path, name)
 def test_a_log_of_too_many_tags_is_refused_unparsed(tmp_path):
     with pytest.raises(InputError, match="over the limit of 1,000,000 tags"):
         read_recordings(write(tmp_path / "a.mtn", "<a/>" * 1_000_001))
+
+
+def test_acttrusts_table_may_have_a_title_and_points_between_thousands(tmp_path):
+    rows = ["25/03/2024 23:00:00;2.001", "25/03/2024 23:01:00;20", "25/03/2024 23:02:00;12.340"]
+    series = read_recordings(write(tmp_path / "a.txt", "First visit", "DATE/TIME;PIM", *rows))["a"].series
+    assert series.counts.tolist() == [2001, 20, 12340]

@@ -210,3 +210,9 @@ def test_every_unreadable_cell_is_named_at_once(tmp_path):
         read_nights(write(tmp_path / "d.csv", "id,date,bed,wake", *rows), Reading())
     assert 'row 3: wake "late" is not' in str(refusal.value)
     assert str(refusal.value).endswith('check row 6 (bed "~23:00"), row 6 (wake "7:75"), row 9 (date "Tuesday?").')
+
+
+def test_a_type_in_full_width_letters_is_the_same_type(tmp_path):
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "night")
+    typed = write(tmp_path / "d.csv", f"{TIDY[0]},type", f"{TIDY[1]},{wide}", f"{TIDY[2]},night")
+    assert ruling(typed).valid_nights == (1, 2)
