@@ -43,12 +43,13 @@ def find_nonwear(series: Series) -> NDArray[np.bool_]:
     return mask_of(chains[np.unique(np.searchsorted(chains[:, 0], certain[:, 0], "right") - 1)], len(series))
 
 
-def has_doubtful_zeros(series: Series, start: int | None, end: int | None) -> bool:
-    """Whether a period's counts are 0 for longer than in any real night that was seen, outside marked non-wear."""
+def have_doubtful_zeros(series: Series, periods: Spans) -> list[bool]:
+    """Whether each period's counts are 0 for longer than in any real night that was seen, outside marked non-wear."""
     if "counts" not in series.channels:
-        return False
+        return [False] * len(periods)
     is_zero = (series.counts == 0) & ~mask_of(as_spans(series.marked_nonwear), len(series))
-    return bool((series.clock.minutes(lengths(runs_of(is_zero[start:end]))) > _LONGEST_REAL_MINUTES_OF_ZEROS).any())
+    longest = (lengths(runs_of(is_zero[start:end])).max(initial=0) for start, end in periods.tolist())
+    return [series.clock.minutes(int(samples)) > _LONGEST_REAL_MINUTES_OF_ZEROS for samples in longest]
 
 
 def filled_in(series: Series) -> Spans:

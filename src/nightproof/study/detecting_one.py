@@ -1,7 +1,8 @@
 """The work of `detect` on one recording: its detector, its guide, its nights, and what to say of them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -17,12 +18,12 @@ from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.builtin import built_in, check_applies, misfit, usual_rule
 from nightproof.sleep.detectors.protocol import Trainable
 from nightproof.sleep.detectors.trees import Trees
-from nightproof.sleep.nights import find_nights
+from nightproof.sleep.nights import Found, find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
 from nightproof.sleep.nights.guiding import Guide, guide_of_device
 from nightproof.sleep.nights.table import Night
 from nightproof.sleep.nights.validity import FRAGMENT, NO_PERIOD
-from nightproof.sleep.nonwear import has_doubtful_zeros
+from nightproof.sleep.nonwear import have_doubtful_zeros
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Layout, Series
 from nightproof.sleep.spans import Spans, as_spans, bridged
@@ -109,7 +110,7 @@ class DetectOne:
         if guide is None and (guide := guide_of_device(series, wear)):
             notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
         found = find_nights(series, wear, detector, guide)
-        notes += tuple(_notes_on_nights(series, found.nights, guide.by_day(wear) if guide else ()))
+        notes += tuple(_notes_on_nights(series, found))
         if self.scratch is not None:
             epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
             with (
@@ -140,15 +141,16 @@ def _hours_in(rows: Annotated, series: Series) -> tuple[Spans, dict[str, int]]:
     return as_spans(edges[is_usable]), counts | {"other_rows": set_aside.get("other_rows", 0), "diary_nonwear": unworn}
 
 
-def _notes_on_nights(series: Series, nights: Sequence[Night], guided_days: Collection[int]) -> Iterator[str]:
-    dates = {str(np.datetime64(day, "D")) for day in guided_days}
-    guided = [night for night in nights if night.night_of in dates]
+def _notes_on_nights(series: Series, found: Found) -> Iterator[str]:
+    dates = {str(np.datetime64(day, "D")) for day in found.guided_days}
+    guided = [night for night in found.nights if night.night_of in dates]
     if empty := [night.night_of for night in guided if night.problem in (NO_PERIOD, FRAGMENT)]:
         yield f"The times in bed hold little or none of the sleep on {', '.join(empty[:5])}. Check them."
     if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]:
         yield f"Two hours or more of sleep lie outside the times in bed on {', '.join(cut[:5])}. Check them."
-    valid = (night for night in nights if night.valid)
-    if still := [night.night_of for night in valid if has_doubtful_zeros(series, night.onset_step, night.wakeup_step)]:
+    valid = [night for night in found.nights if night.valid]
+    periods = as_spans([(night.onset_step or 0, night.wakeup_step or 0) for night in valid])
+    if still := [night.night_of for night in compress(valid, have_doubtful_zeros(series, periods))]:
         yield (
             f"Its counts are 0 for unusually long on {', '.join(still[:5])}, which is taken as sleep. "
             "If the device was off, say so in the diary, with a row whose type is non-wear."

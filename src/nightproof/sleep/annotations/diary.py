@@ -55,6 +55,11 @@ class Diary:
     parts: Sequence[PeriodRows]
     of_its_person: Sequence[PeriodRows] = ()
 
+    @property
+    def every_part(self) -> list[PeriodRows]:
+        """Its own, and its person's."""
+        return [*self.parts, *self.of_its_person]
+
     def of_recording(self, clock: Clock, samples: int) -> "Diary":
         """Without its person's nights that lie outside this recording."""
         own = [part.take(np.flatnonzero(part.are_within(clock, samples))) for part in self.of_its_person]
@@ -62,7 +67,7 @@ class Diary:
 
     def nonwear(self, clock: Clock, samples: int) -> Spans:
         """The spans of a recording in which the diary says that the device was off."""
-        rows = [part.nonwear.steps(clock) for part in (*self.parts, *self.of_its_person) if part.nonwear]
+        rows = [part.nonwear.steps(clock) for part in self.every_part if part.nonwear]
         spans = np.concatenate([np.empty((0, 2)), *rows]).clip(0, samples)
         return as_spans(spans[spans[:, 0] < spans[:, 1]])
 
@@ -73,10 +78,10 @@ class Diary:
 
     @property
     def moments(self) -> list[Moments]:
-        return [moments for part in (*self.parts, *self.of_its_person) for moments in (part.onsets, part.wakeups)]
+        return [moments for part in self.every_part for moments in (part.onsets, part.wakeups)]
 
     def edges(self, clock: Clock) -> NDArray[np.float64]:
-        return np.concatenate([part.steps(clock) for part in (*self.parts, *self.of_its_person)])
+        return np.concatenate([part.steps(clock) for part in self.every_part])
 
     def derive_labels(self, clock: Clock, samples: int) -> DerivedLabels:
         """Number the nights by their noon-to-noon day, and apply the policy."""

@@ -52,13 +52,13 @@ def _doubts(part: PeriodRows, clock: Clock, samples: int) -> Iterator[tuple[str,
 
 
 def _unused_nights(diary: Diary, clock: Clock, samples: int) -> Iterator[tuple[Moments, NDArray[np.bool_]]]:
-    for part in (*diary.parts, *diary.of_its_person):
+    for part in diary.every_part:
         has_a_time = ~np.isnan(part.onsets.wall) | ~np.isnan(part.wakeups.wall)
         yield part.onsets, has_a_time & ~part.are_within(clock, samples)
 
 
 def _unused_nonwear(diary: Diary, clock: Clock, samples: int) -> Iterator[tuple[Moments, NDArray[np.bool_]]]:
-    for rows in (part.nonwear for part in (*diary.parts, *diary.of_its_person) if part.nonwear):
+    for rows in (part.nonwear for part in diary.every_part if part.nonwear):
         start, end = rows.steps(clock).clip(0, samples).T
         yield rows.onsets, ~(start < end)
 
@@ -77,6 +77,6 @@ def _in_no_recording(unused_in: _Unused, diaries: Mapping[str, Diary], extents: 
 def _check_some_night_is_used(diaries: Mapping[str, Diary], extents: Extents) -> None:
     """A night that names a person is not counted as rejected by the recordings that it lies outside."""
     by_person = [part for diary in diaries.values() for part in diary.of_its_person if len(part.onsets.wall)]
-    parts = ((part, id_) for id_, diary in diaries.items() for part in (*diary.parts, *diary.of_its_person))
+    parts = ((part, id_) for id_, diary in diaries.items() for part in diary.every_part)
     if by_person and not any(part.are_within(*extents[id_]).any() for part, id_ in parts):
         raise InputError(f"{by_person[0].onsets.path}: its dates lie outside the recordings. Check their years.")

@@ -18,6 +18,8 @@ class Found(NamedTuple):
 
     nights: list[Night]
     asleep: NDArray[np.bool_]
+    guided_days: list[int]
+    """The days, by their number since 1970, for which the guide has hours."""
 
 
 def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | None) -> Found:
@@ -39,4 +41,4 @@ def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | No
         unguided=unguided,
         guide=guide,
     )
-    return Found(sleeper.nights(periods), asleep)
+    return Found(sleeper.nights(periods), asleep, list(diary))

@@ -144,11 +144,17 @@ class Sleeper:
 
     def _other_hours(self, day: int) -> list[Span]:
         """Where the guide has a night in several parts, those that lie in the usual hours of sleep."""
-        if self.guide is None or day not in self.diary:
+        if day not in self._parts_by_day:
             return []
-        hours, (start, end) = self.guide.joined(self.series.clock), self.wear.usual_hours(day)
-        is_that_night = (self.wear.day_of(hours[:, 0]) == day) & (hours[:, 0] < end) & (hours[:, 1] > start)
-        return [(first, last) for first, last in hours[is_that_night].tolist()]
+        start, end = self.wear.usual_hours(day)
+        return [(first, last) for first, last in self._parts_by_day[day] if first < end and last > start]
+
+    @cached_property
+    def _parts_by_day(self) -> dict[int, list[Span]]:
+        parts: dict[int, list[Span]] = {}
+        for first, last in self.guide.joined(self.series.clock).tolist() if self.guide else ():
+            parts.setdefault(int(self.wear.day_of(first)), []).append((first, last))
+        return parts
 
     def _frames(self, start: int, end: int) -> slice:
         return slice(*np.searchsorted(self.series.frame_steps, [start, end]))

@@ -81,13 +81,12 @@ class Judge:
 
     def touches_nonwear(self, period: Span) -> bool:
         """Whether a period begins as the device is put on, or ends as it is taken off."""
-        beside = (off for off in _listed(self._off) if not (period[0] < off[0] and off[1] < period[1]))
+        beside = (off for off in _listed(self._off) if not _is_inside(off, period))
         return any(self._touch(off, period) for off in beside)
 
     def _breaks(self, off: Span, period: Span) -> bool:
         """Whether non-wear lies within a period, and is as long as a gap that would spoil it."""
-        is_within = period[0] < off[0] and off[1] < period[1]
-        return is_within and self.series.clock.minutes(off[1] - off[0]) >= _SHORTEST_GAP_MINUTES
+        return _is_inside(off, period) and self.series.clock.minutes(off[1] - off[0]) >= _SHORTEST_GAP_MINUTES
 
     def _may_hide(self, unseen: Span, period: Span, hours: Span) -> bool:
         """Whether a stretch beside a period takes up enough of the hours of sleep to hold more of that night."""
@@ -118,6 +117,10 @@ class Judge:
     @cached_property
     def _off(self) -> Spans:
         return runs_of(self.nonwear)
+
+
+def _is_inside(span: Span, period: Span) -> bool:
+    return period[0] < span[0] and span[1] < period[1]
 
 
 def _listed(spans: Spans) -> list[Span]:

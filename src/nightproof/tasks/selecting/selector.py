@@ -81,7 +81,7 @@ class Selector:
             return []
         with reading(path):
             log = self.sources.log(files_in(path).files[0])
-            if len(fitting := fitting_sheets(log, self.choices, partial(self._id_columns, log))) > 1:
+            if len(fitting := self._fitting(log)) > 1:
                 return [table.title for table in fitting]
             return self._selection(fitting[0], log).conditions()
 
@@ -139,9 +139,7 @@ class Selector:
         outcomes = replace(joined(parts, as_repeats=self.choices.as_repeats), name=log.name, sha256=(log.sha256,))
         read = [table.title for table in log.tables if table in tables]
         others = [table.title for table in log.tables if table not in tables]
-        if len(log.tables) > 1 and (
-            len(read) > 1 or len(fitting_sheets(log, self.choices, partial(self._id_columns, log))) == 1
-        ):
+        if len(log.tables) > 1 and (len(read) > 1 or len(self._fitting(log)) == 1):
             passed_over = f", and passed over {some(others)}" if others else ""
             caution = f"{log.name}: read the {'sheets' if len(read) > 1 else 'sheet'} {some(read)}{passed_over}."
             outcomes = replace(outcomes, cautions=(caution, *outcomes.cautions))
@@ -163,6 +161,9 @@ class Selector:
         """`--id-column file,id` and `sheet,id` serve where the ids start again in each."""
         first, _, rest = (self.choices.id_column or "").partition(",")
         return first if first in ("file", "sheet") and rest and not find(first, table.fields) else None
+
+    def _fitting(self, log: Log) -> list[LongTable]:
+        return fitting_sheets(log, self.choices, partial(self._id_columns, log))
 
     def _id_columns(self, log: Log, table: LongTable) -> Sequence[str]:
         return self._selection(table, log).id_columns
