@@ -14,6 +14,7 @@ from builders import write
 
 import nightproof
 from nightproof import InputError
+from nightproof.tasks.growing import WholeLines
 
 IDS = [f"t{n}" for n in range(500)]
 CLEAR_WIN = [1, 0, 0, 1, 0, -1, 0, 1, 0, 0]
@@ -183,3 +184,9 @@ def test_a_last_word_that_is_cut_waits_and_no_plot_is_drawn_before_the_first_loo
     assert waiting.stopping.state == "continue"
     with pytest.raises(InputError, match="no look yet"):
         nightproof.plots.interval(waiting)
+
+
+def test_a_last_cell_of_one_letter_may_be_a_word_that_is_cut(tmp_path):
+    (tmp_path / "b.csv").write_text("id,result\nt1,pass\nt2,n")
+    whole_lines = WholeLines()
+    assert whole_lines.of(tmp_path / "b.csv").read_text() == "id,result\nt1,pass\n"

@@ -14,7 +14,7 @@ from nightproof.tasks.verdict_words import PLAIN_WORDS
 
 _JSON_LINES, _DELIMITED = (".jsonl", ".ndjson"), (".csv", ".tsv")
 _LOOKED_AT = 1 << 24
-_WORDS = {word.encode() for word in PLAIN_WORDS}
+_WORDS = {word.encode() for word in PLAIN_WORDS if len(word) > 1}  # A lone n may be a word's start.
 
 
 class WholeLines:
