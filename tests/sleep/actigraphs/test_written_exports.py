@@ -199,3 +199,31 @@ def test_acttrusts_table_may_have_a_title_and_points_between_thousands(tmp_path)
     rows = ["25/03/2024 23:00:00;2.001", "25/03/2024 23:01:00;20", "25/03/2024 23:02:00;12.340"]
     series = read_recordings(write(tmp_path / "a.txt", "First visit", "DATE/TIME;PIM", *rows))["a"].series
     assert series.counts.tolist() == [2001, 20, 12340]
+
+
+def test_a_count_below_zero_in_an_awd_is_a_missing_epoch(tmp_path):
+    path = written(tmp_path, "a.AWD")
+    path.write_text(path.read_text("utf-8").replace("3000 ,", "-1 ,"), "utf-8")
+    np.testing.assert_array_equal(read_recordings(path)["a"].series.counts, [120, 0, 7, np.nan, 0, 45])
+
+
+def test_motionwatchs_counts_of_three_axes_are_another_unit_than_those_of_one(tmp_path):
+    (tmp_path / "watches").mkdir()
+    one = written(tmp_path / "watches", "a.mtn")
+    three = one.with_name("b.mtn")
+    three.write_text(one.read_text().replace("<epoch>", "<units>Triaxial-Counts</units><epoch>", 1))
+    assert "was made for" not in str(nightproof.detect(one, tmp_path / "one.csv"))
+    said = str(nightproof.detect(three, tmp_path / "three.csv"))
+    assert "made for Actiwatch's counts, and these are tri-axial MotionWatch's" in said
+    nightproof.ingest(tmp_path / "watches", tmp_path / "cohort")
+    diary = write(tmp_path / "d.csv", "series_id,onset,wakeup", "a,2024-03-04 23:59,2024-03-05 00:02")
+    with pytest.raises(InputError, match="each maker's counts are another unit"):
+        nightproof.audit(data=tmp_path / "cohort", events=diary, output=tmp_path / "coverage.json")
+
+
+def test_motionwares_table_is_known_by_its_unit(tmp_path):
+    rows = [f"{time:%d/%m/%Y,%T},{count or 'n/a'},9" for time, count in EPOCHS]
+    header = (f"UserName:,{NAME}", "", "Raw data:", "Date,Time,Activity (MW counts),Light (lux)")
+    series = read_recordings(write(tmp_path / "a.csv", *header, *rows))["a"].series
+    np.testing.assert_array_equal(series.counts, [120, np.nan, 7, 3000, np.nan, 45])
+    assert series.maker == "MotionWatch"

@@ -14,8 +14,8 @@ _HEADER_LINES = 7
 _EPOCH_SECONDS = {"1": 15, "2": 30, "4": 60, "8": 120, "20": 300, "81": 2, "C1": 5, "C2": 10}
 _SECOND_SENSOR = {"D": "light", "L": "light", "P": "light", "I": "pressure", "S": "sound", "T": "temperature"}
 """By the first letter of the serial number, which is that of the model."""
-_EPOCH = r"^\s*(?P<counts>\d+)\s*(?:,\s*(?P<second>-?\d+(?:[.,]\d*)?))?[\s,]*M?\s*$"
-"""An M says that the marker button was pressed."""
+_EPOCH = r"^\s*(?P<counts>-?\d+)\s*(?:,\s*(?P<second>-?\d+(?:[.,]\d*)?))?[\s,]*M?\s*$"
+"""An M says that the marker button was pressed. A count below zero is a missing epoch, as ClockLab writes one."""
 
 
 def read_awd(path: Path, date_format: str | None) -> Export:
@@ -33,11 +33,12 @@ def read_awd(path: Path, date_format: str | None) -> Export:
     if epochs.null_count:
         row = _HEADER_LINES + pc.index(epochs.is_null(), True).as_py()
         raise InputError(f"{path}, row {row + 1}: {quoted(lines[row])} is no count. Copy the file again.")
+    counts = epochs.field("counts")
     return Export(
         maker="Actiwatch",
         read="Actiwatch's AWD",
         wall=start + seconds * np.arange(len(epochs)),
-        columns={"counts": epochs.field("counts")},
+        columns={"counts": pc.if_else(pc.starts_with(counts, "-"), None, counts)},
         row_numbers=_HEADER_LINES + 1 + np.arange(len(epochs)),
         others={_SECOND_SENSOR.get(serial[:1], "light"): epochs.field("second")} if "," in str(lines[-1]) else {},
     )

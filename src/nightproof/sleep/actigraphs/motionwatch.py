@@ -1,6 +1,7 @@
 """MotionWatch's .mtn: an XML log of changes, among which are the start and lists of values for each sensor.
 
-No description by CamNtech is known. Edits and the adjusted zone are read as the R package MW8process reads them.
+The modes, epochs and units are those of CamNtech's MotionWatch 8 User Guide, issue 1.2.1, pages 20, 76 and 77.
+Edits and the adjusted zone are read as the R package MW8process reads them.
 """
 
 import re
@@ -17,6 +18,7 @@ from nightproof.files.packing import read_bytes
 from nightproof.sleep.actigraphs.export import Export, check_epochs, start_of
 
 _AS_TEXT = "Export it from MotionWare as a table, with a date, a time and the activity."
+_ONE_AXIS, _THREE_AXES = "MotionWatch", "tri-axial MotionWatch"
 _MISSING = -1
 _MOST_TAGS = 1_000_000
 
@@ -38,12 +40,23 @@ def read_motionwatch(path: Path, date_format: str | None) -> Export:
         read += f", with its clock moved by {moved // 60} minutes as was set in MotionWare"
     others = {name: _edited(channels, epoch, path) for name, channels in sensors.items()}
     return Export(
-        maker="MotionWatch",
+        maker=maker_of_unit(motion[0].findtext("units", "")) or _ONE_AXIS,
         read=read,
         wall=start + moved + int(epoch) * np.arange(len(counts)),
         columns={"counts": pa.array(counts)},
         others={name: pa.array(own) for name, own in others.items() if own is not None and len(own) == len(counts)},
     )
+
+
+def maker_of_unit(unit: str) -> str | None:
+    """Whose counts a unit of MotionWare's names, if it is one. Only those of one axis are like the Actiwatch's.
+
+    >>> maker_of_unit("Activity (MW counts)"), maker_of_unit("Triaxial-Counts"), maker_of_unit("counts")
+    ('MotionWatch', 'tri-axial MotionWatch', None)
+    """
+    if re.search(r"(?i)tri\W?axial\Wcounts", unit):
+        return _THREE_AXES
+    return _ONE_AXIS if re.search(r"(?i)\bMW counts", unit) else None
 
 
 def _parsed(path: Path) -> Element:

@@ -12,6 +12,7 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table, open_table, open_tables
 from nightproof.sleep import actigraphs
+from nightproof.sleep.actigraphs.motionwatch import maker_of_unit
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS
 from nightproof.sleep.ids import ID_COLUMNS
 from nightproof.sleep.reading import Reading
@@ -79,7 +80,7 @@ def _plain(table: Table) -> RecordingTable:
     first, *others = map(simplified, table.matches["counts"])
     if others and first != "counts":
         raise InputError(f"{table.where}: each of {some(table.matches['counts'])} may be the counts. Name one counts.")
-    return RecordingTable(table, "ActiGraph" if first == "axis1" else None)
+    return RecordingTable(table, "ActiGraph" if first == "axis1" else maker_of_unit(table.matches["counts"][0]))
 
 
 def may_have_sensors(path: Path) -> bool:
