@@ -9,6 +9,7 @@ from nightproof.sleep.stillness import POSTURE_DEGREES
 
 _TABLE_DEGREES, _FLAT_DEGREES = 0.35, 0.45
 """Devices on a table ranged by up to 0.33° in an hour, and the stillest hour of real sleep by 0.57°."""
+_BEYOND_ANY_ANGLE = 1e6
 _LONGEST_NUDGE_MINUTES, _MOST_TURNS_OF_A_NUDGE = 10, 5
 _HOURS_OF_ZEROS, _LONGEST_REAL_MINUTES_OF_ZEROS = 4, 157
 _MINUTES_OF_A_NUDGE, _MINUTES_BESIDE_A_NUDGE = 2, 90
@@ -75,12 +76,13 @@ def flat(series: Series, samples: int, degrees: float) -> Spans:
     """The spans of all the windows of so many samples in which the angle ranges by less than `degrees`."""
     from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-    # Such a window has no single step of that size, and few long stretches are like that, so those alone are searched.
-    steady = runs_of(series.turns < degrees) + np.array([0, 1])
+    # Such a window holds a whole block of half its length. Few are flat, so only their surroundings are searched.
+    angles, half = np.where(series.present, series.anglez, np.float32(_BEYOND_ANY_ANGLE)), samples // 2
+    blocks = angles[: len(angles) // half * half].reshape(-1, half)
+    flat_blocks = half * runs_of((np.ptp(blocks, axis=1) < degrees) & (blocks[:, 0] != _BEYOND_ANY_ANGLE))
     found = [as_spans(())]
-    for start, end in steady[lengths(steady) >= samples].tolist():
-        angles = series.anglez[start:end]
-        ranges = maximum_filter1d(angles, samples) - minimum_filter1d(angles, samples)
-        firsts = runs_of(ranges[samples // 2 : len(angles) - (samples - 1) // 2] < degrees)
+    for start, end in (flat_blocks + np.array([-half, half])).clip(0, len(angles)).tolist():
+        ranges = maximum_filter1d(angles[start:end], samples) - minimum_filter1d(angles[start:end], samples)
+        firsts = runs_of(ranges[half : max(end - start - (samples - 1) // 2, 0)] < degrees)
         found.append(start + firsts + np.array([0, samples - 1]))
     return np.concatenate(found)

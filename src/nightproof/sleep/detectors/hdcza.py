@@ -109,13 +109,19 @@ def _is_still(change: NDArray[np.float64], *, with_edges: bool = False) -> NDArr
     at_edges = change.copy()
     at_edges[: _WINDOW // 2 - 1] *= 0
     at_edges[-(_WINDOW // 2) :] *= 0
-    if not (known := len(at_edges) - np.count_nonzero(np.isnan(at_edges))):
+    if not (known := len(at_edges) - int(np.count_nonzero(np.isnan(at_edges)))):
         return np.zeros(len(change), bool)
-    # Sorting only what is under the cap is several times as fast as np.quantile.
-    ordered = np.append(np.sort(at_edges[at_edges < _HIGHEST_THRESHOLD]), _HIGHEST_THRESHOLD)
-    tenth_percentile = np.interp(0.1 * (known - 1), np.arange(len(ordered)), ordered)
-    threshold = min(max(15 * tenth_percentile, _LOWEST_THRESHOLD), _HIGHEST_THRESHOLD)
+    threshold = min(max(15 * _tenth_percentile(at_edges, known), _LOWEST_THRESHOLD), _HIGHEST_THRESHOLD)
     return np.asarray((at_edges if with_edges else change) < threshold)
+
+
+def _tenth_percentile(change: NDArray[np.float64], known: int) -> float:
+    """As np.nanquantile gives it, but several times as fast: what is at the cap needs no ordering."""
+    small, place = np.append(change[change < _HIGHEST_THRESHOLD], _HIGHEST_THRESHOLD), 0.1 * (known - 1)
+    if (below := int(place)) >= len(small) - 1:
+        return _HIGHEST_THRESHOLD
+    small.partition(below)
+    return float(np.interp(place, (below, below + 1), (small[below], small[below + 1 :].min())))
 
 
 def _blocks_of(is_still: NDArray[np.bool_]) -> Spans:

@@ -21,7 +21,8 @@ Indexes = NDArray[np.int64]
 
 JOLT_G = 0.02
 MOVE_DEGREES, MOVE_COUNTS = (1, 3, 10, 30), (1, 10, 100, 1000)
-BURSTS = tuple(product((0.7, 1.4), (0.5, 2, 5)))  # The mean turn to exceed, and over how many minutes.
+_BURST_MINUTES = (0.5, 2, 5)
+BURSTS = tuple(product((0.7, 1.4), _BURST_MINUTES))  # The mean turn to exceed, and over how many minutes.
 LONGEST_MINUTES = 360
 
 SIDES = ("before", "after", "around")
@@ -112,7 +113,7 @@ class Features:
             "turn": running_total(turn),
             "turn_squared": running_total(turn**2),
             "jolt": running_total(jolt),
-            "unusual": running_total(_share_below(largest, np.sort(largest[self._seen])) ** 4),
+            "unusual": running_total(_ranks(largest, self._seen) ** 4),
             "repeat": running_total(_repeats(repeating, series)),
         }
         # One block in five minutes describes a series' own level well enough, at a tenth of the cost.
@@ -170,7 +171,8 @@ class Features:
     def _bursts(self) -> list[NDArray[np.bool_]]:
         """Where turning is sustained. A sleeper's roll is briefer than a waking spell."""
         blocks = np.arange(len(self._seen))
-        return [self._mean("turn", "around", minutes, blocks) > turn for turn, minutes in BURSTS]
+        means = {minutes: self._mean("turn", "around", minutes, blocks) for minutes in _BURST_MINUTES}
+        return [means[minutes] > turn for turn, minutes in BURSTS]
 
 
 def running_total(values: Values | NDArray[np.bool_]) -> Values:
@@ -196,7 +198,7 @@ def _totals_of(blocks: Values) -> dict[str, Values]:
     is_known = np.isfinite(blocks)
     seen = np.asarray(is_known.any(axis=0))
     level = np.where(is_known, blocks, 0).sum(axis=0) / np.maximum(is_known.sum(axis=0), 1)
-    rank = np.where(seen, _share_below(level, np.sort(level[seen])) - 0.5, 0)
+    rank = np.where(seen, _ranks(level, seen) - 0.5, 0)
     return {"count": running_total(seen), "level": running_total(level), "rank": running_total(rank)}
 
 
@@ -223,9 +225,15 @@ def _repeats(values: Values, series: Series) -> NDArray[np.bool_]:
 
 
 def _share_below(values: Values, ordered: Values) -> Values:
+    return np.searchsorted(ordered, values) / max(len(ordered), 1)
+
+
+def _ranks(values: Values, is_known: NDArray[np.bool_]) -> Values:
+    """The share of the known values that lie below each value."""
     order, below = np.argsort(values), np.empty(len(values))
-    below[order] = np.searchsorted(ordered, values[order])  # It is far faster on values that are in order.
-    return below / max(len(ordered), 1)
+    ordered = values[order]
+    below[order] = _share_below(ordered, ordered[is_known[order]])  # It is far faster on values that are in order.
+    return below
 
 
 def _minutes_from(moves: Indexes, blocks: Indexes, per_minute: float) -> tuple[Values, Values]:
