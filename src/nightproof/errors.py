@@ -1,8 +1,12 @@
 """The one exception that bad input raises, and the phrases that its messages share."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _CHOICES = (
     "night|onset|wakeup|calendar|dmy|mdy|ymd|g|mg|deg|rad|none|train|test|all|folds|out-of-fold|fail|drop|repeats|first|"
@@ -43,6 +47,11 @@ class InputError(ValueError):
         """The message, with flags."""
         return super().__str__()
 
+    @property
+    def faults(self) -> list[str]:
+        """The message for each fault that was found."""
+        return [self.for_command]
+
     def name_keywords(self) -> None:
         """From now on, say `diary_date="night"` where the message has `--diary-date night`."""
         self._names_keywords = True
@@ -53,6 +62,33 @@ class InputError(ValueError):
 
 class UnfinishedError(InputError):
     """A file that is missing, empty or cut short, as it may be while another program is still at work on it."""
+
+
+class SeveralErrors(InputError):
+    """The refusals of several files. Its arguments are their messages."""
+
+    @property
+    def for_command(self) -> str:
+        return "\n".join(self.faults)
+
+    @property
+    def faults(self) -> list[str]:
+        return list(self.args)
+
+
+def for_all(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Work on every item before any is refused, so that one try shows the user all that needs mending."""
+    results, errors = [], []
+    for item in items:
+        try:
+            results.append(work(item))
+        except InputError as error:
+            errors.append(error)
+    if len(faults := dict.fromkeys(fault for error in errors for fault in error.faults)) > 1:
+        raise SeveralErrors(*faults)
+    if errors:
+        raise errors[0]
+    return results
 
 
 def _as_keyword(match: re.Match[str]) -> str:

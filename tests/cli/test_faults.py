@@ -132,7 +132,7 @@ def test_of_two_commands_with_one_destination_one_wins_whole(cohort, tmp_path):
 
 
 def test_a_flag_for_one_value_is_not_taken_twice(cli):
-    assert "--predictions takes one value" in cli("score", "s", "--predictions", "a", "--predictions", "b").stderr
+    assert "--trained-on takes one value" in cli("score", "s", "--trained-on", "a", "--trained-on", "b").stderr
 
 
 def test_only_a_path_that_begins_with_the_working_folder_is_shortened(cli, tmp_path, monkeypatch):

@@ -1,5 +1,5 @@
 import pytest
-from builders import scores_of, table_of
+from builders import scores_of, table_of, write
 from markdown_it import MarkdownIt
 
 from nightproof import InputError, compare, rank
@@ -87,3 +87,13 @@ def test_added_tasks_do_not_hide_a_regression():
     with pytest.raises(InputError, match="If those tasks are new"):
         compare(before, after, fail_if="worse")
     assert "B is 20.0 points worse" in str(compare(before, after, fail_if="worse", unscored="fail")).splitlines()[0]
+
+
+def test_a_slice_that_is_a_number_is_named_with_its_column_and_grades_are_not_broken(tmp_path):
+    for side, low in {"a": 1, "b": 0.5}.items():
+        rows = (f"{n},{n % 2}.0,{low if n % 2 else 1}" for n in range(40))
+        write(tmp_path / f"{side}.csv", "id,level,score", *rows)
+    said = str(nightproof.compare(tmp_path / "a.csv", tmp_path / "b.csv", by="level"))
+    assert "worse on level 1.0" in said
+    assert "- level 0.0" in said
+    assert "broken" not in said

@@ -59,7 +59,7 @@ def test_recorded_labels_count_the_runs_of_each_class():
 
 
 def test_annotations_that_change_during_the_audit_are_refused(study, tmp_path, monkeypatch):
-    events, unmatched = study.path / "annotations.csv", auditing.unmatched
-    monkeypatch.setattr(auditing, "unmatched", lambda *given: flip(events) or unmatched(*given))
+    events, suited_to = study.path / "annotations.csv", auditing.suited_to
+    monkeypatch.setattr(auditing, "suited_to", lambda *given: flip(events) or suited_to(*given))
     with pytest.raises(nightproof.InputError, match=r"annotations\.csv has changed"):
         nightproof.audit(study.path / "cohort", tmp_path / "coverage.json", events=events)

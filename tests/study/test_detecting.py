@@ -1,4 +1,5 @@
 import csv
+import re
 from functools import partial
 
 import numpy as np
@@ -70,3 +71,14 @@ def test_a_diary_is_not_overwritten_under_another_spelling_nor_a_workbook_with_a
         pd.DataFrame({"mine": [1]}).to_excel(book, sheet_name="notes")
     with pytest.raises(nightproof.InputError, match="is not as this command writes it"):
         nightproof.detect(cohort, tmp_path / "n.xlsx", overwrite=True)
+
+
+def test_the_page_names_each_recorded_night_that_is_not_valid(cohort, tmp_path):
+    rows = pd.read_parquet(cohort / "train_series.parquet")
+    whose = rows.series_id.iloc[0]
+    rows.loc[(rows.series_id == whose) & rows.step.between(17_280, 2 * 17_280), "anglez"] = 10
+    rows.to_parquet(tmp_path / "r.parquet")
+    nights = nightproof.detect(tmp_path / "r.parquet", tmp_path / "n.csv", html=tmp_path / "p.html").nights
+    (unworn,) = (night for night in nights if night.problem == "not worn")
+    top = re.sub("<[^>]+>", " ", (tmp_path / "p.html").read_text("utf-8").partition("Each person's means")[0])
+    assert re.search(rf"not valid.*{whose} +{unworn.night_of} +not worn", top)

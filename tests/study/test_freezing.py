@@ -218,3 +218,16 @@ def test_an_interrupted_freeze_keeps_what_it_read_and_resumes_to_the_same_bytes(
     nightproof.freeze(source, tmp_path / "whole", labels="stage")
     assert (tmp_path / "study/study.json").read_bytes() == (tmp_path / "whole/study.json").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["source", "study", "whole"]
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_recording_that_is_left_out_is_in_no_partition_and_its_nights_are_no_strangers(
+    cohort, frozen_once, tmp_path, is_stored
+):
+    source, gone = frozen_once.path / "cohort" if is_stored else cohort, frozen_once.dataset("test").ids[0]
+    study = nightproof.freeze(source, tmp_path / "study", events=cohort / "train_events.csv", leave_out=gone)
+    assert study.dataset("all").ids == [id_ for id_ in frozen_once.dataset("all").ids if id_ != gone]
+    assert not any("no recording" in note for note in study.summary.notes)
+    assert nightproof.verify(study).ok
+    with pytest.raises(InputError, match="leave_out"):
+        nightproof.freeze(source, tmp_path / "study", events=cohort / "train_events.csv")

@@ -279,3 +279,12 @@ def test_a_probability_for_every_sample_is_judged_on_every_night(shared, tmp_pat
     agreement = study.score(predictions=table, name="mine", partition="all").metrics.agreement
     assert agreement.measures["onset"].n == agreement.nights == 19
     assert nightproof.verify(study).ok
+
+
+def test_a_recording_without_a_predicted_event_is_named_but_not_in_a_bundle(study, tmp_path):
+    heard, silent, *_ = study.dataset("all").ids
+    others = (f"{id_},100,onset,1" for id_ in study.dataset("all").ids if id_ != silent)
+    run = study.score(predictions=write(tmp_path / "a.csv", "series_id,step,event,score", *others), partition="all")
+    assert f'no event at all in 1 recording ("{silent}").' in str(run)
+    assert heard not in str(run)
+    assert "no event at all in 1 recording." in str(nightproof.bundle(run, tmp_path / "a.zip"))

@@ -1,5 +1,6 @@
 import json
 import re
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -335,3 +336,52 @@ def test_a_bout_that_ends_days_later_is_refused(tmp_path):
 def test_runs_are_ranked_under_the_names_that_they_are_given(epochs, tmp_path):
     runs = run(saved(epochs, tmp_path / "e.csv"), tmp_path, "model", "ring").study.runs("all")
     assert [place.name for place in nightproof.rank({"x": runs["ring"], "y": runs["model"]}).conditions] == ["y", "x"]
+
+
+def in_folders(epochs, tmp_path):
+    for column in ("psg", "model", "ring"):
+        for id_, own in epochs.groupby("id"):
+            saved(own[["epoch", column]].rename(columns={column: "sleep_phase"}), tmp_path / column / f"{id_}.csv")
+    return [tmp_path / column for column in ("psg", "model", "ring")]
+
+
+def test_every_devices_fault_is_named_in_one_try(epochs, tmp_path, cli):
+    psg, model, ring = in_folders(epochs, tmp_path)
+    (model / "p3.csv").unlink()
+    (ring / "p5.csv").write_text((ring / "p5.csv").read_text().replace("deep", "4"))
+    devices = ("--predictions", model, "--predictions", ring)
+    first, second = cli("run", psg, "--labels", "stage", *devices, "--output", tmp_path / "study").stderr.splitlines()
+    assert re.fullmatch(r"error: .*model: there are no stages for .p3.* --leave-out p3\.", first)
+    assert re.fullmatch(r"error: .*p5\.csv, row \d+: .* is no known stage.*", second)
+    assert not (tmp_path / "study").exists()
+    with pytest.raises(InputError, match=r"leave_out=.*\n.*stages="):
+        run(psg, tmp_path, model, ring, labels="stage")
+
+
+def test_leaving_someone_out_is_as_if_their_files_were_gone_but_is_said(epochs, tmp_path):
+    psg, model, ring = in_folders(epochs, tmp_path)
+    (model / "p3.csv").unlink()
+    report = run(psg, tmp_path / "asked", model, ring, labels="stage", leave_out="p3")
+    assert 'Left out, as you asked: "p3".' in str(report)
+    assert "we chose to leave out 1 further recording" in report.path.read_text("utf-8")
+    assert nightproof.verify(report.study).ok
+    nightproof.bundle(report.study.runs("all")["ring"], tmp_path / "ring.zip")
+    with zipfile.ZipFile(tmp_path / "ring.zip") as bundle:
+        assert not any(b'"p3"' in bundle.read(name) for name in bundle.namelist())
+    with pytest.raises(InputError, match='no recording "p9" to leave out'):
+        run(psg, tmp_path / "misspelt", ring, labels="stage", leave_out=["p3", "p9"])
+    (psg / "p3.csv").unlink()
+    without = run(psg, tmp_path / "gone", model, ring, labels="stage")
+    assert report.rankings["all"].pairs == without.rankings["all"].pairs
+
+
+def test_the_predictions_of_one_score_command_are_one_look(epochs, tmp_path, cli):
+    psg, model, ring = in_folders(epochs, tmp_path)
+    study = nightproof.freeze(psg, tmp_path / "study", labels="stage")
+    with pytest.raises(InputError, match="one name= for each run"):
+        study.score(predictions=[model, ring], name="both")
+    said = cli("score", study.path, "--predictions", model, "--predictions", ring, "--trained-on", "none").stdout
+    assert re.search(r"(?s)model on all.*ring on all.*Next: nightproof compare", said)
+    first = study.score(predictions=[model, ring], trained_on="none")
+    assert [(each.name, each.look) for each in (first, *first.others)] == [("model", 1), ("ring", 1)]
+    assert nightproof.compare(first, first.others[0]).level == 0.05

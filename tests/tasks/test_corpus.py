@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sacrebleu
+from builders import write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
@@ -147,3 +148,14 @@ def test_predictions_beside_an_error_stand_and_repeats_are_refused():
     )
     with pytest.raises(InputError, match="one prediction for each task"):
         nightproof.compare([a, b], aa=True, metric="macro_f1", as_repeats=True)
+
+
+@pytest.mark.parametrize("label", ["label", "reference"])
+def test_accuracy_leaves_a_task_without_a_label_unscored_whatever_its_column_is_called(tmp_path, label):
+    for side, guesses in {"a": "xxyy", "b": "xxxx"}.items():
+        rows = (
+            f"{n},{truth},{guess}" for n, (truth, guess) in enumerate(zip(["x", "", "y", "y"], guesses, strict=True))
+        )
+        write(tmp_path / f"{side}.csv", f"id,{label},prediction", *rows)
+    result = nightproof.compare(tmp_path / "a.csv", tmp_path / "b.csv", metric="accuracy", unscored="drop")
+    assert (result.n_tasks, result.rate_a, result.rate_b) == (3, 1, pytest.approx(1 / 3))

@@ -86,10 +86,16 @@ def owned_by(name: str, settings: Mapping[str, str] | None) -> dict[str, str] | 
     return owned or None
 
 
-def named_channels(channels: str | Sequence[str] | None) -> tuple[str, ...] | None:
+def as_list(given: Any) -> list[Any]:
+    """What a keyword was given that takes none, one or several names or paths."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+
+
+def names_in(given: str | Sequence[str] | None) -> tuple[str, ...] | None:
     """The names in a list, or in text such as `pulse,temperature`."""
-    texts = [channels] if isinstance(channels, str) else channels or ()
-    return tuple(dict.fromkeys(name.strip() for text in texts for name in str(text).split(","))) or None
+    return tuple(dict.fromkeys(name.strip() for text in as_list(given) for name in str(text).split(","))) or None
 
 
 def field_or_slices(by: Any) -> tuple[str | None, dict[str, str] | None]:

@@ -1,6 +1,6 @@
 """The verbs that work on a study: `score`, `report`, `verify` and `bundle`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nightproof.api.entry import PathLike, Stages, TrainedOn, located, verb
@@ -21,8 +21,8 @@ def score(
     study: PathLike,
     detector: str | Detector | None = None,
     *,
-    predictions: PathLike | None = None,
-    name: str | None = None,
+    predictions: PathLike | Sequence[PathLike] | None = None,
+    name: str | Sequence[str] | None = None,
     partition: str | None = None,
     trained_on: TrainedOn = None,
     columns: Mapping[str, str] | None = None,
@@ -42,8 +42,9 @@ def score(
     Args:
         study: A study, or its folder.
         detector: The name of a built-in detector, or any object with a `detect(series)` method.
-        predictions: Or a table of probabilities, periods, events or stages that another tool made.
-        name: The name of the run. The default is the detector's; predictions need one.
+        predictions: Or a table of probabilities, periods, events or stages that another tool made. Several are
+            scored as one look: the result is then the first's run, and its `others` are the rest.
+        name: The name of the run, or of each. The default is the detector's, or the file's.
         partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`. The default is validation,
             or all in a study without sensors.
         trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.

@@ -1,6 +1,5 @@
 """The verbs that make a study: `freeze`, `run` and `demo`."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -14,10 +13,11 @@ from nightproof.api.entry import (
     PathLike,
     Stages,
     TrainedOn,
+    as_list,
     located,
     located_groups,
-    named_channels,
     named_stages,
+    names_in,
     owned_by,
     verb,
 )
@@ -50,6 +50,7 @@ def freeze(
     epoch_seconds: int | None = None,
     channels: str | Sequence[str] | None = None,
     mix_makers: bool = False,
+    leave_out: str | Sequence[str] | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
     folds: int | None = None,
@@ -82,6 +83,7 @@ def freeze(
         epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
         channels: Further columns for detectors to use, such as `["heart_rate"]`.
         mix_makers: Whether one study may hold the counts of several makers, which are different units.
+        leave_out: The ids of recordings to make the study without. Its summary and its methods say so.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
         folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
@@ -128,8 +130,9 @@ def freeze(
             trust_clock=trust_clock,
             stages=named_stages(stages),
             epoch_seconds=epoch_seconds,
-            channels=named_channels(channels),
+            channels=names_in(channels),
             mix_makers=mix_makers,
+            leave_out=names_in(leave_out),
         ),
         groups=people,
         earlier=earlier,
@@ -155,6 +158,7 @@ def run(
     epoch_seconds: int | None = None,
     channels: str | Sequence[str] | None = None,
     mix_makers: bool = False,
+    leave_out: str | Sequence[str] | None = None,
     groups: Groups | None = None,
     seed: int | None = None,
     folds: int | None = None,
@@ -193,6 +197,7 @@ def run(
         epoch_seconds: How long an epoch lasts, where they are numbered. The default is 30.
         channels: Further columns for detectors to use, such as `["heart_rate"]`.
         mix_makers: Whether one study may hold the counts of several makers, which are different units.
+        leave_out: The ids of recordings to make the study without. Its summary and its methods say so.
         groups: The person behind each recording: a mapping, or a file. Without it, each is another person's.
         seed: The seed of the split. The default is 0.
         folds: Lead with so many folds, in which everyone is scored by a model that never saw them. A study whose test
@@ -229,6 +234,7 @@ def run(
         epoch_seconds=epoch_seconds,
         channels=channels,
         mix_makers=mix_makers,
+        leave_out=leave_out,
         groups=groups,
         seed=seed,
         folds=folds,
@@ -260,8 +266,9 @@ def run(
 
 
 def _tables(predictions: PathLike | Sequence[PathLike] | None, source: Path, reading: Reading) -> list[Predictions]:
-    given = [predictions] if isinstance(predictions, str | os.PathLike) else list(predictions or ())
-    named = [each if isinstance(each, str) and not names_a_file(each) else located(each) for each in given]
+    named = [
+        each if isinstance(each, str) and not names_a_file(each) else located(each) for each in as_list(predictions)
+    ]
     return [Predictions.named(each, source, reading) for each in named]
 
 
@@ -297,7 +304,7 @@ def _score_others(folder: Folder, source: Path, tables: Sequence[Predictions], t
 
 def _for_predictions(folder: Folder) -> Reading:
     """A study's flags for reading, but for the columns that were named in its diary or hypnogram."""
-    reading = msgspec.structs.replace(folder.manifest.request.reading, channels=None, mix_makers=False)
+    reading = msgspec.structs.replace(folder.manifest.request.reading, channels=None, mix_makers=False, leave_out=None)
     return reading if folder.manifest.annotations is None else msgspec.structs.replace(reading, columns=None)
 
 

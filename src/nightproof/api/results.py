@@ -9,6 +9,7 @@ from typing import Any
 from nightproof.api.shown import Shown
 from nightproof.reporting import studies
 from nightproof.reporting.blocks import Block
+from nightproof.reporting.looks import look_of_run
 from nightproof.reporting.nights import nights_blocks
 from nightproof.reporting.words import leak
 from nightproof.sleep.metrics.tallies import Metrics
@@ -53,6 +54,8 @@ class Run(Shown):
     """A scored detector. It stands for its folder wherever a path is taken, as in `compare`."""
 
     stored: StoredRun
+    others: tuple["Run", ...] = ()
+    """Those that the same call scored after it."""
 
     @property
     def path(self) -> Path:
@@ -82,7 +85,8 @@ class Run(Shown):
         return standing.look if standing else None
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "look": self.look, **self.metrics.to_dict()}
+        others = {"others": [other.to_dict() for other in self.others]} if self.others else {}
+        return {"name": self.name, "look": self.look, **self.metrics.to_dict(), **others}
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -91,6 +95,7 @@ class Run(Shown):
         return f"<Run {self.name} on {self.stored.record.partition}>"
 
     def _blocks(self) -> Iterable[Block]:
-        look = [f"This is look {self.look} at the frozen test."] if self.look else []
-        leaked = leak(self.stored.groups_seen, self.stored.groups)
-        return studies.metrics_blocks(self.name, self.metrics, leaked, [*look, *self.stored.cautions])
+        for run in (self, *self.others):
+            look = [look_of_run(run.look)] if run.look else []
+            leaked = leak(run.stored.groups_seen, run.stored.groups)
+            yield from studies.metrics_blocks(run.name, run.metrics, leaked, [*look, *run.stored.cautions])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nightproof.api.entry import Groups, PathLike, Stages, located, located_groups, named_channels, named_stages, verb
+from nightproof.api.entry import Groups, PathLike, Stages, located, located_groups, named_stages, names_in, verb
 from nightproof.api.results import Summary
 from nightproof.api.shown import shown
 from nightproof.errors import InputError, check_whole
@@ -92,7 +92,7 @@ def ingest(
         enmo_unit=enmo_unit,
         angle_unit=angle_unit,
         stages=named_stages(stages),
-        channels=named_channels(channels),
+        channels=names_in(channels),
     )
     found, pool = find_source(located(source)), Workers(workers, scheduler, executor)
     return shown(steps.ingest_cohort(found, located(output), reading, labels, pool), Summary)

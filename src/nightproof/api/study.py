@@ -1,11 +1,11 @@
 """`Study`: a frozen study, and all that can be done with it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from nightproof.api.entry import PathLike, Stages, TrainedOn, located, named_stages, verb
+from nightproof.api.entry import PathLike, Stages, TrainedOn, as_list, located, named_stages, verb
 from nightproof.api.results import Run, Summary
 from nightproof.api.shown import Shown, shown
 from nightproof.api.verdicts import Ranking, plotted
@@ -14,7 +14,7 @@ from nightproof.files.publishing import publish
 from nightproof.protocol.looks import Look
 from nightproof.protocol.splitting import Fold
 from nightproof.reporting.blocks import Block
-from nightproof.reporting.looks import looks_table
+from nightproof.reporting.looks import WHAT_A_LOOK_IS, looks_table
 from nightproof.reporting.pages import study_page
 from nightproof.reporting.rankings import ranking_blocks
 from nightproof.reporting.studies import summary_blocks
@@ -128,8 +128,8 @@ class Study(Shown):
         self,
         detector: str | Detector | None = None,
         *,
-        predictions: PathLike | None = None,
-        name: str | None = None,
+        predictions: PathLike | Sequence[PathLike] | None = None,
+        name: str | Sequence[str] | None = None,
         partition: str | None = None,
         trained_on: TrainedOn = None,
         columns: Mapping[str, str] | None = None,
@@ -144,8 +144,9 @@ class Study(Shown):
 
         Args:
             detector: The name of a built-in detector, or any object with a `detect(series)` method.
-            predictions: Or a table of probabilities, periods, events or stages that another tool made.
-            name: The name of the run. The default is the detector's; predictions need one.
+            predictions: Or a table of probabilities, periods, events or stages that another tool made. Several are
+                scored as one look: the result is then the first's run, and its `others` are the rest.
+            name: The name of the run, or of each. The default is the detector's, or the file's.
             partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`. The default is
                 validation, or all in a study without sensors.
             trained_on: What your model learned from: `"train"`, `"none"`, `"out-of-fold"`, or a file or list of ids.
@@ -168,10 +169,16 @@ class Study(Shown):
         ('descriptive', 'held_out')
         """
         partition = partition or ("validation" if self._folder.coverage.channels else "all")
-        if detector is not None and predictions is None:
-            return Run(score_detector(self._folder, detector, partition=partition, name=name, trained_on=trained_on))
-        if detector is not None or predictions is None or name is None:
-            raise InputError("give either --detector NAME, or --predictions FILE with a --name for the run.")
+        paths, names = as_list(predictions), as_list(name)
+        if (detector is None) == (not paths):
+            raise InputError("give either --detector NAME or --predictions FILE.")
+        if len(names) not in (0, max(len(paths), 1)):
+            raise InputError("give one --name for each run, in their order, or none.")
+        if detector is not None:
+            own_name = names[0] if names else None
+            return Run(
+                score_detector(self._folder, detector, partition=partition, name=own_name, trained_on=trained_on)
+            )
         reading = Reading(
             columns=columns,
             date_format=date_format,
@@ -181,8 +188,10 @@ class Study(Shown):
             unscored=unscored,
             stages=named_stages(stages),
         )
-        table = Predictions(name, located(predictions), reading)
-        return Run(score_predictions(self._folder, [table], partition=partition, trained_on=trained_on)[0])
+        tables = [Predictions.of_path(located(path), reading) for path in paths]
+        tables = [table._replace(name=own) for table, own in zip(tables, names, strict=False)] or tables
+        first, *others = score_predictions(self._folder, tables, partition=partition, trained_on=trained_on)
+        return Run(first, tuple(map(Run, others)))
 
     @verb
     def runs(self, partition: str) -> dict[str, Run]:
@@ -253,7 +262,7 @@ class Report(Shown):
         for partition, ranking in self.rankings.items():
             yield from ranking_blocks(ranking, partition)
         if table := looks_table(self.looks):
-            yield table
+            yield from (table, WHAT_A_LOOK_IS)
 
 
 def _deviations(labelled: LabelledSeries) -> Deviations:

@@ -175,6 +175,7 @@ freezing = together(
     labels,
     channels,
     mix_makers,
+    click.option("--leave-out", multiple=True, metavar="ID,...", help="Make the study without these recordings."),
     groups,
     seed,
     folds,

@@ -6,7 +6,7 @@ import nightproof
 def after_freezing(study: "nightproof.Study") -> list[object]:
     """Score something: without sensors, only a hypnogram can be."""
     if study.summary.lead == "all":
-        return ["score", study.path, "--predictions", "FILE", "--name", "NAME", "--trained-on", "none"]
+        return ["score", study.path, "--predictions", "FILE", "--trained-on", "none"]
     partition = ["--partition", "folds"] if study.summary.lead == "folds" else []
     return ["score", study.path, "--detector", _rule_to_beat(study), *partition]
 

@@ -67,8 +67,10 @@ def freeze(terminal: Terminal, **keywords: Any) -> None:
     "trees",
     help="A built-in detector.",
 )
-@flags.path("--predictions", help="A table of probabilities, periods, events or stages.")
-@click.option("--name", help="The run's name.  [default: the detector's]")
+@flags.path(
+    "--predictions", multiple=True, help="A table of probabilities, periods, events or stages. Several are one look."
+)
+@click.option("--name", multiple=True, help="The run's name, or each one's.  [default: the detector's or the file's]")
 @flags.choice(
     "--partition", "train", "validation", "test", "folds", "all", help="What to score.  [default: validation]"
 )
@@ -85,7 +87,8 @@ def score(terminal: Terminal, **keywords: Any) -> None:
     """Score a detector, or another tool's predictions."""
     scored = nightproof.score(**keywords)
     terminal.show(scored)
-    terminal.wrote(scored.path, then=["report", keywords["study"]])
+    paths = [run.path for run in (scored, *scored.others)]
+    terminal.wrote(*paths, then=["compare", *paths] if len(paths) == 2 else ["report", keywords["study"]])
 
 
 @flags.command("report study", "report study --metric kappa")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Terminal:
-    """Shows results as text, JSON or Markdown. Within its block, a refusal ends the process with one line."""
+    """Shows results as text, JSON or Markdown. Within its block, a refusal ends the process, with a line each."""
 
     def __init__(self, *, as_json: bool, as_markdown: bool) -> None:
         self._as_json, self._as_markdown = as_json, as_markdown
@@ -35,13 +35,13 @@ class Terminal:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._progress.close()
         if isinstance(error, InputError):
-            _stop(error.for_command)
+            _stop(*error.faults)
         if isinstance(error, OSError):
             _stop(f"{error.filename}: {error.strerror}. Check the path." if error.filename else str(error))
         if isinstance(error, MemoryError):
             _stop("there is not enough memory. Use fewer --workers, or a larger machine.")
         if isinstance(error, KeyboardInterrupt):
-            _stop("interrupted. Nothing is half-written; run the same command again to finish.", 130)
+            _stop("interrupted. Nothing is half-written; run the same command again to finish.", status=130)
 
     def show(self, result: "Shown") -> None:
         """Print a result in the form that was asked for."""
@@ -79,9 +79,10 @@ def _discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def _stop(message: str, status: int = 2) -> NoReturn:
+def _stop(*messages: str, status: int = 2) -> NoReturn:
     try:
-        click.echo(f"error: {printable(_near(message))}", err=True)
+        for message in messages:
+            click.echo(f"error: {printable(_near(message))}", err=True)
     except OSError:
         _discard(sys.stderr)
     sys.exit(status)

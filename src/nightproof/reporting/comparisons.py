@@ -40,7 +40,7 @@ def comparison_blocks(result: Comparison) -> Iterator[Block]:
     yield TextTable("<<>", ("", "condition", result.scale.label or "score"), scores)
     yield from suite_blocks(result)
     if result.fixed or result.broken:
-        gained, lost = ("gained", "lost") if result.scale.metric else ("fixed", "broken")
+        gained, lost = ("fixed", "broken") if result.mcnemar else ("better", "worse")
         rows = [
             *_change_rows(gained, result.fixed, result.n_fixed, numbers),
             *_change_rows(lost, result.broken, result.n_broken, numbers),

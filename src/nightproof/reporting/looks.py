@@ -8,15 +8,27 @@ from nightproof.protocol.looks import Look
 from nightproof.reporting.blocks import TextTable
 from nightproof.reporting.words import listed
 
+WHAT_A_LOOK_IS = (
+    "Each time that new results are seen on the frozen test is a look, and later looks need stronger evidence."
+)
+
+
+def look_of_run(look: int) -> str:
+    """At which look a run's answers were first seen."""
+    return f"{WHAT_A_LOOK_IS} This was look {look}."
+
 
 def look_of_comparison(result: Comparison) -> str | None:
     """Which look this is, and what that does to the verdict."""
     if result.look is None:
         return None
     look = f"This rests on look {result.look} at the frozen test"
-    if result.level == result.alpha or result.reason == WORN_OUT:
+    if result.reason == WORN_OUT:
         return f"{look}."
-    return f"{look}, so a candidate is called better only where p is below {result.level:.2g}."
+    if result.level < result.alpha:
+        why = "several candidates were tried at once" if result.look == 1 else "other candidates were tried before"
+        return f"{look}: {why}, so one is called better only where p is below {result.level:.2g}."
+    return f"{look}: no candidate was tried on it before." if result.look == 1 else f"{look}."
 
 
 def look_of_ranking(result: Ranking) -> str | None:

@@ -8,7 +8,7 @@ from nightproof.reporting.blocks import Block, TextTable, paragraph
 from nightproof.reporting.issues import issues_table
 from nightproof.sleep.nights.means import Means
 from nightproof.sleep.nights.table import Night
-from nightproof.sleep.nights.validity import FRAGMENT
+from nightproof.sleep.nights.validity import FRAGMENT, NOT_RECORDED
 from nightproof.study.detecting import Nights
 
 _ROWS_SHOWN = 30
@@ -29,7 +29,7 @@ def headline(result: Nights) -> str:
     """The answer in one sentence."""
     valid = counted(sum(night.valid for night in result.nights), "valid night")
     days, recordings = counted(len(result.nights), "day"), counted(result.series, "recording")
-    return f"{result.detector} found {valid} in the {days} of {recordings}."
+    return f"Found {valid} in the {days} of {recordings}, with the detector {result.detector}."
 
 
 def problems(result: Nights) -> str | None:
@@ -38,6 +38,16 @@ def problems(result: Nights) -> str | None:
     causes = "; ".join(f"{problem} ({count:,})" for problem, count in counts.most_common())
     advice = " Try another --detector, or a diary as --events." if 10 * counts[FRAGMENT] > len(result.nights) else ""
     return f"Not valid, and in no mean: {causes}.{advice}" if counts else None
+
+
+def problems_table(nights: Sequence[Night]) -> TextTable:
+    """The days of any recordings that have no valid night, but for those whose night was not recorded."""
+    rows = [
+        (night.series_id, night.night_of, night.problem)
+        for night in nights
+        if night.problem and night.problem != NOT_RECORDED
+    ]
+    return TextTable("<<<", ("recording", "night of", "problem"), rows)
 
 
 def nights_table(nights: Sequence[Night]) -> TextTable:

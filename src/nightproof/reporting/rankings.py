@@ -133,7 +133,10 @@ def adjustment(result: Ranking) -> str | None:
     if result.adjusted_for < 2:
         return None
     pairs = f"{result.adjusted_for:,} pairs"
-    return f"Verdicts come from paired tests with Holm's adjustment for {pairs}, not from overlap."
+    return (
+        f"Verdicts come from paired tests with Holm's adjustment for {pairs}, not from overlap. "
+        "The interval of a difference is widened to match."
+    )
 
 
 def _lead(pair: Pair, result: Ranking) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from nightproof.errors import counted
+from nightproof.errors import counted, some
 from nightproof.reporting.agreement import agreement_table, cells, trends
 from nightproof.reporting.blocks import Block, TextTable, as_markdown, paragraph
 from nightproof.reporting.issues import issues_table
 from nightproof.reporting.words import SIMULATED, people, recordings
 from nightproof.sleep.metrics.agreement import Agreement
+from nightproof.sleep.metrics.events import is_silent
 from nightproof.sleep.metrics.headlines import HEADLINES
 from nightproof.sleep.metrics.tallies import Metrics
 from nightproof.sleep.stages import written
@@ -52,7 +53,7 @@ def metrics_blocks(
     if metrics.target.nightly and metrics.events is None:
         yield "For an event AP, give a probability for every epoch that has data, and not only for the scored ones."
     if metrics.events and metrics.events.series_without_predictions:
-        yield f"It has no event at all in {recordings(metrics.events.series_without_predictions)}."
+        yield f"It has no event at all in {recordings(metrics.events.series_without_predictions)}{_silent(metrics)}."
     if any(value and value.value is not None and value.low is None for value in found.values()):
         yield "An interval is n/a where the people are too few, or their recordings too uneven in length."
     if metrics.stages and len(metrics.stages.classes) > 2:
@@ -63,6 +64,13 @@ def metrics_blocks(
         if agreement.nights is not None:
             yield nights_missed(agreement)
     yield paragraph(SIMULATED if metrics.simulated else None, metrics.target.in_words)
+
+
+def _silent(metrics: Metrics | BundleRecord) -> str:
+    """The recordings without a predicted event. A bundle names nobody."""
+    if isinstance(metrics, BundleRecord):
+        return ""
+    return f" ({some([id_ for id_, tally in metrics.series.items() if tally.events and is_silent(tally.events)])})"
 
 
 def nights_missed(agreement: Agreement) -> str:

@@ -1,5 +1,6 @@
 """The slices and metrics of a comparison, in words."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -30,7 +31,13 @@ def slices_of(result: Comparison, position: int) -> list[Cell]:
 def slice_names(result: Comparison) -> dict[str, str]:
     """What to call each slice in a table."""
     names = list(dict.fromkeys(cell.name for cell in result.slices))
-    return dict(zip(names, without_shared(names, _LONGEST_NAME), strict=True))
+    called = [_called(name, result) for name in names]
+    return dict(zip(names, without_shared(called, _LONGEST_NAME), strict=True))
+
+
+def _called(name: str, result: Comparison) -> str:
+    """A slice whose name is a bare number would pass for a figure, so it gets that of its column too."""
+    return f"{result.sliced_by} {name}" if re.fullmatch(r"[-+\d.,]+", name) else name
 
 
 def regression(result: Comparison) -> str | None:
@@ -39,9 +46,9 @@ def regression(result: Comparison) -> str | None:
         return None
     cell, numbers = next(cell for cell in result.slices if cell.name == names[0]), numbers_of_metric(result, 0)
     low, high = sorted((abs(cell.interval.low), abs(cell.interval.high)))
-    others = f", and is also worse on {listed(names[1:])}" if len(names) > 1 else ""
+    others = f", and is also worse on {listed([_called(name, result) for name in names[1:]])}" if len(names) > 1 else ""
     return (
-        f"{sides(result)[1]} is {numbers.difference(abs(cell.delta))} worse on {cell.name} "
+        f"{sides(result)[1]} is {numbers.difference(abs(cell.delta))} worse on {_called(cell.name, result)} "
         f"({numbers.between(low, high)}; adjusted p {p_text(cell.p_adjusted, result.alpha)}){others}"
     )
 
@@ -49,7 +56,9 @@ def regression(result: Comparison) -> str | None:
 def flagged(result: Comparison) -> Iterator[str]:
     """What the slices and the further metrics show. That none is flagged never reads as that none is worse."""
     if cells := slices_of(result, 0):
-        found = {verdict: [cell.name for cell in cells if cell.verdict == verdict] for verdict in VERDICTS}
+        found = {
+            verdict: [_called(cell.name, result) for cell in cells if cell.verdict == verdict] for verdict in VERDICTS
+        }
         parts = [
             f"{VERDICTS[verdict]} on {listed(found[verdict])}" for verdict in ("a_better", "b_better") if found[verdict]
         ]
@@ -58,12 +67,11 @@ def flagged(result: Comparison) -> Iterator[str]:
         if unsettled := [cell for cell in cells if cell.verdict == "inconclusive"]:
             widest = max(unsettled, key=_possible_loss)
             loss = numbers_of_metric(result, 0).difference(_possible_loss(widest))
-            sentence += (
-                f" That does not clear {'the others' if parts else 'them'}: {widest.name} may be up to {loss} worse."
-            )
+            whom, name = "the others" if parts else "them", _called(widest.name, result)
+            sentence += f" That does not clear {whom}: {name} may be up to {loss} worse."
         yield sentence
     for cell in result.metrics[1:]:
-        worse = [each.name for each in slices_of(result, cell.of_metric) if each.verdict == "a_better"]
+        worse = [_called(each.name, result) for each in slices_of(result, cell.of_metric) if each.verdict == "a_better"]
         if cell.verdict in ("a_better", "b_better"):
             size = numbers_of_metric(result, cell.of_metric).difference(abs(cell.delta))
             yield f"In {cell.metric}, {sides(result)[1]} is {VERDICTS[cell.verdict]} by {size}. That gates nothing."
@@ -123,7 +131,7 @@ def example_blocks(result: Comparison) -> Iterator[Block]:
         parts = {"Input": example.input, "A": example.a, "B": example.b}
         if any(parts.values()):
             lines = (f"{label}: {' '.join(text.split()) or '(not in the log)'}" for label, text in parts.items())
-            yield paragraph(f"Broken: {example.id}", *lines)
+            yield paragraph(f"{'Broken' if result.mcnemar else 'Worse'}: {example.id}", *lines)
     if result.examples and not has_transcripts(result):
         yield "These logs hold no inputs or outputs to show."
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError, quoted, some
+from nightproof.errors import MOST_NAMED, InputError, quoted, some
 from nightproof.files.packing import suffix_of
 from nightproof.files.tables import Rows, Table, open_table
 from nightproof.files.tables.times import TimeReader
@@ -108,7 +108,7 @@ def _stages(
     if absent := [id_ for id_ in ids if id_ not in hypnograms]:
         raise InputError(
             f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people, "
-            "so add theirs, or make the study without their reference."
+            f"so add theirs, or make the study with --leave-out {','.join(absent[:MOST_NAMED])}."
         )
     parts = [part for id_ in ids for part in hypnograms[id_].parts]
     seconds = next(iter(cohort.values())).sample_seconds

@@ -30,6 +30,7 @@ class Reading(Record, frozen=True, kw_only=True):
     unscored: str | None = None
     channels: tuple[str, ...] | None = None
     mix_makers: bool = False
+    leave_out: tuple[str, ...] | None = None
 
     def given(self) -> dict[str, object]:
         """The flags that were given."""

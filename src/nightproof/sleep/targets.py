@@ -15,7 +15,12 @@ class Target(Record, frozen=True):
     @property
     def in_words(self) -> str:
         """What it means, for a reader. Recorded labels may be stages, which the stored classes do not say."""
-        return self.interpretation if self.nightly else "The reference is the labels that were supplied, unchecked."
+        if not self.nightly:
+            return "The reference is the labels that were supplied, unchecked."
+        return (
+            "A detector has to tell the time within an annotated night, which is not clinical sleep, "
+            "from the time between two such nights, which may hold naps or non-wear."
+        )
 
     @property
     def nightly(self) -> bool:

@@ -10,20 +10,17 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from nightproof.errors import InputError, quoted, some
+from nightproof.errors import MOST_NAMED, InputError, quoted, some
 from nightproof.files.hashing import ChangedError
 from nightproof.sleep.annotations import Annotated, check_zone_is_known
 from nightproof.sleep.annotations.clock_check import (
     Contrasts,
-    check_clock,
     check_not_swapped,
     contrasts_of,
     turning_by_label,
 )
-from nightproof.sleep.annotations.doubts import doubts_about
-from nightproof.sleep.annotations.visits import rows_of_recordings
+from nightproof.sleep.annotations.cohort_rows import CohortRows
 from nightproof.sleep.counts import total
-from nightproof.sleep.ids import unmatched
 from nightproof.sleep.naming import short_id
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import DEVICE_SLEEP, Layout
@@ -63,23 +60,25 @@ def audit(
     series = series_loaders(
         source, reading, workers, scratch=scratch, destination=cohort, labels=labelling.column, kept=kept
     )
-    rows = rows_of_recordings(annotations.series, people(series), labelling.file)
-    strangers = unmatched(rows, series, labelling.file)
-    work = [_Audit(member, rows.get(id_), labelling, reading) for id_, member in series.items()]
+    left_out = _left_out(reading, series, source.path)
+    series = {id_: member for id_, member in series.items() if id_ not in left_out}
+    annotated = CohortRows.of(annotations, labelling.file, people(series), left_out)
+    work = [_Audit(member, annotated.rows.get(id_), labelling, reading) for id_, member in series.items()]
     audited = dict(zip(series, suited_to(series, workers).map(call, work, "Checking recordings"), strict=True))
     if labelling.file and labelling.sha256() != events_sha256:
         raise ChangedError(labelling.file)
     layout = _shared_layout({id_: found.layout for id_, found in audited.items()}, source.path, reading)
     clock = next(iter(audited.values())).subject.clock
-    contrasts = {id_: found.contrasts for id_, found in audited.items() if found.contrasts}
-    notes = check_clock(contrasts, labelling.file, is_trusted=reading.trust_clock)
+    notes = annotated.checked_against(
+        {id_: found.contrasts for id_, found in audited.items()},
+        {id_: (found.subject.clock, found.subject.counts.samples) for id_, found in audited.items()},
+        trust_clock=reading.trust_clock,
+    )
     if not labelling.target.nightly and not reading.trust_clock:
         turning = np.sum([found.turning for found in audited.values()], axis=0)
         check_not_swapped(turning, labelling.file or f"--labels {labelling.column}")
-    if strangers:
-        notes.append(f"The annotations of {some(strangers)} have no recording, and are ignored.")
-    extents = {id_: (found.subject.clock, found.subject.counts.samples) for id_, found in audited.items()}
-    notes += doubts_about(rows, extents)
+    if left_out:
+        notes.append(f"Left out, as you asked: {some(left_out, MOST_NAMED)}.")
     unscored = [id_ for id_, found in audited.items() if DEVICE_SLEEP not in found.layout.channels]
     if 0 < len(unscored) < len(audited):
         notes.append(f"The exports of {some(unscored)} have no scoring of their own, so device cannot be scored.")
@@ -110,6 +109,15 @@ class _AuditedSeries(NamedTuple):
     outline: Outline
     contrasts: Contrasts | None
     turning: NDArray[np.intp]
+
+
+def _left_out(reading: Reading, ids: Collection[str], where: Path) -> tuple[str, ...]:
+    left_out = reading.leave_out or ()
+    if unknown := [id_ for id_ in left_out if id_ not in ids]:
+        raise InputError(f"{where} has no recording {some(unknown)} to leave out. Its ids are {some(ids)}.")
+    if len(left_out) == len(ids):
+        raise InputError(f"--leave-out names every recording in {where}. Keep some.")
+    return left_out
 
 
 def _shared_layout(layouts: Mapping[str, Layout], where: Path, reading: Reading) -> Layout:

@@ -1,6 +1,6 @@
 """Apply a detector to new recordings, and write a row for each night."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from operator import call
@@ -16,10 +16,7 @@ from nightproof.files.publishing import publishing
 from nightproof.files.tables.writing import write_parts, write_records
 from nightproof.protocol.grouping import GroupsSource, read_grouping
 from nightproof.sleep.annotations import Annotations, read_nights
-from nightproof.sleep.annotations.clock_check import check_clock
-from nightproof.sleep.annotations.doubts import doubts_about
-from nightproof.sleep.annotations.visits import rows_of_recordings
-from nightproof.sleep.ids import unmatched
+from nightproof.sleep.annotations.cohort_rows import CohortRows
 from nightproof.sleep.nights.epochs import EPOCHS
 from nightproof.sleep.nights.means import Means, means_of
 from nightproof.sleep.nights.table import Night
@@ -93,14 +90,13 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
     diary = read_nights(search.diary, search.reading, from_bedtime=True) if search.diary else Annotations({})
     series = series_loaders(search.source, reading, workers, scratch=scratch)
     people = read_grouping(search.groups, series, exact=False).groups
-    rows = rows_of_recordings(diary.series, people, search.diary)
-    strangers = unmatched(rows, series, search.diary)
+    annotated = CohortRows.of(diary, search.diary, people)
     work = [
         DetectOne(
             member=member,
             choice=choice,
             reading=search.reading,
-            diary=rows.get(id_),
+            diary=annotated.rows.get(id_),
             is_time_in_bed=diary.is_time_in_bed,
             scratch=scratch if keeps_epochs else None,
         )
@@ -119,8 +115,7 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
         issues=summed(result.issues for result in results.values()),
         read=(*what_was_read(series), *search.source.notes, *diary.read),
         notes=(
-            *(_notes_on_the_diary(search, diary, results, strangers) if search.diary else ()),
-            *doubts_about(rows, {id_: (own.trace.clock, own.trace.samples) for id_, own in results.items()}),
+            *(_notes_on_the_diary(search, diary, annotated, results) if search.diary else ()),
             *(noted(used) if len(names) > 1 else ()),
             *noted((id_, result.notes) for id_, result in results.items()),
         ),
@@ -129,14 +124,15 @@ def _search(search: Search, scratch: Path, workers: Workers, *, keeps_epochs: bo
 
 
 def _notes_on_the_diary(
-    search: Search, diary: Annotations, results: Mapping[str, Detected], strangers: Sequence[str]
+    search: Search, diary: Annotations, annotated: CohortRows, results: Mapping[str, Detected]
 ) -> list[str]:
-    contrasts = {id_: result.contrasts for id_, result in results.items() if result.contrasts}
-    notes = check_clock(contrasts, search.diary, is_trusted=search.reading.trust_clock)
+    notes = annotated.checked_against(
+        {id_: result.contrasts for id_, result in results.items()},
+        {id_: (result.trace.clock, result.trace.samples) for id_, result in results.items()},
+        trust_clock=search.reading.trust_clock,
+    )
     if not summed(result.issues for result in results.values()).keys() & {"guided_nights", "diary_nonwear"}:
         raise InputError(f"{search.diary} has no whole night within these recordings. Check its ids and dates.")
-    if strangers:
-        notes.append(f"The diary's rows for {some(strangers)} have no recording, and are ignored.")
     if lacking := [id_ for id_, result in results.items() if not result.issues.get("guided_nights")]:
         notes.append(f"The diary has no night for {some(lacking)}, whose nights were found without it.")
     if not diary.is_time_in_bed:

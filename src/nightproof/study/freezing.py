@@ -168,8 +168,7 @@ def _fill(
     with ThreadPoolExecutor(1 + len(_INDEXED)) as aside:  # Each of these jobs can use only one core.
         requesting = aside.submit(order.request, workers)
         indexing = {name: aside.submit(_write_index, draft, name, outlines, coverage, frozen) for name in _INDEXED}
-        if order.source.stored:  # Others can reach these files, and none may have changed since it was audited.
-            check_sources(cohort, coverage, coverage.subjects, workers)
+        check_sources(cohort, coverage, coverage.subjects, workers)  # None may have changed since it was audited.
     index = {partition: future.result() for partition, future in indexing.items()}
     request = requesting.result()
     if _stamps(order.source_files) != stamps or request.events_sha256 != coverage.events_sha256:

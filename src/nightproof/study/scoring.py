@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from nightproof.errors import InputError, check_choice, some
+from nightproof.errors import InputError, check_choice, for_all, some
 from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
 from nightproof.files.publishing import clear_drafts, publishing
@@ -46,11 +46,14 @@ class Predictions(NamedTuple):
     column: str | None = None
 
     @classmethod
+    def of_path(cls, path: Path, reading: Reading) -> Self:
+        """A file or a folder, under its own name."""
+        return cls(full_id(path.resolve().name), path, reading)
+
+    @classmethod
     def named(cls, given: str | Path, source: Path, reading: Reading) -> Self:
-        """A file or a folder, under its own name; or else a column of the source."""
-        if isinstance(given, Path):
-            return cls(full_id(given.resolve().name), given, reading)
-        return cls(full_id(given), source, reading, given)
+        """A file or a folder, or else a column of the source."""
+        return cls.of_path(given, reading) if isinstance(given, Path) else cls(full_id(given), source, reading, given)
 
 
 def score_built_ins(folder: Folder) -> None:
@@ -134,14 +137,14 @@ def _scored(jobs: Sequence[Job]) -> list[StoredRun]:
     names = [job.name for job in jobs]
     check_names([*(path.name for path in run_paths(folder.path, partition)), *names], "run name", "--name")
     if len(set(names)) < len(names):
-        raise InputError(f"two of --predictions have the same name: {some(names)}. Rename a file or a column.")
+        raise InputError(f"two of --predictions have the same name: {some(names)}. Rename one.")
     if reserved := list(filter(is_reserved, names)):
         raise InputError(f"--name {reserved[0]} cannot name a folder on Windows. Choose another.")
     if unfinished := [job for job in jobs if not _is_finished(job)]:
         if not folder.dataset(partition).eligible_frames:
             raise InputError(f"the {partition} partition has no epoch to score. Choose another --partition.")
         with ExitStack() as drafts:
-            records = [write_run(job, drafts.enter_context(publishing(job.path))) for job in unfinished]
+            records = for_all(lambda job: write_run(job, drafts.enter_context(publishing(job.path))), unfinished)
             if (ledger := look_at(folder.path, records)) and ledger.unwritten:
                 raise InputError(f"no run is kept without its record: {ledger.unwritten}")
     return [StoredRun.open(job.path) for job in jobs]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nightproof.comparison.corpus import Counted
 from nightproof.errors import InputError, some
@@ -30,6 +31,11 @@ def as_class(text: str) -> str:
     """A class in one spelling, so that `Cat` is `cat`, and `1.0` and `True` are `1`."""
     plain = text.casefold().removesuffix(".0")
     return {"true": "1", "false": "0"}.get(plain, plain)
+
+
+def matches(labels: NDArray[np.object_], predictions: NDArray[np.object_]) -> NDArray[np.float64]:
+    """1 where a prediction is its label, and otherwise 0. Where either is blank, the task is unscored."""
+    return np.where((labels == "") | (predictions == ""), np.nan, labels == predictions).astype(float)
 
 
 def check_spelled_alike(labels: Iterable[str], predictions: Iterable[str], columns: Sequence[str], where: str) -> None:

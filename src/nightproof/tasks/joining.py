@@ -115,7 +115,7 @@ def _check_no_task_is_shared(shards: Sequence[Outcomes]) -> None:
             earlier = next(other for other in shards if shared[0] in other.ids)
             hint = f" If those are different tasks, add --id-column file,{shard.id_column}." if shard.id_column else ""
             raise InputError(
-                f"{earlier.name} and {shard.name} cannot be joined, as {some(shared)} would occur twice. "
+                f"{earlier.name} and {shard.name} cannot be joined, as {some(shared, 2)} would occur twice. "
                 f"Name the files of one run, with --a or --b for each. If they are runs of one condition, "
                 f"add --as-repeats.{hint}"
             )

@@ -29,7 +29,12 @@ _NAMED = 12
 def methods(folder: Folder, runs: Sequence[StoredRun], ranking: Ranking | None) -> str:
     """What was done, from the recordings to the verdicts on one partition."""
     return " ".join(
-        [*_data(folder), *(_scoring(folder, runs) if runs else ()), *(_testing(ranking) if ranking else ())]
+        [
+            *_data(folder),
+            *_left_out(folder),
+            *(_scoring(folder, runs) if runs else ()),
+            *(_testing(ranking) if ranking else ()),
+        ]
     )
 
 
@@ -60,6 +65,11 @@ def _data(folder: Folder) -> Iterator[str]:
     sizes = listed([f"{name} ({people(each.groups)})" for name, each in protocol.partitions.items()])
     grouping = "as we supplied them" if protocol.supplied_groups_sha256 else "one for each recording"
     yield f"People ({grouping}) were split by a hash with seed {protocol.seed} into {sizes}, and the split was frozen."
+
+
+def _left_out(folder: Folder) -> Iterator[str]:
+    if left_out := folder.coverage.reading.leave_out:
+        yield f"Before freezing, we chose to leave out {counted(len(left_out), 'further recording')}."
 
 
 def epochs(folder: Folder) -> Iterator[str]:

@@ -14,7 +14,7 @@ from nightproof.reporting.charts.actograms import actogram_chart
 from nightproof.reporting.charts.coverage import coverage_chart
 from nightproof.reporting.charts.hypnograms import hypnogram_chart
 from nightproof.reporting.charts.timetables import Timetable
-from nightproof.reporting.looks import looks_table
+from nightproof.reporting.looks import WHAT_A_LOOK_IS, looks_table
 from nightproof.reporting.pages.methods import epochs, methods
 from nightproof.reporting.pages.rendering import render
 from nightproof.sleep.metrics.headlines import HEADLINES
@@ -48,6 +48,7 @@ def sealed_page(overview: Overview) -> bytes:
         epochs=" ".join(epochs(folder)),
         metric=overview.metric,
         looks=looks_table(overview.ledger.records),
+        what_a_look_is=WHAT_A_LOOK_IS,
         last_record=overview.ledger.last_sha256 if overview.ledger.records else None,
         labels={name: metric.label for name, metric in HEADLINES.items()},
         actograms_of=partial(_actograms, folder),

@@ -135,9 +135,10 @@ def read_hypnograms(path: Path, reading: Reading, name: str | None) -> tuple[dic
         return any(map(has, ("stage", "named", "event"))) and any(map(has, ("time", "date", "epoch", "duration")))
 
     sheets, passed_over = open_sheets(path, _STAGE_ROLES | {"named": (name,) if name else ()}, is_hypnogram)
-    if name and not any("named" in sheet.table for sheet in sheets) and (own := _named_for(sheets, name)):
+    is_a_column = any("named" in sheet.table for sheet in sheets)
+    if name and not is_a_column and (own := _named_for(sheets, name)):
         sheets = own
-    elif name:
+    elif name and (is_a_column or name != "stage"):  # That name alone stands for any usual one.
         given = {**given, "stage": name}
     for sheet in sheets:
         use_named_columns(sheet.table, given)

@@ -25,6 +25,9 @@ HYPNOGRAM_ROLES = {
     "stage": (
         "stage",
         "sleep_stage",
+        "sleep_phase",
+        "sleep_state",
+        "sleep_level",
         "label",
         "asleep",
         "hypnogram",

@@ -32,6 +32,11 @@ class Matches(msgspec.Struct, frozen=True):
 EventTally = tuple[Matches, Matches]
 
 
+def is_silent(tally: EventTally) -> bool:
+    """Whether a series has true events and no prediction."""
+    return any(each.true for each in tally) and not any(each.hits for each in tally)
+
+
 class EventMetrics(Record, frozen=True):
     """`ap` is the mean over tolerances, then over the classes in the truth. Tolerances are in steps of 5 s."""
 
@@ -116,8 +121,7 @@ class Precisions:
     @property
     def silent_series(self) -> int:
         """How many series have true events and no prediction."""
-        every = (tally for tallies in self._groups for tally in tallies)
-        return sum(any(each.true for each in tally) and not any(each.hits for each in tally) for tally in every)
+        return sum(is_silent(tally) for tallies in self._groups for tally in tallies)
 
     @cached_property
     def value(self) -> Floats:

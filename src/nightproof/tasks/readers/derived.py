@@ -8,7 +8,7 @@ import numpy as np
 
 from nightproof.errors import quoted
 from nightproof.files.tables import Rows
-from nightproof.tasks.corpus import as_class, check_spelled_alike
+from nightproof.tasks.corpus import as_class, check_spelled_alike, matches
 from nightproof.tasks.long_table import Scores
 from nightproof.tasks.names import LABELS, PREDICTIONS, named
 from nightproof.tasks.readers.cells import scores_in
@@ -42,10 +42,10 @@ def derived_metrics(rows: Rows) -> dict[str, Derived]:
 
 
 def _accuracy(rows: Rows, label: str, prediction: str) -> Scores:
-    """Whether each prediction is its label, in any letter case. A blank one is unscored."""
+    """Whether each prediction is its label, in any letter case."""
     truth, guess = (np.array(list(map(as_class, rows.strings(name))), object) for name in (label, prediction))
     check_spelled_alike(truth, guess, (label, prediction), rows.path)
-    return Scores(np.where((truth == "") | (guess == ""), np.nan, truth == guess).astype(float), are_verdicts=True)
+    return Scores(matches(truth, guess), are_verdicts=True)
 
 
 def _share(rows: Rows, points: str, most: str) -> Scores:

@@ -15,7 +15,7 @@ from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
 from nightproof.stats.jackknife import Floats
 from nightproof.tasks import names
-from nightproof.tasks.corpus import METRICS, as_class, check_spelled_alike
+from nightproof.tasks.corpus import METRICS, as_class, check_spelled_alike, matches
 from nightproof.tasks.long_table import Column, LongTable, Positions, Scores
 from nightproof.tasks.outcomes import Answer, Metric, Outcomes
 from nightproof.tasks.selecting.choices import find
@@ -55,7 +55,7 @@ def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str 
     column = own or _predictions(table, how.metric)
     labels, guesses = (np.array(table.fields[name].labels.each(), object)[rows] for name in (how.labels, column))
     is_text = how.metric != "accuracy" and METRICS[how.metric].is_of_text
-    if (labels == "").any() and how.metric != "wer":
+    if (labels == "").any() and how.metric not in ("wer", "accuracy"):
         row = int(rows[(labels == "").argmax()])
         raise InputError(f"{table.place(row)}: {quoted(how.labels)} is blank. Give it, or remove the row.")
     if is_text:
@@ -84,7 +84,7 @@ def with_answers(outcomes: Outcomes, table: LongTable, how: Answering, own: str 
             )
         _check_is_for_the_positive(table, column, scores)
         guesses = np.where(np.isnan(scores), "", scores.astype(str))
-    values = 1.0 * (labels == guesses) if how.metric == "accuracy" else np.zeros(len(rows))
+    values = matches(labels, guesses) if how.metric == "accuracy" else np.zeros(len(rows))
     answers = dict(zip(outcomes.ids, map(Answer, labels, guesses), strict=True))
     return replace(
         outcomes,
