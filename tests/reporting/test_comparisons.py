@@ -2,6 +2,7 @@ import pytest
 from builders import scores_of, table_of, write
 from markdown_it import MarkdownIt
 
+import nightproof
 from nightproof import InputError, compare, rank
 
 HOSTILE = ["<script>x</script>", "a|b", "[red](x)", "=1+1", "*x* _y_ `z`", "&amp; \\", "$x$ ~~y~~"]

@@ -79,6 +79,6 @@ def test_the_page_names_each_recorded_night_that_is_not_valid(cohort, tmp_path):
     rows.loc[(rows.series_id == whose) & rows.step.between(17_280, 2 * 17_280), "anglez"] = 10
     rows.to_parquet(tmp_path / "r.parquet")
     nights = nightproof.detect(tmp_path / "r.parquet", tmp_path / "n.csv", html=tmp_path / "p.html").nights
-    (unworn,) = (night for night in nights if night.problem == "not worn")
+    unworn = next(night for night in nights if (night.series_id, night.problem) == (whose, "not worn"))
     top = re.sub("<[^>]+>", " ", (tmp_path / "p.html").read_text("utf-8").partition("Each person's means")[0])
     assert re.search(rf"not valid.*{whose} +{unworn.night_of} +not worn", top)
