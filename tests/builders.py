@@ -33,6 +33,7 @@ def moments(start, n, zone=NEW_YORK, every=5):
 def write(path, *lines):
     """Write lines, where a tuple is a comma-separated row."""
     rows = (line if isinstance(line, str) else ",".join(map(str, line)) for line in lines)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{row}\n" for row in rows), encoding="utf-8")
     return path
 

@@ -25,6 +25,7 @@ _SWITCHES = {
             "trust-clock",
             "mix-makers",
             "as-repeats",
+            "ignore-new",
             "aa",
             "overwrite",
         )

@@ -89,7 +89,7 @@ def test_each_step_says_what_it_wrote_and_what_to_run_next(cli, cohort, tmp_path
         wrote.append(written)
         line = cli(*following.split()).stdout.splitlines()[-1]
     assert wrote[:3] == ["Wrote study", "Wrote study/runs/folds/hdcza", "Wrote study/report.html"]
-    assert line.startswith("A detector has to tell the time within an annotated night")
+    assert line.startswith("Detectors are scored on finding each annotated night")
 
 
 @pytest.mark.parametrize("name", command.commands)

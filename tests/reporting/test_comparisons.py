@@ -85,7 +85,7 @@ def test_an_interval_that_was_only_widened_is_not_shown_as_an_estimate():
 
 def test_added_tasks_do_not_hide_a_regression():
     before, after = scores_of([1] * 40), scores_of([0] * 8 + [1] * 57)
-    with pytest.raises(InputError, match="If those tasks are new"):
+    with pytest.raises(InputError, match="further tasks are new, add ignore_new=True"):
         compare(before, after, fail_if="worse")
     assert "B is 20.0 points worse" in str(compare(before, after, fail_if="worse", unscored="fail")).splitlines()[0]
 
@@ -98,3 +98,21 @@ def test_a_slice_that_is_a_number_is_named_with_its_column_and_grades_are_not_br
     assert "worse on level 1.0" in said
     assert "- level 0.0" in said
     assert "broken" not in said
+
+
+def test_a_question_that_is_judged_in_both_orders_counts_once(tmp_path):
+    winners = ["new"] * 8 + ["model_a"] * 12  # The judge mostly takes whichever it sees first.
+    rows = (f"q{n},{seats},{winner}" for n, winner in enumerate(winners) for seats in ("old,new", "new,old"))
+    result = nightproof.compare(write(tmp_path / "j.csv", "id,model_a,model_b,winner", *rows))
+    assert (result.n_tasks, result.rate_b, result.p_value) == (20, (8 + 12 / 2) / 20, pytest.approx(2 * 0.5**8))
+
+
+def test_rank_reads_the_benchmarks_that_compare_does_and_says_that_it_pools_them(tmp_path):
+    for side, cost in {"a": 1, "b": 1.5}.items():
+        rows = (f"{name},{n},{int(n < 9 * cost)},{cost}" for name in ("code", "maths") for n in range(20))
+        write(tmp_path / f"{side}.csv", "benchmark,id,correct,cost_usd", *rows)
+    files = tmp_path / "a.csv", tmp_path / "b.csv"
+    ranking, comparison = nightproof.rank(*files), nightproof.compare(*files, metric=["correct", "cost_usd"])
+    assert (ranking.n_tasks, ranking.pairs[0].p_adjusted) == (40, comparison.p_value)
+    assert str(ranking).count("Several benchmarks are pooled") == 1
+    assert "a task, or 50.0%" in str(comparison)

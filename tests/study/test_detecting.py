@@ -5,9 +5,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from builders import contents, moments, write_recording
+from builders import contents, moments, write, write_recording
 
 import nightproof
+from nightproof.sleep.annotations import read_nights
+from nightproof.sleep.reading import Reading
 
 
 def test_wristpys_output_is_read_as_it_is_and_its_nights_are_found(shared, tmp_path):
@@ -21,7 +23,7 @@ def test_wristpys_output_is_read_as_it_is_and_its_nights_are_found(shared, tmp_p
 def test_a_series_without_a_period_has_one_blank_row(tmp_path):
     nightproof.detect(write_recording(tmp_path / "r.csv", moments("2020-01-01T22:00Z", 99)), tmp_path / "nights.csv")
     assert (tmp_path / "nights.csv").read_text().splitlines()[1:] == [
-        'p1,1,,,,,,,false,"no period found, as the night was not recorded",0.0,,,,,,,2020-01-01'
+        'p1,1,,,,,,,false,"no period found, as the night was not recorded",0.0,,,,,,,2020-01-01,false'
     ]
 
 
@@ -82,3 +84,15 @@ def test_the_page_names_each_recorded_night_that_is_not_valid(cohort, tmp_path):
     unworn = next(night for night in nights if (night.series_id, night.problem) == (whose, "not worn"))
     top = re.sub("<[^>]+>", " ", (tmp_path / "p.html").read_text("utf-8").partition("Each person's means")[0])
     assert re.search(rf"not valid.*{whose} +{unworn.night_of} +not worn", top)
+
+
+def test_a_night_that_the_diary_lacks_is_named_and_marked(cohort, tmp_path):
+    rows = pd.read_parquet(cohort / "train_series.parquet")
+    rows[rows.series_id == rows.series_id[0]].to_parquet(tmp_path / "r.parquet")
+    nights = [night for night in nightproof.detect(tmp_path / "r.parquet", tmp_path / "a.csv").nights if night.valid]
+    typed = [f"{night.series_id},{'?' if night is nights[1] else night.onset},{night.wakeup},10" for night in nights]
+    diary = write(tmp_path / "d.csv", "id,Lights off,wakeup,Mins to fall asleep", *typed)
+    found = nightproof.detect(tmp_path / "r.parquet", tmp_path / "b.csv", events=diary)
+    assert [night.guided for night in found.nights if night.valid] == [night is not nights[1] for night in nights]
+    assert f"no times in bed for {nights[1].night_of}" in str(found)
+    assert 'plus "Mins to fall asleep"' in read_nights(diary, Reading()).read[0]

@@ -288,3 +288,25 @@ def test_a_recording_without_a_predicted_event_is_named_but_not_in_a_bundle(stud
     assert f'no event at all in 1 recording ("{silent}").' in str(run)
     assert heard not in str(run)
     assert "no event at all in 1 recording." in str(nightproof.bundle(run, tmp_path / "a.zip"))
+
+
+def submission(path, ids, steps):
+    return write(path, "series_id,step,event,score", *(f"{id_},{step},onset,1" for id_ in ids for step in steps))
+
+
+def test_submissions_of_one_name_go_by_their_folders_and_a_partial_one_is_flagged_when_compared(study, tmp_path):
+    ids, steps = study.dataset("all").ids, (8_000, 25_000, 42_000)
+    files = [
+        submission(tmp_path / name / "submission.csv", own, steps) for name, own in (("old", ids), ("new", ids[:5]))
+    ]
+    old = study.score(predictions=files, partition="all")
+    assert [run.name for run in (old, *old.others)] == ["old", "new"]
+    said = str(nightproof.compare(old, old.others[0], metric="event_ap"))
+    assert f"new predicts nothing for {len(ids) - 5} of {len(ids)} recordings" in said
+
+
+def test_a_submission_whose_steps_count_minutes_is_refused_and_costs_no_look(study, tmp_path):
+    minutes = submission(tmp_path / "a.csv", study.dataset("all").ids, (8_000 // 12, 25_000 // 12, 42_000 // 12))
+    with pytest.raises(InputError, match="Steps must count samples of 5 s"):
+        study.score(predictions=minutes, partition="all")
+    assert not study.report().looks

@@ -385,3 +385,22 @@ def test_the_predictions_of_one_score_command_are_one_look(epochs, tmp_path, cli
     first = study.score(predictions=[model, ring], trained_on="none")
     assert [(each.name, each.look) for each in (first, *first.others)] == [("model", 1), ("ring", 1)]
     assert nightproof.compare(first, first.others[0]).level == 0.05
+
+
+def test_a_device_that_would_never_have_rem_under_the_references_codes_is_refused(epochs, tmp_path):
+    psg, ring = {"W": 0, "N1": 1, "N2": 2, "N3": 3, "REM": 5}, {name: code for code, name in SRI.items()}
+    source = saved(epochs.assign(psg=epochs.psg.map(psg), ring=epochs.ring.map(ring)), tmp_path / "e.csv")
+    stages = {code: name for name, code in psg.items()}
+    with pytest.raises(InputError, match="never has the code 5, which stages= calls REM"):
+        run(source, tmp_path, "ring", stages=stages)
+    kappa = run(source, tmp_path, "ring", stages=stages | {"ring": SRI}).rankings["all"].conditions[0].value
+    assert kappa == pytest.approx(cohen_kappa_score(epochs.psg.map(COARSE), epochs.ring))
+
+
+def test_each_folders_files_may_end_in_its_own_word(epochs, tmp_path):
+    psg, model, _ = folders = in_folders(epochs, tmp_path)
+    for path in [path for folder in folders for path in folder.iterdir()]:
+        path.rename(path.with_stem(f"{path.stem}_{path.parent.name.upper()}"))
+    scored = run(psg, tmp_path, model, labels="stage").study.runs("all")["model"].metrics
+    assert list(scored.series) == sorted(set(epochs.id))
+    assert scored.stages.kappa.value == pytest.approx(cohen_kappa_score(epochs.psg, epochs.model))

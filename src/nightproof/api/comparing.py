@@ -53,6 +53,7 @@ def compare(
     range: tuple[float, float] | None = None,
     lower_is_better: bool | None = None,
     unscored: str | None = None,
+    ignore_new: bool = False,
     groups: Groups | None = None,
     manifest: IdList | None = None,
     frozen: PathLike | None = None,
@@ -95,6 +96,7 @@ def compare(
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
         unscored: `"fail"` counts an errored or absent task as failed, and `"drop"` leaves it out.
+        ignore_new: Whether to leave out the tasks that the first condition lacks, as where a pull request adds tests.
         groups: The group of each task, where tasks are not independent: a mapping, or a file.
         manifest: The ids of the tasks that each condition must have: a list, or a file.
         frozen: A frozen split of the tasks, of which one partition is compared.
@@ -141,6 +143,7 @@ def compare(
             range=range,
             lower_is_better=lower_is_better,
             unscored=unscored,
+            ignore_new=ignore_new,
             groups=located_groups(groups),
             reduce=reduce,
             slices=slices,
@@ -182,6 +185,7 @@ def rank(
     range: tuple[float, float] | None = None,
     lower_is_better: bool | None = None,
     unscored: str | None = None,
+    ignore_new: bool = False,
     groups: Groups | None = None,
     manifest: IdList | None = None,
     frozen: PathLike | None = None,
@@ -211,6 +215,7 @@ def rank(
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
         unscored: `"fail"` counts an errored or absent task as failed, and `"drop"` leaves it out.
+        ignore_new: Whether to leave out the tasks that the first condition lacks, as where a pull request adds tests.
         groups: The group of each task, where tasks are not independent: a mapping, or a file.
         manifest: The ids of the tasks that each condition must have: a list, or a file.
         frozen: A frozen split of the tasks, of which one partition is compared.
@@ -246,6 +251,7 @@ def rank(
             range=range,
             lower_is_better=lower_is_better,
             unscored=unscored,
+            ignore_new=ignore_new,
             groups=located_groups(groups),
             reduce=reduce,
         ),
@@ -283,6 +289,7 @@ def power(
     range: tuple[float, float] | None = None,
     lower_is_better: bool | None = None,
     unscored: str | None = None,
+    ignore_new: bool = False,
     groups: Groups | None = None,
     manifest: IdList | None = None,
     frozen: PathLike | None = None,
@@ -315,6 +322,7 @@ def power(
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
         unscored: `"fail"` counts an errored or absent task as failed, and `"drop"` leaves it out.
+        ignore_new: Whether to leave out the tasks that the first condition lacks, as where a pull request adds tests.
         groups: The group of each task, where tasks are not independent: a mapping, or a file.
         manifest: The ids of the tasks that each condition must have: a list, or a file.
         frozen: A frozen split of the tasks, of which one partition is compared.
@@ -344,6 +352,7 @@ def power(
             range=range,
             lower_is_better=lower_is_better,
             unscored=unscored,
+            ignore_new=ignore_new,
             groups=located_groups(groups),
             reduce=reduce,
         ),

@@ -30,7 +30,7 @@ from nightproof.study import freezing
 from nightproof.study.folder import DEFAULT_METRIC, Folder
 from nightproof.study.frozen import Design
 from nightproof.study.labelling import names_a_file
-from nightproof.study.scoring import Predictions, score_built_ins, score_predictions
+from nightproof.study.scoring import Predictions, named_predictions, score_built_ins, score_predictions
 from nightproof.workers import Workers
 
 if TYPE_CHECKING:
@@ -269,7 +269,7 @@ def _tables(predictions: PathLike | Sequence[PathLike] | None, source: Path, rea
     named = [
         each if isinstance(each, str) and not names_a_file(each) else located(each) for each in as_list(predictions)
     ]
-    return [Predictions.named(each, source, reading) for each in named]
+    return named_predictions(named, source, reading)
 
 
 def _with_their_own(

@@ -26,7 +26,7 @@ from nightproof.study.dataset import Dataset
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.overview import overview_of
 from nightproof.study.runs import stored_runs
-from nightproof.study.scoring import Predictions, score_detector, score_predictions
+from nightproof.study.scoring import named_predictions, score_detector, score_predictions
 from nightproof.study.summary import summarise
 from nightproof.study.tables import write_tables
 from nightproof.workers import Workers
@@ -188,7 +188,7 @@ class Study(Shown):
             unscored=unscored,
             stages=named_stages(stages),
         )
-        tables = [Predictions.of_path(located(path), reading) for path in paths]
+        tables = named_predictions(list(map(located, paths)), self.path, reading)
         tables = [table._replace(name=own) for table, own in zip(tables, names, strict=False)] or tables
         first, *others = score_predictions(self._folder, tables, partition=partition, trained_on=trained_on)
         return Run(first, tuple(map(Run, others)))

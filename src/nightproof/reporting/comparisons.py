@@ -136,7 +136,8 @@ def asides(result: Comparison) -> Iterator[str]:
         yield f"The interval of a metric that is pooled over {result.units} is approximate."
     if boot := result.bootstrap:
         limits = numbers.between(boot.low, boot.high)
-        yield f"Bootstrap of B minus A, which does not decide: {limits} ({counted(boot.n_boot, 'resample')})."
+        a, b = sides(result)
+        yield f"Bootstrap of {b} minus {a}, which does not decide: {limits} ({counted(boot.n_boot, 'resample')})."
     if result.seed_mean_delta is not None and result.seed_sd_delta is not None:
         mean, spread = numbers.difference(result.seed_mean_delta, "+"), numbers.bare(result.seed_sd_delta)
         yield f"Over {len(result.per_seed):,} repeat positions, B minus A has mean {mean} and SD {spread}."

@@ -28,7 +28,7 @@ def gate(result: Comparison) -> str | None:
     else:
         reason = _whether_shown_worse(result)
     scope = "overall, " if result.slices and not decision.worse_slices else ""
-    return f"{'PASSED' if decision.passed else 'FAILED'}: {scope}{reason}.{_but_without_the_unscored(result)}"
+    return f"{'PASSED' if decision.passed else 'FAILED'}: {scope}{reason}.{_but_for_the_unscored(result)}"
 
 
 def margin_findings(result: Comparison) -> Iterator[str]:
@@ -65,15 +65,18 @@ def is_past_margin(result: Comparison) -> bool:
     return result.decision.margin is not None and loss >= result.decision.margin * (1 - 1e-9)
 
 
-def _but_without_the_unscored(result: Comparison) -> str:
-    """A pass that rests on tasks for which A has no score, as when tests were added, must say so at once."""
-    if not result.passed or not result.unscored or result.unscored.policy != "fail" or not result.unscored.drop:
+def _but_for_the_unscored(result: Comparison) -> str:
+    """A pass must say at once if B would do worse under the other reading of the unscored tasks."""
+    if not result.passed or not (unscored := result.unscored) or not unscored.drop:
         return ""
+    if unscored.policy == "fail":
+        (a, b), reading = unscored.drop, "on the tasks that both have a score for"
+    else:
+        (a, b), reading = unscored.fail, "if the unscored tasks count as failed"
     sign = -result.scale.sign
-    loss = sign * (result.unscored.drop[1] - result.unscored.drop[0])
-    if loss <= max(sign * result.delta, 0) + 1e-12:
+    if (loss := sign * (b - a)) <= max(sign * result.delta, 0) + 1e-12:
         return ""
-    return f" But on the tasks that both have a score for, B is {numbers_of(result).difference(loss)} worse."
+    return f" But {reading}, B is {numbers_of(result).difference(loss)} worse."
 
 
 def _of_a_plan(result: Comparison, stopping: Stopping) -> str:

@@ -74,6 +74,8 @@ def flagged(result: Comparison) -> Iterator[str]:
         worse = [_called(each.name, result) for each in slices_of(result, cell.of_metric) if each.verdict == "a_better"]
         if cell.verdict in ("a_better", "b_better"):
             size = numbers_of_metric(result, cell.of_metric).difference(abs(cell.delta))
+            if cell.scale.unit is not None and cell.rate_a:
+                size += f" a task, or {abs(cell.delta) / cell.rate_a:,.1%}"
             yield f"In {cell.metric}, {sides(result)[1]} is {VERDICTS[cell.verdict]} by {size}. That gates nothing."
         elif worse:
             yield f"In {cell.metric}, {sides(result)[1]} is worse on {listed(worse)}. That gates nothing."

@@ -23,7 +23,7 @@ from nightproof.sleep.reading import Reading
 from nightproof.sleep.replays import ROW, Periods, Probabilities, Replay, Stages, Submission
 from nightproof.sleep.series import Clock
 from nightproof.sleep.stage_codes import stage_codes
-from nightproof.sleep.stages import SLEEP, UNSCORED, as_key, code_of, sleep_or_wake
+from nightproof.sleep.stages import REM, SLEEP, UNSCORED, WAKE, as_key, code_of, sleep_or_wake
 
 _ROLES = {
     "id": ID_COLUMNS,
@@ -105,6 +105,8 @@ def _stages(
 ) -> Mapping[str, Replay]:
     hypnograms = by_recording(read_hypnograms(path, reading, column)[0], cohort, path)
     refuse_misspelt(hypnograms, cohort, path)
+    if hypnograms.keys().isdisjoint(ids):
+        raise InputError(f"{path}: it has {some(hypnograms, 3)}, and the study has {some(ids, 3)}. Name them alike.")
     if absent := [id_ for id_ in ids if id_ not in hypnograms]:
         raise InputError(
             f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people, "
@@ -114,14 +116,26 @@ def _stages(
     seconds = next(iter(cohort.values())).sample_seconds
     if reading.epoch_seconds is None and seconds != USUAL_EPOCH_SECONDS and any(part.unit > 1 for part in parts):
         raise InputError(f"{path}: say how long its epochs are, with --epoch-seconds. The study's are {seconds} s.")
-    found = set(np.unique(np.concatenate([part.codes for part in parts])).tolist())
-    binary = {code_of(number, reading.stages) for number in ("0", "1")}
-    if len(reading.stages or ()) > 2 and binary == found - {UNSCORED} and SLEEP not in binary:
-        raise InputError(
-            f"{path}: {quoted(column) if column else 'it'} has only the stages that --stages calls 0 and 1, so those "
-            "may mean wake and sleep. If they do, write those words."
-        )
+    found = set(np.unique(np.concatenate([part.codes for part in parts])).tolist()) - {UNSCORED}
+    _check_codes_are_its_own(found, reading.stages or {}, f"{path}: {quoted(column) if column else 'it'}")
     return {id_: Stages(hypnograms[id_], reading.unscored == "wake") for id_ in ids}
+
+
+def _check_codes_are_its_own(found: set[int], stages: Mapping[str, str], whose: str) -> None:
+    """Refuse a device whose stages, as they were `found`, suggest that `--stages` names another tool's codes."""
+    binary = {code_of(number, stages) for number in ("0", "1")}
+    if len(stages) > 2 and binary == found and SLEEP not in binary:
+        raise InputError(
+            f"{whose} has only the stages that --stages calls 0 and 1, so those may mean wake and sleep. "
+            "If they do, write those words."
+        )
+    named = {code_of(name): code for code, name in stages.items()}
+    for stage, name in ((REM, "REM"), (WAKE, "wake")):
+        if len(found) > 2 and found < named.keys() and stage in named.keys() - found:
+            raise InputError(
+                f"{whose} never has the code {named[stage]}, which --stages calls {name}, so it may number its stages "
+                "otherwise. Name just the codes that it has. In run, put its name first, as in ring:1=deep,2=light."
+            )
 
 
 def _check_one_whole_model(table: Table) -> None:

@@ -121,7 +121,7 @@ class Stages:
         elif missing.any():
             step, rows = int(series.frame_steps[missing.argmax()]), self.hypnogram.moments[0]
             advice = (
-                "Check its dates, times and ids."
+                "Check its dates, times and ids. If its times are in UTC, end the name of their column with (UTC)."
                 if is_mostly_missing
                 else "Every run is scored on the same epochs. If the device means wake there, add --unscored wake; "
                 "or leave the reference blank there."

@@ -18,8 +18,8 @@ class Target(Record, frozen=True):
         if not self.nightly:
             return "The reference is the labels that were supplied, unchecked."
         return (
-            "A detector has to tell the time within an annotated night, which is not clinical sleep, "
-            "from the time between two such nights, which may hold naps or non-wear."
+            "Detectors are scored on finding each annotated night, which is not clinical sleep. "
+            "The time between two such nights may hold naps or non-wear."
         )
 
     @property

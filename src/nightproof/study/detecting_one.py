@@ -18,7 +18,7 @@ from nightproof.sleep.detectors.base import BuiltIn
 from nightproof.sleep.detectors.builtin import built_in, check_applies, misfit, usual_rule
 from nightproof.sleep.detectors.protocol import Trainable
 from nightproof.sleep.detectors.trees import Trees
-from nightproof.sleep.nights import Found, find_nights
+from nightproof.sleep.nights import find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
 from nightproof.sleep.nights.guiding import Guide, guide_of_device
 from nightproof.sleep.nights.table import Night
@@ -110,7 +110,7 @@ class DetectOne:
         if guide is None and (guide := guide_of_device(series, wear)):
             notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
         found = find_nights(series, wear, detector, guide)
-        notes += tuple(_notes_on_nights(series, found))
+        notes += tuple(_notes_on_nights(series, found.nights))
         if self.scratch is not None:
             epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
             with (
@@ -141,14 +141,14 @@ def _hours_in(rows: Annotated, series: Series) -> tuple[Spans, dict[str, int]]:
     return as_spans(edges[is_usable]), counts | {"other_rows": set_aside.get("other_rows", 0), "diary_nonwear": unworn}
 
 
-def _notes_on_nights(series: Series, found: Found) -> Iterator[str]:
-    dates = {str(np.datetime64(day, "D")) for day in found.guided_days}
-    guided = [night for night in found.nights if night.night_of in dates]
+def _notes_on_nights(series: Series, nights: list[Night]) -> Iterator[str]:
+    guided, valid = [night for night in nights if night.guided], [night for night in nights if night.valid]
+    if guided and (unguided := [night.night_of for night in valid if not night.guided]):
+        yield f"There are no times in bed for {', '.join(unguided[:5])}, so movement alone decides, and may give less."
     if empty := [night.night_of for night in guided if night.problem in (NO_PERIOD, FRAGMENT)]:
         yield f"The times in bed hold little or none of the sleep on {', '.join(empty[:5])}. Check them."
     if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]:
         yield f"Two hours or more of sleep lie outside the times in bed on {', '.join(cut[:5])}. Check them."
-    valid = [night for night in found.nights if night.valid]
     periods = as_spans([(night.onset_step or 0, night.wakeup_step or 0) for night in valid])
     if still := [night.night_of for night in compress(valid, have_doubtful_zeros(series, periods))]:
         yield (

@@ -73,6 +73,8 @@ def units_of(
     costs = [groups.precisions.predictions for groups in grouped if groups.precisions and metric == "event_ap"]
     if frozen not in (None, metric):
         notes += (f"This is not the metric that was frozen, which is {HEADLINES[str(frozen)].label}.",)
+    if sum(run.is_cross_validated for run in runs) > 1:
+        notes += ("Between two models that were fitted in folds, the interval is widened: they share training data.",)
     # Runs may lie in different copies of one study, and each has its own records.
     studies = dict.fromkeys(run.study for run in runs)
     ledgers = {study: look_again([run for run in runs if run.study == study]) for study in studies}

@@ -18,6 +18,7 @@ from nightproof.protocol.exposure import OUT_OF_FOLD
 from nightproof.protocol.splitting import USUAL_SHARES
 from nightproof.sleep.detectors.builtin import name_of
 from nightproof.sleep.detectors.protocol import Event
+from nightproof.sleep.metrics.events import is_silent
 from nightproof.sleep.metrics.tallies import Metrics, Tallies
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.spans import Spans, as_spans
@@ -147,6 +148,10 @@ class StoredRun:
         without = sum(outside[1] + inside[1] == 0 for outside, inside in with_sleep)
         if without and without >= len(with_sleep) / 10:
             cautions.append(f"{name} finds no sleep at all in {without:,} of {counted(len(with_sleep), 'recording')}.")
+        events = [tally.events for tally in self.tallies.series.values() if tally.events and not tally.frames]
+        if (silent := sum(map(is_silent, events))) and silent >= len(events) / 10:
+            among = counted(len(events), "recording")
+            cautions.append(f"{name} predicts nothing for {silent:,} of {among}, whose nights count as missed.")
         if filled_in := self.record.filled_in:
             share = filled_in / sum(tally.eligible_frames for tally in self.tallies.series.values())
             caution = f"{name} gave no stage in {counted(filled_in, 'epoch')} ({share:.1%}), which count as wake."

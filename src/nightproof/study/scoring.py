@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -23,7 +23,7 @@ from nightproof.sleep.ids import check_names, is_reserved
 from nightproof.sleep.naming import full_id
 from nightproof.sleep.predictions import read_predictions
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.replays import Periods, Replay, Stages
+from nightproof.sleep.replays import Periods, Replay, Stages, Submission
 from nightproof.study.dataset import Dataset, StoredSeries
 from nightproof.study.fitting import fitted_for
 from nightproof.study.folder import SCORABLE, Folder
@@ -45,15 +45,20 @@ class Predictions(NamedTuple):
     reading: Reading
     column: str | None = None
 
-    @classmethod
-    def of_path(cls, path: Path, reading: Reading) -> Self:
-        """A file or a folder, under its own name."""
-        return cls(full_id(path.resolve().name), path, reading)
 
-    @classmethod
-    def named(cls, given: str | Path, source: Path, reading: Reading) -> Self:
-        """A file or a folder, or else a column of the source."""
-        return cls.of_path(given, reading) if isinstance(given, Path) else cls(full_id(given), source, reading, given)
+def named_predictions(given: Sequence[str | Path], source: Path, reading: Reading) -> list[Predictions]:
+    """Columns of the source, and files or folders, each under its own name. Those of one name go by their folders'."""
+    tables = [
+        Predictions(full_id(each.resolve().name), each, reading)
+        if isinstance(each, Path)
+        else Predictions(full_id(each), source, reading, each)
+        for each in given
+    ]
+    names = [table.name for table in tables]
+    return [
+        table._replace(name=full_id(table.path.resolve().parent.name)) if names.count(table.name) > 1 else table
+        for table in tables
+    ]
 
 
 def score_built_ins(folder: Folder) -> None:
@@ -176,6 +181,7 @@ def _answers_in_table(folder: Folder, partition: str, table: Predictions, digest
         raise ChangedError(table.path)
     if not table.reading.trust_clock and folder.coverage.channels:
         _check_clock(folder.dataset(partition), replays, table.path)
+        _check_steps_are_samples(folder, replays, table.path)
     return Answers(
         {id_: partial(_replay, replay, table.reading.trust_clock) for id_, replay in replays.items()}, table=table.path
     )
@@ -187,6 +193,20 @@ def _check_clock(dataset: Dataset, replays: Mapping[str, Replay], table: Path) -
     work = [(entry, timed[entry.id]) for entry in dataset.entries if entry.id in timed][:_MOST_CHECKED]
     contrasts = list(dataset.workers.map(_contrasts, work, "Checking times"))
     check_for_large_shift(contrasts, table)
+
+
+def _check_steps_are_samples(folder: Folder, replays: Mapping[str, Replay], table: Path) -> None:
+    """Refuse events that all lie at the start of their recordings, as those do that count minutes or epochs."""
+    reaches = [
+        max(event.step for event in replay.events) / folder.coverage.subjects[id_].counts.samples
+        for id_, replay in replays.items()
+        if isinstance(replay, Submission) and len(replay.events) > 2
+    ]
+    if len(reaches) > 2 and max(reaches) < 0.2:
+        raise InputError(
+            f"{table}: every event lies in the first {max(reaches):.0%} of its recording. Steps must count samples of "
+            f"{folder.coverage.sample_seconds} s. If they are right as they are, add --trust-clock."
+        )
 
 
 def _contrasts(work: tuple[StoredSeries, Periods]) -> Contrasts:

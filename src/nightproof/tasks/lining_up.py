@@ -37,6 +37,7 @@ class Rules:
     lower_is_better: bool | None = None
     allow_graded: bool = False
     unscored: str | None = None
+    ignore_new: bool = False
     groups: GroupsSource = None
     reduce: str | None = None
     slices: Mapping[str, str] | None = None
@@ -63,6 +64,10 @@ def line_up(
     if listed.every is None:
         conditions = without_mean_row(conditions)
     conditions = [_narrowed(outcomes, listed) for outcomes in conditions]
+    if rules.ignore_new:
+        if listed.every is not None:
+            raise InputError("a manifest, a frozen split or a plan says which tasks there are. Leave out --ignore-new.")
+        conditions = [pairing.without_new_tasks(outcomes, conditions[0]) for outcomes in conditions]
     ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
     if rules.unscored is not None:
         conditions = [with_codes_unscored(outcomes, rules.range) for outcomes in conditions]
@@ -133,8 +138,9 @@ def _with_empty_slices(
         for name, lacking in empty.items():
             would_vanish = rules.unscored != "fail" or len(lacking) == len(sides)
             if would_vanish and slicing.each.count(name) >= _FEWEST_IN_A_BENCHMARK:
+                advice = "Run it again" + (", or if it is new add --ignore-new" if lacking == [sides[0].name] else "")
                 raise InputError(
-                    f"{lacking[0]} has no score in all of {quoted(name)}. Run it again, or choose others with --task."
+                    f"{lacking[0]} has no score in all of {quoted(name)}. {advice}. --task chooses benchmarks."
                 )
     else:
         kept = [at for at, name in enumerate(slicing.each) if name not in empty]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 
 import numpy as np
 
@@ -20,6 +20,20 @@ def by_question(conditions: Sequence[Outcomes], *, ids_were_named: bool) -> list
         reference = references.setdefault(outcomes.format, outcomes) if outcomes.questions else outcomes
         checked.append(by_other_names(conditions[0], aligned(reference, outcomes, ids_were_named=ids_were_named)))
     return checked
+
+
+def without_new_tasks(outcomes: Outcomes, baseline: Outcomes) -> Outcomes:
+    """Without the tasks that the baseline lacks. If that is all of them, they are rather named otherwise, and stay."""
+    known = set(baseline.ids)
+    is_new = np.array([id_ not in known for id_ in outcomes.ids], bool)
+    if is_new.all() or not is_new.any():
+        return outcomes
+    new, failed = (list(compress(outcomes.ids, mask)) for mask in (is_new, is_new & (outcomes.means(fill=0) == 0)))
+    caution = f"Left out: {counted(len(new), 'new task')} of {outcomes.name} ({some(new, 3)})."
+    if failed:
+        caution += f" Of those, {len(failed):,} scored 0 or nothing ({some(failed, 3)})."
+    kept = outcomes.within(np.flatnonzero(~is_new).tolist())
+    return replace(kept, other_totals=(), cautions=(*outcomes.cautions, caution))
 
 
 def task_ids(conditions: Sequence[Outcomes], manifest: list[str] | None, *, allow_absent: bool) -> list[str]:
@@ -41,8 +55,9 @@ def task_ids(conditions: Sequence[Outcomes], manifest: list[str] | None, *, allo
     if faults:
         strict = all(outcomes.strict for outcomes in conditions) or allow_absent
         hint = "" if strict else " To compare all the same, choose --unscored fail or --unscored drop."
-        if hint and len(conditions) == 2 and set(conditions[0].ids) < set(conditions[1].ids):
-            hint = " If those tasks are new, add --unscored drop to compare the others. --unscored fail would favour B."
+        if manifest is None and len(conditions) == 2 and len(conditions[0].ids) < len(every):
+            has_them_all = len(conditions[1].ids) == len(every)
+            hint = " If B's further tasks are new, add --ignore-new." + ("" if has_them_all else hint)
         raise InputError(f"the task ids differ: {'; '.join(faults[:6])}.{hint}")
     return every
 

@@ -81,7 +81,7 @@ def value_of(given: Any, hints: Hints) -> Value:
             f"outcomes are a path, a mapping, a list, an array or a data frame; got {quoted(repr(given))}."
         )
     scores = given if isinstance(given, list | tuple) else np.asanyarray(given).tolist()
-    return _of_mapping(dict(enumerate(scores)), name, [BY_ORDER])
+    return _of_mapping(dict(enumerate(scores)), name, where="the list", cautions=[BY_ORDER])
 
 
 def is_frame(given: object) -> bool:
@@ -103,9 +103,11 @@ def _are_records(given: object) -> bool:
     return has_text and "outcomes" not in given[0] and not given[0].keys().isdisjoint(given[1])
 
 
-def _of_mapping(mapping: Mapping[Any, Any], name: str, cautions: Sequence[str] = ()) -> Value:
+def _of_mapping(
+    mapping: Mapping[Any, Any], name: str, *, where: str = "the mapping", cautions: Sequence[str] = ()
+) -> Value:
     ids = [str(key) if type(key) is not str and isinstance(key, Integral) else key for key in mapping]
-    check_ids(ids, "the mapping")
+    check_ids(ids, where)
     if len(set(ids)) < len(ids):
         raise InputError("the mapping: an id occurs both as a number and as text. Keep one of them.")
     scores, counts = list(mapping.values()), np.ones(len(ids), np.intp)
@@ -116,8 +118,8 @@ def _of_mapping(mapping: Mapping[Any, Any], name: str, cautions: Sequence[str] =
     try:
         values = np.array(scores, float)
     except OverflowError:
-        raise InputError("the mapping: a score is a huge integer. Give finite numbers.") from None
-    table = replace(native.table_of(ids, values, counts, "the mapping", FORMAT), cautions=cautions)
+        raise InputError(f"{where}: a score is a huge integer. Give finite numbers.") from None
+    table = replace(native.table_of(ids, values, counts, where, FORMAT), cautions=cautions)
     parts = np.split(values, counts.cumsum()[:-1]) if len(values) > len(ids) else values
     content = dict(zip(ids, [part.tolist() for part in parts], strict=True))
     return Value(table, sha256(json.dumps(content, sort_keys=True).encode()), name)

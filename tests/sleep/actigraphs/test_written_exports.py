@@ -58,6 +58,7 @@ FILES = {
         f'<channel><name>motion</name><epoch>60</epoch><data encoding="text">{str(COUNTS)[1:-1]},</data></channel>',
         '<channel><name>Light</name><epoch>60</epoch><data encoding="text">9,9,9,9,9,9</data></channel></motionfile>',
     ],
+    "awd.txt": [NAME, "04-Mar-2024", "23:58", "4", "63", "V1", "F", *map(str, COUNTS)],
     "actilife.csv": [*ACTILIFE, *(f"{half},1,1,0" for count in COUNTS for half in (count, 0))],
     "named.csv": [*ACTILIFE, "TimeStamp,axis1", *(f"{time.isoformat()}Z,{count}" for time, count in EPOCHS)],
     "us.csv": actiware(",", "%m/%d/%Y", "Line,Date,Time,Activity,White Light,Sleep/Wake,Interval Status", "ACTIVE"),
@@ -108,6 +109,8 @@ def test_a_further_sensor_is_a_channel_when_named(tmp_path, name, channel):
     [
         ("a.AWD", " 4 \n", "7\n", "row 4: this is no code"),
         ("a.AWD", "3000 ,", "3x00 ,", "row 11: .* is no count"),
+        ("a.AWD", "L1\nF\n", "L1\n", "row 7: this is a count"),
+        ("plain.csv", ",3000", ",3.001", "a point between thousands"),
         ("a.mtn", "<motionfile>", "<!DOCTYPE a><motionfile>", "not a whole MotionWatch file"),
         ("a.mtn", "</motionfile>", f"{ANOTHER_START}</motionfile>", "two different starts"),
         ("a.mtn", "</motionfile>", f"{edit(90, '1')}</motionfile>", "does not hold its counts as plain lists"),
@@ -227,3 +230,29 @@ def test_motionwares_table_is_known_by_its_unit(tmp_path):
     series = read_recordings(write(tmp_path / "a.csv", *header, *rows))["a"].series
     np.testing.assert_array_equal(series.counts, [120, np.nan, 7, 3000, np.nan, 45])
     assert series.maker == "MotionWatch"
+
+
+def test_counts_with_true_decimals_are_read_as_they_are(tmp_path):
+    path = written(tmp_path, "plain.csv")
+    path.write_text(path.read_text().replace(",3000", ",3.125").replace(",45", ",0.5"))
+    assert read_recordings(path)["plain"].series.counts.tolist() == [120, 0, 7, 3.125, 0, 0.5]
+
+
+@pytest.mark.parametrize(("evening", "morning"), [("2024-11-03", "2024-12-03"), ("2024-12-03", "2024-03-13")])
+def test_dates_that_a_spreadsheet_swapped_are_refused_but_a_missing_day_is_not(tmp_path, evening, morning):
+    def table(evening, morning):
+        rows = (f"{evening if time.hour else morning} {time:%T},{count}" for time, count in EPOCHS)
+        return write(tmp_path / "a.csv", "time,counts", *rows)
+
+    with pytest.raises(InputError, match=r"row 4: .* day and month are swapped"):
+        read_recordings(table(evening, morning))
+    assert len(read_recordings(table("2024-03-04", "2024-03-06"))["a"].series) == len(COUNTS) + 24 * 60
+
+
+def test_a_motionwatchs_light_may_have_longer_epochs_and_end_sooner(tmp_path):
+    path = written(tmp_path, "a.mtn")
+    path.write_text(
+        path.read_text().replace('60</epoch><data encoding="text">9,9,9,9,9,9', '120</epoch><data encoding="text">1,2')
+    )
+    light = read_recordings(path, channels=("light",))["a"].series.channels["light"]
+    np.testing.assert_array_equal(light, [1, 1, 2, 2, np.nan, np.nan])

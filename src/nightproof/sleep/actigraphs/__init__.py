@@ -22,6 +22,7 @@ _BY_START: dict[bytes, Reader] = {
     rb"\A[^\n]{0,60}actiware|-- subject properties|activity[^\n]*interval status": read_actiware,
     rb"file created by actigraph|\A[^\n]*axis1[^\n]*sleep or awake": read_actilife,
     rb"condor instruments report|\A#actlogmodel|(\A|\n)\W*date\W+time[^\n]*\Wpim\W": read_acttrust,
+    rb"\A[^\n]*\n *\d\d?-\w{3}-\d{2,4}\s+\d\d?:\d\d *\r?\n *\w\w? *\r?\n": read_awd,
 }
 SUFFIXES = tuple(_BY_SUFFIX)
 _MOST_MIB, _MOST_MIB_OF_XML = 1024, 128

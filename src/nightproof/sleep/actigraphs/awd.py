@@ -1,12 +1,13 @@
 """Actiwatch's .AWD: seven lines of header, and then a line for each epoch."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nightproof.errors import InputError, quoted
+from nightproof.errors import InputError
 from nightproof.files.text import open_text
 from nightproof.sleep.actigraphs.export import Export, start_of
 
@@ -25,14 +26,18 @@ def read_awd(path: Path, date_format: str | None) -> Export:
     lines = pc.split_pattern(text, "\n").values
     if len(lines) <= _HEADER_LINES:
         raise InputError(f"{path}: it ends within its header of seven lines. Copy it again.")
-    _, date, time, code, _, serial, _ = (line.strip() for line in lines[:_HEADER_LINES].to_pylist())
+    _, date, time, code, _, serial, sex = (line.strip() for line in lines[:_HEADER_LINES].to_pylist())
+    if re.match(_EPOCH, sex):
+        raise InputError(
+            f"{path}, row 7: this is a count, and not the sex. Put X for each line of the header that is gone."
+        )
     start = start_of(date, time, path, date_format)
     if (seconds := _EPOCH_SECONDS.get(code.upper().lstrip("0"))) is None:
         raise InputError(f"{path}, row 4: this is no code for an epoch; those are {', '.join(_EPOCH_SECONDS)}.")
     epochs = pc.extract_regex(lines[_HEADER_LINES:], _EPOCH)
     if epochs.null_count:
         row = _HEADER_LINES + pc.index(epochs.is_null(), True).as_py()
-        raise InputError(f"{path}, row {row + 1}: {quoted(lines[row])} is no count. Copy the file again.")
+        raise InputError(f"{path}, row {row + 1}: this is no count. Copy the file again, and join none to another.")
     counts = epochs.field("counts")
     return Export(
         maker="Actiwatch",

@@ -38,13 +38,13 @@ def read_motionwatch(path: Path, date_format: str | None) -> Export:
     start, moved = _start(log, path, date_format)
     if moved:
         read += f", with its clock moved by {moved // 60} minutes as was set in MotionWare"
-    others = {name: _edited(channels, epoch, path) for name, channels in sensors.items()}
+    others = {name: _beside(channels, int(epoch), len(counts), path) for name, channels in sensors.items()}
     return Export(
         maker=maker_of_unit(motion[0].findtext("units", "")) or _ONE_AXIS,
         read=read,
         wall=start + moved + int(epoch) * np.arange(len(counts)),
         columns={"counts": pa.array(counts)},
-        others={name: pa.array(own) for name, own in others.items() if own is not None and len(own) == len(counts)},
+        others={name: pa.array(own) for name, own in others.items() if own is not None},
     )
 
 
@@ -86,6 +86,14 @@ def _start(log: Element, path: Path, date_format: str | None) -> tuple[int, int]
     if starts[-1] not in (starts[0], starts[0] + moved):
         raise InputError(f"{path}: it has two different starts. {_AS_TEXT}")
     return starts[0], moved
+
+
+def _beside(channels: list[Element], seconds: int, epochs: int, path: Path) -> NDArray[np.float64] | None:
+    """A further sensor's value for each epoch of motion. Its own epochs may be longer, and may end elsewhere."""
+    own = channels[0].findtext("epoch", "")
+    if (values := _edited(channels, own, path)) is None or int(own) % seconds:
+        return None
+    return np.append(values, np.nan).take(np.arange(epochs) * seconds // int(own), mode="clip")
 
 
 def _edited(channels: list[Element], epoch: str, path: Path) -> NDArray[np.float64] | None:

@@ -60,7 +60,7 @@ _PATTERNS = {
     ),
     "onset date": (r"(onset|asleep|sleep start) date|date\b.*\b(onset|asleep)|^start date$",),
     "wakeup date": (r"(wake|woke|wake ?up|sleep end) date|date\b.*\b(wake|woke)|^end date$",),
-    "latency": (r"latency|\bsol\b|(how long|minutes|time|min)\b.*\bto (fall a)?sleep|einschlafdauer|latenz",),
+    "latency": (r"latency|\bsol\b|(how long|minutes|time|mins?)\b.*\bto (fall a)?sleep|einschlafdauer|latenz",),
     "kind": (r"^((event|sleep|period|episode|interval|entry) )?(type|kind)$|^(event|period|episode)$",),
     "is nap": (r"^is nap$",),
     "is night": (r"^(is )?main sleep$",),

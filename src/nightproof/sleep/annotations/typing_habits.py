@@ -27,9 +27,9 @@ def with_ids_carried_down(rows: Rows) -> Rows:
 
 
 def without_codes_for_missing(rows: Rows, *roles: str) -> Rows:
-    """Make blanks of -9, -99 and -999, which no time or latency can be."""
+    """Make blanks of question marks, and of -9, -99 and -999, which no time or latency can be."""
     texts = {role: rows.text(role) for role in roles if role in rows}
-    are_codes = {role: matching(text, r"^-9{1,4}$") for role, text in texts.items()}
+    are_codes = {role: matching(text, r"^(-9{1,4}|\?+)$") for role, text in texts.items()}
     cells = {role: pc.if_else(codes, None, texts[role]) for role, codes in are_codes.items() if codes.any()}
     return replace(rows, cells={**rows.cells, **cells})
 

@@ -18,8 +18,6 @@ class Found(NamedTuple):
 
     nights: list[Night]
     asleep: NDArray[np.bool_]
-    guided_days: list[int]
-    """The days, by their number since 1970, for which the guide has hours."""
 
 
 def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | None) -> Found:
@@ -41,4 +39,4 @@ def find_nights(series: Series, wear: Wear, detector: BuiltIn, guide: Guide | No
         unguided=unguided,
         guide=guide,
     )
-    return Found(sleeper.nights(periods), asleep, list(diary))
+    return Found(sleeper.nights(periods), asleep)

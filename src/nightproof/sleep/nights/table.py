@@ -23,7 +23,8 @@ _MINUTES_BEYOND_NONWEAR = 60
 class Night(Record, frozen=True, kw_only=True):
     """One noon-to-noon day, counted from 1. Only a `valid` night has `minutes` and measures; others have a `problem`.
 
-    Durations are in minutes. `sleep_efficiency` is the percentage of the period that is sleep.
+    Durations are in minutes. `sleep_efficiency` is the percentage of the period that is sleep. A night is `guided`
+    if it was sought within the hours of a diary, or of a device's own interval of rest.
     """
 
     series_id: str
@@ -44,6 +45,7 @@ class Night(Record, frozen=True, kw_only=True):
     sleep_onset_latency: float | None = None
     sleep_outside_period: float | None = None
     night_of: str
+    guided: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,6 +80,7 @@ class Sleeper:
                 series_id=self.series.id,
                 night=day - numbers[0] + 1,
                 night_of=str(np.datetime64(day, "D")),
+                guided=day in self.diary,
                 nonwear_minutes=self._minutes(self.wear.nonwear[start:end].sum()),
             )
             nights.append(self._judged(night, day, period_of.get(day)))

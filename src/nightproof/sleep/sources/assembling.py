@@ -128,8 +128,8 @@ class ScannedSeries:
         has_angles = "anglez" in self.pieces[0].description.channels
         if seconds not in SAMPLE_LENGTHS or (has_angles and seconds < SAMPLE_SECONDS):
             raise InputError(
-                f"{self._where} has a row every {seconds} s. Export epochs of 5, 15, 30, 60 or 120 s, "
-                "or give the raw device file."
+                f"{self._where} has a row every {seconds} s. Export epochs of 5, 15, 30, 60 or 120 s"
+                + (", or give the raw device file." if has_angles else ". Longer ones cannot be scored.")
             )
         return seconds
 

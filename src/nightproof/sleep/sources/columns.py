@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.names import simplified
 from nightproof.files.tables import Rows, Table, open_table, open_tables
+from nightproof.files.tables.rows import is_text, matching
 from nightproof.sleep import actigraphs
 from nightproof.sleep.actigraphs.motionwatch import maker_of_unit
 from nightproof.sleep.annotations.moments import STEP_COLUMNS, TIME_COLUMNS
@@ -32,6 +33,7 @@ _ROLES = {
     DEVICE_INTERVAL: (DEVICE_INTERVAL,),
 }
 _FLAGS = {"true": "1", "t": "1", "yes": "1", "y": "1", "false": "0", "f": "0", "no": "0", "n": "0", "": "nan"}
+_AS_EXPORTED = "Give an actigraph's export as its software wrote it, or as CSV."
 _CHANNEL = "channel "
 """How the role of a further channel begins."""
 
@@ -54,7 +56,7 @@ def open_recording(path: Path, labels: str | None = None, reading: Reading | Non
         opened = RecordingTable(export.table(path, _ROLES, wanted), export.maker, export.read)
     else:
         opened = _plain(open_table(path, {**_ROLES, **wanted}))
-    opened.table.require(*wanted)
+    opened.table.require(*wanted, advice="Name one of those." if opened.export else "Add or rename one.")
     for role in filter(lambda role: role != "labels", wanted):
         column = opened.table.matches[role][0]
         if taken := [other for other in ("labels", "id", "time") if opened.table.matches.get(other) == [column]]:
@@ -67,12 +69,8 @@ def _plain(table: Table) -> RecordingTable:
         table.matches["time"] = table.matches.pop("date")
     if "counts" not in table or all(name in table for name in ANGLE_CHANNELS):
         table.matches.pop("counts", None)
-        table.require("time")
-        table.require(
-            *ANGLE_CHANNELS,
-            advice="A recording needs both, or else a column named counts. "
-            "Give an actigraph's export as its software wrote it, or as CSV.",
-        )
+        table.require("time", advice=f"Add or rename one. {_AS_EXPORTED}")
+        table.require(*ANGLE_CHANNELS, advice=f"A recording needs both, or else a column named counts. {_AS_EXPORTED}")
         return RecordingTable(table)
     table.require("time")
     for role in ANGLE_CHANNELS:
@@ -99,6 +97,7 @@ def channels_of(rows: Rows, reading: Reading) -> Channels:
     """The sensors' values, with movement first. ENMO is in g, and anglez in degrees."""
     if "counts" in rows:
         channels = {"counts": _sensor(rows, "counts")}
+        _check_no_thousands(rows, channels["counts"])
     else:
         channels = {
             "enmo": _sensor(rows, "enmo", 0.001 if _enmo_unit(rows.names, reading) == "mg" else 1),
@@ -108,6 +107,17 @@ def channels_of(rows: Rows, reading: Reading) -> Channels:
         if role.startswith(_CHANNEL) or role in (DEVICE_SLEEP, DEVICE_INTERVAL):
             channels.setdefault(role.removeprefix(_CHANNEL), _sensor(rows, role))
     return channels
+
+
+def _check_no_thousands(rows: Rows, counts: NDArray[np.float32]) -> None:
+    """Refuse whole counts under 1,000 among which every other is written like 1.434."""
+    is_whole = counts % 1 == 0
+    if not is_text(rows.cells["counts"]) or (is_whole | np.isnan(counts)).all():
+        return
+    has_points = matching(rows.text("counts"), r"^[1-9]\d{0,2}\.\d{3}$")
+    plain = counts[~has_points & ~np.isnan(counts)]
+    if plain.any() and (plain % 1 == 0).all() and plain.max() < 1000:
+        rows.refuse_any(has_points, "counts", "may have a point between thousands. Save the counts without one.")
 
 
 def marked_nonwear(rows: Rows) -> NDArray[np.bool_] | None:

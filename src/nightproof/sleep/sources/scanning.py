@@ -7,6 +7,7 @@ kept.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -33,6 +34,10 @@ STRETCH = np.dtype([(name, "i8") for name in ("wall", "offset", "step", "row", "
 STRETCHES, LABELS, FIRST_CHANNEL = range(3)
 """The order of the columns in a scratch file."""
 _ROWS_FOR_THE_SPACING = 1_000
+_SWAPPED = (
+    "follows the row before only if day and month are swapped, as a spreadsheet in another language does. "
+    "Use the file as it was exported, and check any --date-format."
+)
 _NO_LABELS = np.empty(0, np.int8)
 
 
@@ -175,14 +180,31 @@ def _usual_spacing(gaps: NDArray[np.int64]) -> int:
 
 
 def _check_midnights(rows: Rows, heads: NDArray[np.intp], wall: NDArray[np.int64], seconds: int) -> None:
-    """Refuse times that run on through midnight while their date, which must then be the night's, stays the same."""
+    """Refuse times that run on through midnight while their date, which must then be the night's, stays the same.
+
+    Also refuse dates whose day and month were swapped.
+    """
+    role = "date" if "date" in rows else "time"
     heads = heads[(heads > 1) & (heads < len(wall) - 1)]
     runs_on = (wall[heads - 1] - wall[heads - 2] == seconds) & (wall[heads + 1] - wall[heads] == seconds)
     wraps = (wall[heads] - wall[heads - 1] == seconds - DAY_SECONDS) & (wall[heads] % DAY_SECONDS < seconds)
     for row in heads[runs_on & wraps][:1].tolist():
         if not (wall[:row] == wall[row]).any():  # Otherwise the day is only there twice.
-            role = "date" if "date" in rows else "time"
             rows.refuse(row, role, "stays on the same date past midnight. Give each row the date of its own time.")
+    jumps = ((wall[heads] - wall[heads - 1] - seconds) % DAY_SECONDS == 0) & (wall[heads] % DAY_SECONDS < seconds)
+    for row in heads[runs_on & jumps].tolist():
+        if _follow_once_swapped(*(wall[row - 1 : row + 1] // DAY_SECONDS).astype("datetime64[D]").tolist()):
+            rows.refuse(row, role, _SWAPPED)
+
+
+def _follow_once_swapped(before: date, after: date) -> bool:
+    """Whether two dates that are not a day apart would be, with the day and month of either changed round."""
+
+    def readings(day: date) -> list[date]:
+        return [day, day.replace(month=day.day, day=day.month)] if day.day <= 12 else [day]
+
+    gaps = [(later - earlier).days for earlier in readings(before) for later in readings(after)]
+    return gaps[0] != 1 and 1 in gaps
 
 
 def _checked_steps(rows: Rows, heads: NDArray[np.intp], steps: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,5 +1,7 @@
 """Hypnograms as recordings without any sensor: a sample is one of the reference's epochs."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,14 +79,23 @@ def staged_series(path: Path, reading: Reading, labels: str | None) -> dict[str,
             f"{path}: it has no counts, nor enmo and anglez, and its rows of {seconds} s are no epochs. Name the "
             f"sensors' columns so; or to score stages alone, choose --epoch-seconds from {lengths}."
         )
-    ids = {name: name if stem_of(name) == name else full_id(name) for name in hypnograms}
+    ids = _ids_of(hypnograms, path)
     check_names(ids.values(), "recording id", path)
     if len(set(ids.values())) < len(ids):
-        raise InputError(f"{path}: two of its files differ only in their suffix. Keep one for each recording.")
+        raise InputError(f"{path}: two of its files differ only in how their names end. Keep one for each recording.")
     return {
         id_: StagedSeries(id_, hypnograms[name], seconds, reading.timezone, read)
         for name, id_ in sorted(ids.items(), key=lambda pair: pair[1])
     }
+
+
+def _ids_of(names: Collection[str], path: Path) -> dict[str, str]:
+    """The files `psg/P01_psg.csv` and `psg/P02_psg.csv` are of P01 and P02, which is what another folder calls them."""
+    ids = {name: name if stem_of(name) == name else full_id(name) for name in names}
+    ending = re.compile(rf"(?i)(?<=.)[_-](psg|hypnogram|stages|scoring|{re.escape(path.name)})$")
+    if all(stem_of(name) != name and ending.search(id_) for name, id_ in ids.items()):
+        return {name: ending.sub("", id_) for name, id_ in ids.items()}
+    return ids
 
 
 def _epoch_seconds(hypnograms: dict[str, Hypnogram]) -> int:

@@ -15,6 +15,7 @@ _SEAT = re.compile(
     r"(?i)\[*(?:(?:model|response|answer|system|output|assistant)[ _]?)?(?:(a|1|first|left)|b|2|second|right)\]*"
 )
 _SEATS = ("model_a system_a model_1 system_1 first left", "model_b system_b model_2 system_2 second right")
+_ORDERS = "swapped swap flipped reversed order position is_swapped"
 _USUAL_PAIRS = ("baseline candidate", "control treatment", "old new", "before after")
 
 
@@ -31,6 +32,11 @@ class Judgements:
         self._winners = _winners(rows.strings(column), self._seats)
         seated = {name for seat in self._seats.values() for name in seat}
         self.competitors = _in_order(seated or set(self._winners) - {"", "tie"})
+
+    @property
+    def placing(self) -> list[str]:
+        """The columns that only say who was shown where. A task that is judged in both orders is still one task."""
+        return named(list(self._rows.cells), " ".join([*_SEATS, _ORDERS]))
 
     def wins_of(self, competitor: str) -> Scores:
         """One competitor's scores. A blank is unscored."""
@@ -52,7 +58,7 @@ class Judgements:
                 f"{rows.path}: in its {self._column}, {some(self.competitors)} may be the models or the places "
                 "in which they were shown. Give the models other names, such as old and new."
             )
-        orders = named(list(rows.cells), "swapped swap flipped reversed order position is_swapped")
+        orders = named(list(rows.cells), _ORDERS)
         if self.competitors == ["A", "B"] and not self._seats and orders and 1 < len(rows.distinct(orders[0])[0]) < 4:
             raise InputError(
                 f"{rows.path}: its {quoted(orders[0])} leaves open whether A is a model or a place. "

@@ -38,7 +38,7 @@ class Repeats:
         self, table: LongTable, rows: Positions, tasks: Labels, id_columns: Sequence[str], taken: Sequence[str]
     ) -> None:
         self._table, self._rows, self._tasks, self._id_columns = table, rows, tasks, id_columns
-        self._others = [name for name in table.fields if name not in (*id_columns, *taken)]
+        self._others = [name for name in table.fields if name not in (*id_columns, *taken, *table.placing)]
         self._counts = np.bincount(tasks.codes, minlength=len(tasks.texts))
 
     def arranged(self, choices: Choices, *, has_sections: bool) -> Arrangement:

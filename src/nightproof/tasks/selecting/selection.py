@@ -44,10 +44,11 @@ class Selection:
             table, choices = with_placeholder(table, self._answering), replace(choices, metric=self._answering.metric)
         self._table, self._choices, self._listed = table, choices, listed
         self.id_columns = columns.id_columns(table, choices)
-        self._sliced_by = slice_column(table, choices, self.id_columns) if slices else None
-        is_benchmark = self._sliced_by in table.candidates.benchmark and choices.id_column is None
-        if self._sliced_by and is_benchmark and ids_start_again(table, self._sliced_by, self.id_columns):
-            self.id_columns = [self._sliced_by, *self.id_columns]
+        column = slice_column(table, choices, self.id_columns)
+        self._sliced_by, self.pools_benchmarks = column if slices else None, bool(column) and not slices
+        is_benchmark = column in table.candidates.benchmark and choices.id_column is None
+        if column and is_benchmark and ids_start_again(table, column, self.id_columns):
+            self.id_columns = [column, *self.id_columns]
         self._slice_metrics: dict[str, str] = {}
         if self._sliced_by and table.is_users_own and not self._answering and not table.competitors:
             self._table, metric, self._slice_metrics = unified(

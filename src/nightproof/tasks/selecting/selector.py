@@ -23,6 +23,8 @@ from nightproof.tasks.selecting.sheets import are_shards, chosen_sheets, fitting
 from nightproof.tasks.sources import Log, Source, files_in, split_condition
 from nightproof.tasks.values import Within, is_path, shards_of
 
+_POOLED = "Several benchmarks are pooled here, which can hide a loss on one. compare gives a verdict for each."
+
 
 class Selector:
     """Gives the outcomes of any number of conditions under one set of choices, and reads no file twice.
@@ -127,6 +129,11 @@ class Selector:
         parts = [self._of_log(log, condition) for log, condition in chosen]
         if is_suite:
             parts = as_slices(parts, [log.benchmark for log, _ in chosen], self.choices.by)
+        if len({part.name for part in parts}) == 1 < len(parts):  # Such as a report.xml in each run's folder.
+            parts = [
+                replace(part, name=f"{printable(log.path.parent.name)}/{part.name}")
+                for part, (log, _) in zip(parts, chosen, strict=True)
+            ]
         outcomes = joined(parts, as_repeats=self.choices.as_repeats, are_benchmarks=is_suite)
         of_them_all = [total for table in logs[0].tables for total in table.totals if total.benchmarks == benchmarks]
         return _with_other_totals(outcomes, of_them_all) if len(benchmarks) > 1 else outcomes
@@ -147,7 +154,10 @@ class Selector:
 
     def _of_table(self, log: Log, table: LongTable, condition: str | None) -> Outcomes:
         label = f"{log.name}::{table.title}" if table.title else log.name
-        outcomes = _signed(self._selection(table, log).outcomes(label, condition), label)
+        selection = self._selection(table, log)
+        outcomes = _signed(selection.outcomes(label, condition), label)
+        if selection.pools_benchmarks:
+            outcomes = replace(outcomes, cautions=(*outcomes.cautions, _POOLED))
         prefixes, place = {"sheet": table.title, "file": printable(log.path.stem)}, self._place_in_ids(table)
         if self.slices and not outcomes.slices and (by := self.choices.by or place) in prefixes:
             outcomes = replace(outcomes, slices=dict.fromkeys(outcomes.ids, prefixes[by]), sliced_by=by)

@@ -1,0 +1,48 @@
+"""A pull request that adds, removes and breaks tests, and the gate that must tell those apart."""
+
+import math
+
+import pytest
+from builders import write
+
+import nightproof
+from nightproof import InputError
+
+MAIN = {f"t{n}": 1 for n in range(100)}
+ADDED = {f"new{n}": int(n > 2) for n in range(30)}
+GATE = {"fail_if": "worse", "ignore_new": True, "unscored": "fail"}
+
+
+@pytest.mark.parametrize("broken", [0, math.nan, None], ids=["failed", "errored", "gone"])
+def test_added_tests_hide_no_broken_ones(broken):
+    branch = {id_: broken if n < 10 else 1 for n, id_ in enumerate(MAIN)} | ADDED
+    result = nightproof.compare(MAIN, {id_: score for id_, score in branch.items() if score is not None}, **GATE)
+    assert (result.passed, result.n_tasks, result.delta) == (False, 100, -0.1)
+    assert result.p_value == pytest.approx(2 * 0.5**10)
+
+
+def test_new_tasks_are_named_with_those_that_fail():
+    result = nightproof.compare(MAIN, MAIN | ADDED, **GATE)
+    assert result.passed
+    assert '30 new tasks of B ("new0", "new1", "new2" and 27 more). Of those, 3 scored 0' in str(result)
+    assert nightproof.rank({"a": MAIN, "b": MAIN | ADDED}, ignore_new=True).n_tasks == 100
+
+
+def test_tasks_that_are_all_new_or_are_listed_are_refused():
+    with pytest.raises(InputError, match="share none"):
+        nightproof.compare(MAIN, ADDED, **GATE)
+    with pytest.raises(InputError, match="Leave out ignore_new"):
+        nightproof.compare(MAIN, MAIN, manifest=list(MAIN), **GATE)
+
+
+def test_a_pass_that_rests_on_dropping_errors_says_so_in_its_first_line():
+    branch = {id_: math.nan if n < 40 else 1 for n, id_ in enumerate(MAIN)}
+    first, *_ = str(nightproof.compare(MAIN, branch, fail_if="worse", unscored="drop")).splitlines()
+    assert first.endswith("But if the unscored tasks count as failed, B is 40.0 points worse.")
+
+
+def test_reports_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    for run in ("first", "second"):
+        write(tmp_path / "main" / run / "report.csv", "id,passed", "a,1", f"b,{int(run == 'first')}")
+    with pytest.raises(InputError, match=r"first/report\.csv and second/report\.csv cannot be joined"):
+        nightproof.compare(tmp_path / "main", aa=True)
