@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pyarrow.csv
 
 from nightproof.sleep.simulation import person
 
@@ -20,8 +21,8 @@ def recordings(people=60, nights=3):
         samples, events = person(id_, nights, np.random.default_rng(number))
         start, sample = np.datetime64("2024-05-06T12:00:00"), np.timedelta64(5, "s")
         times = start + sample * samples["step"].to_numpy()
-        values = (samples[name].to_numpy().astype(float).round(4).tolist() for name in ("enmo", "anglez"))
-        write_csv(f"recordings/{id_}.csv", [("time", "enmo", "anglez"), *zip(times.astype(str), *values, strict=True)])
+        values = {name: samples[name].to_numpy().astype(float).round(4) for name in ("enmo", "anglez")}
+        pyarrow.csv.write_csv(pyarrow.table({"time": times, **values}), f"recordings/{id_}.csv")
         periods.append((id_, "", ""))
         for night in events["step"].to_numpy().reshape(-1, 2):
             if not np.isnan(night).any():

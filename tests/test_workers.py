@@ -104,7 +104,7 @@ def test_the_loss_of_the_last_worker_is_an_error_and_no_wait(monkeypatch):
     from distributed import LocalCluster
 
     monkeypatch.setattr("nightproof.workers._LOST_SECONDS", 0)
-    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}
     with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
         results = Workers(scheduler=cluster.scheduler_address).map(abs, range(1000), "Work")
         assert next(results) == 0
@@ -126,7 +126,7 @@ def test_counts_folds_and_nonwear_give_the_same_bytes_on_dask(tmp_path):
         (source / f"{name}.AWD").write_text("\n".join([*header, *map(str, counts)]))
         diary += [(name, f"2024-03-0{day} 23:00", f"2024-03-0{day + 1} 07:00") for day in (5, 6)]
     pd.DataFrame(diary, columns=["id", "onset", "wakeup"]).to_csv(tmp_path / "diary.csv", index=False)
-    with Client(processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None) as client:
+    with Client(processes=False, n_workers=1, threads_per_worker=2, dashboard_address="127.0.0.1:0") as client:
         for name, options in {"local": {}, "dask": {"executor": client.get_executor(pure=False)}}.items():
             nightproof.run(source, tmp_path / name / "study", events=tmp_path / "diary.csv", folds=2, **options)
             nightproof.detect(source, tmp_path / name / "nights.csv", **options)

@@ -83,7 +83,8 @@ def test_refused_input_gives_status_two_and_one_line_and_writes_nothing(cli, pai
 
 def test_each_step_says_what_it_wrote_and_what_to_run_next(cli, cohort, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    line, wrote = cli("freeze", cohort, "--output", "study", "--metric", "accuracy").stdout.splitlines()[-1], []
+    frozen = cli("freeze", cohort, "--output", "study", "--metric", "accuracy", "--folds", 2)
+    line, wrote = frozen.stdout.splitlines()[-1], []
     while "Next: " in line and len(wrote) < 9:
         written, following = line.split(". Next: nightproof ")
         wrote.append(written)

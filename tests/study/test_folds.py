@@ -69,8 +69,8 @@ def test_everyone_is_scored_once_and_never_beside_their_own_person():
         assert {groups[id_] for id_ in fit_on} == set(groups.values()) - {groups[id_] for id_ in score}
 
 
-def test_a_small_study_leads_with_folds_and_a_larger_one_is_offered_them(cohort, evaluated, tmp_path):
-    report = nightproof.run(cohort, tmp_path / "study")
+def test_a_small_study_leads_with_folds_and_a_larger_one_is_offered_them(evaluated, tmp_path):
+    report = nightproof.run(nightproof.simulate(tmp_path / "few", people=7, nights=2), tmp_path / "study")
     assert (report.study.summary.lead, list(report.rankings)) == ("folds", ["folds", "test"])
     assert "flatters" in str(report)
     assert (evaluated.study.summary.lead, "--partition folds" in str(evaluated.study)) == ("test", True)
