@@ -116,3 +116,21 @@ def test_rank_reads_the_benchmarks_that_compare_does_and_says_that_it_pools_them
     assert (ranking.n_tasks, ranking.pairs[0].p_adjusted) == (40, comparison.p_value)
     assert str(ranking).count("Several benchmarks are pooled") == 1
     assert "a task, or 50.0%" in str(comparison)
+
+
+def test_several_judges_are_repeats_and_places_are_not_taken_for_models(tmp_path):
+    rows = [f"q{n},{judge},{'new' if n < 8 else 'tie'}" for n in range(20) for judge in ("x", "y", "z")]
+    assert nightproof.compare(write(tmp_path / "j.csv", "id,judge,winner", *rows)).n_tasks == 20
+    rows = [f"q{n},{first},A" for n in range(20) for first in ("old", "new")]
+    with pytest.raises(nightproof.InputError, match="whether A is a model or a place"):
+        nightproof.compare(write(tmp_path / "k.csv", "id,shown_first,winner", *rows))
+
+
+def test_a_further_metric_never_lets_a_worse_slice_through_the_gate(tmp_path):
+    for side, broken in {"a": 0, "b": 7}.items():
+        rows = (f"{name},{n},{int(name == 'maths' or n >= broken)},1" for name in ("code", "maths") for n in range(200))
+        write(tmp_path / f"{side}.csv", "benchmark,id,correct,cost_usd", *rows)
+    for metric in (["correct"], ["correct", "cost_usd"]):
+        result = nightproof.compare(tmp_path / "a.csv", tmp_path / "b.csv", metric=metric, fail_if="worse")
+        assert result.decision.worse_slices == ("code",)
+        assert result.slices[0].p_adjusted == pytest.approx(2 * 2 * 0.5**7)

@@ -11,7 +11,7 @@ CLOCK = Clock(instant("2020-01-01T22:00-05:00"), ((0, -18_000),))
 
 
 def replayed(tmp_path, *lines):
-    replays = read_predictions(write(tmp_path / "p.csv", *lines), ["s"], {"s": CLOCK}, tmp_path, Reading())
+    replays = read_predictions(write(tmp_path / "p.csv", *lines), ["s"], {"s": CLOCK}, tmp_path, Reading())[0]
     return replays["s"].replay(series_of(np.zeros(30), clock=CLOCK), np.ones(4, bool))
 
 
@@ -47,7 +47,7 @@ def test_predictions_that_would_be_misread_are_refused(tmp_path, lines, message)
 def test_ggirs_cleaned_summary_is_refused_for_its_full_one(shared, tmp_path):
     def read(name):
         path = shared / f"ggir/part4_nightsummary_sleep_{name}.csv"
-        return read_predictions(path, ["p01"], {"p01": june}, tmp_path, Reading())["p01"]
+        return read_predictions(path, ["p01"], {"p01": june}, tmp_path, Reading()).by_series["p01"]
 
     june = Clock(instant("2023-06-05T12:00"), zoned=False)
     with pytest.raises(InputError, match="_full"):

@@ -96,3 +96,9 @@ def test_a_night_that_the_diary_lacks_is_named_and_marked(cohort, tmp_path):
     assert [night.guided for night in found.nights if night.valid] == [night is not nights[1] for night in nights]
     assert f"no times in bed for {nights[1].night_of}" in str(found)
     assert 'plus "Mins to fall asleep"' in read_nights(diary, Reading()).read[0]
+
+
+def test_every_misspelt_id_of_a_diary_is_named_at_once(cohort, tmp_path):
+    nights = [f"{id_},2020-01-01 23:00,2020-01-02 07:00" for id_ in ("SIM001", "sim2")]
+    with pytest.raises(nightproof.InputError, match=r'did you mean "sim001"\? Likewise "sim2" for "sim002"'):
+        nightproof.detect(cohort, tmp_path / "n.csv", events=write(tmp_path / "d.csv", "id,onset,wakeup", *nights))

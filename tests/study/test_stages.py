@@ -368,6 +368,8 @@ def test_leaving_someone_out_is_as_if_their_files_were_gone_but_is_said(epochs, 
     nightproof.bundle(report.study.runs("all")["ring"], tmp_path / "ring.zip")
     with zipfile.ZipFile(tmp_path / "ring.zip") as bundle:
         assert not any(b'"p3"' in bundle.read(name) for name in bundle.namelist())
+        assert b"made without 1 further recording" in bundle.read("MODEL_CARD.md")
+    assert str(nightproof.compare(*report.study.runs("all").values())).count("made without 1 further recording") == 1
     with pytest.raises(InputError, match='no recording "p9" to leave out'):
         run(psg, tmp_path / "misspelt", ring, labels="stage", leave_out=["p3", "p9"])
     (psg / "p3.csv").unlink()
@@ -382,7 +384,7 @@ def test_the_predictions_of_one_score_command_are_one_look(epochs, tmp_path, cli
         study.score(predictions=[model, ring], name="both")
     said = cli("score", study.path, "--predictions", model, "--predictions", ring, "--trained-on", "none").stdout
     assert re.search(r"(?s)model on all.*ring on all.*Next: nightproof compare", said)
-    first = study.score(predictions=[model, ring], trained_on="none")
+    first = study.score(predictions={"model": model, "ring": ring}, trained_on="none")
     assert [(each.name, each.look) for each in (first, *first.others)] == [("model", 1), ("ring", 1)]
     assert nightproof.compare(first, first.others[0]).level == 0.05
 
@@ -404,3 +406,19 @@ def test_each_folders_files_may_end_in_its_own_word(epochs, tmp_path):
     scored = run(psg, tmp_path, model, labels="stage").study.runs("all")["model"].metrics
     assert list(scored.series) == sorted(set(epochs.id))
     assert scored.stages.kappa.value == pytest.approx(cohen_kappa_score(epochs.psg, epochs.model))
+
+
+def test_codes_that_fit_far_better_in_another_order_are_refused(epochs, tmp_path):
+    codes = epochs.model.map(COARSE).map({name: code for code, name in SRI.items()})
+    source, swapped = saved(epochs.assign(model=codes), tmp_path / "e.csv"), SRI | {1: "deep", 2: "light"}
+    right = cohen_kappa_score(epochs.psg.map(COARSE), epochs.model.map(COARSE))
+    with pytest.raises(InputError, match=f"would be {right:.2f} if its deep were light and its light were deep"):
+        run(source, tmp_path, "model", stages=swapped)
+    assert run(source, tmp_path, "model", stages=swapped, trust_clock=True).rankings["all"].conditions[0].value < 0.4
+
+
+def test_a_devices_night_that_the_reference_lacks_is_named(epochs, tmp_path):
+    psg, model, _ = in_folders(epochs, tmp_path)
+    (psg / "p3.csv").unlink()
+    said = str(run(psg, tmp_path, model, labels="stage", leave_out="p4"))
+    assert 'model also has "p3.csv", which this study lacks' in said

@@ -46,3 +46,28 @@ def test_reports_of_one_name_are_told_apart_by_their_folders(tmp_path):
         write(tmp_path / "main" / run / "report.csv", "id,passed", "a,1", f"b,{int(run == 'first')}")
     with pytest.raises(InputError, match=r"first/report\.csv and second/report\.csv cannot be joined"):
         nightproof.compare(tmp_path / "main", aa=True)
+
+
+def test_the_baselines_outage_hides_no_broken_test():
+    main = {id_: math.nan if n < 40 else [1, math.nan] for n, id_ in enumerate(MAIN)}
+    result = nightproof.compare(main, {id_: int(n < 90) for n, id_ in enumerate(MAIN)}, **GATE)
+    assert (result.passed, result.n_tasks, result.rate_a, result.n_broken) == (False, 60, 1, 10)
+    assert "100 results without a score in A, and so 40 whole tasks" in str(result)
+
+
+def test_a_run_that_died_partway_leaves_its_other_tasks_unscored():
+    runs = [MAIN, dict(list(MAIN.items())[:20])]
+    assert nightproof.compare(MAIN, runs, as_repeats=True, **GATE).rate_b == pytest.approx((20 + 80 / 2) / 100)
+    with pytest.raises(InputError, match="80 tasks unscored"):
+        nightproof.compare(MAIN, runs, as_repeats=True, fail_if="worse")
+
+
+def test_a_task_that_moved_to_another_suite_stays_in_the_baselines(tmp_path):
+    for side, size in {"a": 10, "b": 12}.items():
+        write(
+            tmp_path / f"{side}.csv",
+            "id,suite,passed",
+            *(f"c{n},{'rag' if n < size else 'tools'},1" for n in range(30)),
+        )
+    result = nightproof.compare(tmp_path / "a.csv", tmp_path / "b.csv", **GATE)
+    assert {cell.name: cell.n_tasks for cell in result.slices} == {"rag": 10, "tools": 20}

@@ -96,7 +96,7 @@ def compare(
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
         unscored: `"fail"` counts an errored or absent task as failed, and `"drop"` leaves it out.
-        ignore_new: Whether to leave out the tasks that the first condition lacks, as where a pull request adds tests.
+        ignore_new: Whether to leave out what the first condition has no score for, such as tests that were added.
         groups: The group of each task, where tasks are not independent: a mapping, or a file.
         manifest: The ids of the tasks that each condition must have: a list, or a file.
         frozen: A frozen split of the tasks, of which one partition is compared.
@@ -215,7 +215,7 @@ def rank(
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
         unscored: `"fail"` counts an errored or absent task as failed, and `"drop"` leaves it out.
-        ignore_new: Whether to leave out the tasks that the first condition lacks, as where a pull request adds tests.
+        ignore_new: Whether to leave out what the first condition has no score for, such as tests that were added.
         groups: The group of each task, where tasks are not independent: a mapping, or a file.
         manifest: The ids of the tasks that each condition must have: a list, or a file.
         frozen: A frozen split of the tasks, of which one partition is compared.
@@ -322,7 +322,7 @@ def power(
         range: The lowest and highest possible score, for grades or amounts.
         lower_is_better: Which way is better, where the files do not say.
         unscored: `"fail"` counts an errored or absent task as failed, and `"drop"` leaves it out.
-        ignore_new: Whether to leave out the tasks that the first condition lacks, as where a pull request adds tests.
+        ignore_new: Whether to leave out what the first condition has no score for, such as tests that were added.
         groups: The group of each task, where tasks are not independent: a mapping, or a file.
         manifest: The ids of the tasks that each condition must have: a list, or a file.
         frozen: A frozen split of the tasks, of which one partition is compared.

@@ -21,7 +21,7 @@ def score(
     study: PathLike,
     detector: str | Detector | None = None,
     *,
-    predictions: PathLike | Sequence[PathLike] | None = None,
+    predictions: PathLike | Sequence[PathLike] | Mapping[str, PathLike] | None = None,
     name: str | Sequence[str] | None = None,
     partition: str | None = None,
     trained_on: TrainedOn = None,
@@ -42,8 +42,8 @@ def score(
     Args:
         study: A study, or its folder.
         detector: The name of a built-in detector, or any object with a `detect(series)` method.
-        predictions: Or a table of probabilities, periods, events or stages that another tool made. Several are
-            scored as one look: the result is then the first's run, and its `others` are the rest.
+        predictions: Or a table of probabilities, periods, events or stages that another tool made. Several, in a
+            list or by name, are one look: the result is then the first's run, and its `others` are the rest.
         name: The name of the run, or of each. The default is the detector's, or the file's.
         partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`. The default is validation,
             or all in a study without sensors.

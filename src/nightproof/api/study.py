@@ -128,7 +128,7 @@ class Study(Shown):
         self,
         detector: str | Detector | None = None,
         *,
-        predictions: PathLike | Sequence[PathLike] | None = None,
+        predictions: PathLike | Sequence[PathLike] | Mapping[str, PathLike] | None = None,
         name: str | Sequence[str] | None = None,
         partition: str | None = None,
         trained_on: TrainedOn = None,
@@ -144,8 +144,8 @@ class Study(Shown):
 
         Args:
             detector: The name of a built-in detector, or any object with a `detect(series)` method.
-            predictions: Or a table of probabilities, periods, events or stages that another tool made. Several are
-                scored as one look: the result is then the first's run, and its `others` are the rest.
+            predictions: Or a table of probabilities, periods, events or stages that another tool made. Several, in a
+                list or by name, are one look: the result is then the first's run, and its `others` are the rest.
             name: The name of the run, or of each. The default is the detector's, or the file's.
             partition: Whom to score: `"train"`, `"validation"`, `"test"`, `"folds"` or `"all"`. The default is
                 validation, or all in a study without sensors.
@@ -170,6 +170,8 @@ class Study(Shown):
         """
         partition = partition or ("validation" if self._folder.coverage.channels else "all")
         paths, names = as_list(predictions), as_list(name)
+        if isinstance(predictions, Mapping):
+            paths, names = list(predictions.values()), names or list(predictions)
         if (detector is None) == (not paths):
             raise InputError("give either --detector NAME or --predictions FILE.")
         if len(names) not in (0, max(len(paths), 1)):

@@ -97,7 +97,7 @@ outcomes = together(
     groups,
     click.option("--group-by", metavar="FIELD", help="Group tasks by a column or metadata field; repo for SWE-bench."),
     choice("--unscored", "fail", "drop", help="Count an errored or absent task as failed, or leave it out."),
-    switch("--ignore-new", help="Leave out the tasks that the first condition lacks, such as added tests."),
+    switch("--ignore-new", help="Leave out what the first condition has no score for, such as added tests."),
     choice("--duplicates", "repeats", "first", "last", help="Rows that share an id: average them, or keep one."),
     path("--frozen", metavar="FOLDER", help="Compare on one partition of this frozen split."),
     choice("--partition", "train", "validation", "test", help="Which one.  [default: validation]"),

@@ -67,6 +67,8 @@ def compare(metrics: Sequence[Measured], settings: Settings) -> Comparison:
         _Claim(name, each.names.get(name, each.metric), part) for each in metrics for name, part in each.parts.items()
     ]
     slices = _cells(claims, settings.alpha)
+    if len(claims) > len(first.parts):
+        slices[: len(first.parts)] = _without_hiding_a_loss(slices, claims[: len(first.parts)], settings)
     overall = _cells([_Claim(each.metric, each.metric, each.overall(average)) for each in metrics], settings.alpha)
     # The first metric was named as the question, so it has the whole alpha.
     headline = {
@@ -89,6 +91,16 @@ def compare(metrics: Sequence[Measured], settings: Settings) -> Comparison:
         other_average=_other_average(first, average, result),
         decision=msgspec.structs.replace(result.decision, passed=passed, worse_slices=worse),
     )
+
+
+def _without_hiding_a_loss(cells: Sequence[Cell], gated: Sequence[_Claim], settings: Settings) -> list[Cell]:
+    """The first metric's cells. Further metrics gate nothing, so adjusting for them must not let a loss through."""
+    shared, margin = cells[: len(gated)], settings.margin or 0
+    if not any(cell.p_value < settings.alpha and cell.scale.sign * cell.delta < 0 for cell in shared):
+        return list(shared)
+    alone = _cells(gated, settings.alpha)
+    hidden = set(_shown_worse(alone, margin)).difference(_shown_worse(shared, margin))
+    return [own if own.name in hidden else cell for own, cell in zip(alone, shared, strict=True)]
 
 
 def _cells(claims: Sequence[_Claim], alpha: float) -> list[Cell]:

@@ -13,6 +13,7 @@ from nightproof.sleep.metrics.headlines import HEADLINES
 from nightproof.sleep.metrics.tallies import Metrics
 from nightproof.sleep.stages import written
 from nightproof.study.bundles import BundleRecord
+from nightproof.study.runs import left_out_in_words
 from nightproof.study.summary import Summary
 from nightproof.study.verifying import Verification
 
@@ -118,6 +119,7 @@ def model_card(public: BundleRecord) -> str:
         *metrics_blocks(public.name, public),
         paragraph(
             f"Detector: {origin.detector.get('kind')}. {said}",
+            left_out_in_words(public.left_out) if public.left_out else None,
             use,
             "Its accuracy on other people or devices is unknown.",
         ),

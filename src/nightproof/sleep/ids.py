@@ -97,8 +97,7 @@ def series_codes(rows: Rows) -> tuple[list[str], NDArray[np.int32]]:
 
 def unmatched(named: Collection[str], recorded: Collection[str], where: object) -> list[str]:
     """The ids in a table that have no recording. They are refused wherever they may be misspellings."""
-    refuse_misspelt(named, recorded, where)
-    strangers = sorted(id_ for id_ in named if id_ not in recorded)
+    strangers = refuse_misspelt(named, recorded, where)
     if strangers and (unnamed := [id_ for id_ in recorded if id_ not in named]):
         advice = (
             "Correct the ids, or remove those rows. If a diary names people, say whose each recording is with --groups."

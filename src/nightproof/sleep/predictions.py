@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,13 @@ _ROLES = {
 }
 
 
+class Replays(NamedTuple):
+    """The answers for each series that is scored, and the `strangers` that are in no series of the cohort."""
+
+    by_series: Mapping[str, Replay]
+    strangers: list[str]
+
+
 def read_predictions(
     path: Path,
     ids: Collection[str],
@@ -51,7 +59,7 @@ def read_predictions(
     scratch: Path,
     reading: Reading,
     column: str | None = None,
-) -> Mapping[str, Replay]:
+) -> Replays:
     """Read predictions in any of their shapes, for the series that are scored. A `column` is one of stages."""
     if column or path.is_dir() or path.suffix.lower() == ".edf":
         return _stages(path, ids, cohort, reading, column)
@@ -73,12 +81,12 @@ def read_predictions(
     if all(role in named or candidates(table.header, role) for role in ("onset", "wakeup")):
         find_diary_columns(table, named)
         periods = by_recording(read_periods(table, reading, allow_steps=True)[0], cohort, path)
-        refuse_misspelt(periods, cohort, path)
+        strangers = refuse_misspelt(periods, cohort, path)
         if absent := [id_ for id_ in ids if id_ not in periods]:
             raise InputError(
                 f"{path}: there is no row for {some(absent)}. A row with a blank onset and wakeup says none was found."
             )
-        return {id_: Periods(periods[id_]) for id_ in ids}
+        return Replays({id_: Periods(periods[id_]) for id_ in ids}, strangers)
     if "event" in table:
         return _submission(table, ids, cohort)
     raise InputError(
@@ -102,11 +110,14 @@ def _is_a_hypnogram(table: Table) -> bool:
 
 def _stages(
     path: Path, ids: Collection[str], cohort: Mapping[str, Clock], reading: Reading, column: str | None
-) -> Mapping[str, Replay]:
+) -> Replays:
     hypnograms = by_recording(read_hypnograms(path, reading, column)[0], cohort, path)
-    refuse_misspelt(hypnograms, cohort, path)
+    strangers = refuse_misspelt(hypnograms, cohort, path)
     if hypnograms.keys().isdisjoint(ids):
-        raise InputError(f"{path}: it has {some(hypnograms, 3)}, and the study has {some(ids, 3)}. Name them alike.")
+        raise InputError(
+            f"{path}: it has {some(hypnograms, 3)}, and the reference has {some(ids, 3)}. Name the reference's files "
+            "by the id alone, as in P01.csv, and have that id in the name of each other file."
+        )
     if absent := [id_ for id_ in ids if id_ not in hypnograms]:
         raise InputError(
             f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people, "
@@ -118,7 +129,7 @@ def _stages(
         raise InputError(f"{path}: say how long its epochs are, with --epoch-seconds. The study's are {seconds} s.")
     found = set(np.unique(np.concatenate([part.codes for part in parts])).tolist()) - {UNSCORED}
     _check_codes_are_its_own(found, reading.stages or {}, f"{path}: {quoted(column) if column else 'it'}")
-    return {id_: Stages(hypnograms[id_], reading.unscored == "wake") for id_ in ids}
+    return Replays({id_: Stages(hypnograms[id_], reading.unscored == "wake") for id_ in ids}, strangers)
 
 
 def _check_codes_are_its_own(found: set[int], stages: Mapping[str, str], whose: str) -> None:
@@ -159,7 +170,7 @@ def _check_one_whole_model(table: Table) -> None:
 
 def _probabilities(
     table: Table, ids: Collection[str], cohort: Mapping[str, Clock], scratch: Path, reading: Reading
-) -> Mapping[str, Replay]:
+) -> Replays:
     role = "probability" if "probability" in table else "prediction"
     placing = ("time", "date") if "time" in table and "step" not in table else ("step",)
     table.require(placing[0])
@@ -180,8 +191,7 @@ def _probabilities(
             _check_values(rows, role, at, values[at])
             with replays[id_].scratch.open("ab") as file:
                 file.write(np.rec.fromarrays([frames, values[at]], ROW).tobytes())
-    refuse_misspelt(named, cohort, table.path)
-    return replays
+    return Replays(replays, refuse_misspelt(named, cohort, table.path))
 
 
 def _frames_of(moments: Moments, clock: Clock) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
@@ -214,7 +224,7 @@ def _check_values(rows: Rows, role: str, at: NDArray[np.intp], values: NDArray[n
         rows.refuse(first, role, "must be 0 or 1." if role == "prediction" else "must be from 0 to 1.")
 
 
-def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> Mapping[str, Replay]:
+def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> Replays:
     table.require("step", "score")
     rows = table.read("id", "step", "event", "score")
     steps, names, scores = _steps(rows), event_names(rows), rows.numbers("score")
@@ -224,12 +234,12 @@ def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> 
         id_: Submission(list(map(Event, steps[at].tolist(), names[at].tolist(), scores[at].tolist())), moments.take(at))
         for id_, at in by_recording(dict(by_series(rows)), cohort, table.path).items()
     }
-    refuse_misspelt(events, cohort, table.path)
+    strangers = refuse_misspelt(events, cohort, table.path)
     if events.keys().isdisjoint(ids):
         raise InputError(
             f"{table.path}: none of its recordings is in this partition, which has {some(ids)}. Check --partition."
         )
-    return {id_: events.get(id_, Submission([], None)) for id_ in ids}
+    return Replays({id_: events.get(id_, Submission([], None)) for id_ in ids}, strangers)
 
 
 def _steps(rows: Rows) -> NDArray[np.int64]:

@@ -1,13 +1,18 @@
-"""A table's column of stages, as codes."""
+"""A table's column of stages as codes, and whether those were named rightly."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 
+from nightproof.errors import InputError
 from nightproof.files.names import simplified
 from nightproof.files.tables import Rows
-from nightproof.sleep.stages import Codes, code_of
+from nightproof.sleep.stages import Codes, code_of, written
+from nightproof.stats.confusion import kappa
+
+_GOOD_KAPPA, _CLEAR_GAIN = 0.5, 0.3
 
 
 def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -> Codes:
@@ -18,10 +23,24 @@ def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -
         np.array([code is None for code in known])[positions],
         role,
         "is no known stage. Tools number their stages differently, so name each code with --stages, as in "
-        "0=wake,1=light,2=deep,3=rem. Or write W, N1, N2, N3 and REM; or 1 (asleep) and 0.",
+        "0=wake,1=light,2=deep,3=rem,9=unscored. Or write W, N1, N2, N3 and REM; or 1 (asleep) and 0.",
     )
     codes = np.array(known, np.int8)
     if simplified(rows.names[role]) in ("wake", "awake", "iswake", "isawake") and not named:
         is_flag = np.array([bool(re.fullmatch(r"(?i)[01]([.,]0*)?|true|false", text)) for text in texts], bool)
         codes[is_flag] = 1 - codes[is_flag]
     return np.asarray(codes[positions])
+
+
+def check_codes_fit(confusion: Sequence[Sequence[int]], classes: Sequence[str], where: object) -> None:
+    """Refuse a device that would agree far better with the reference if its stages were called otherwise."""
+    orders = list(permutations(range(len(classes))))
+    with np.errstate(invalid="ignore"):
+        kappas = np.nan_to_num(kappa(np.stack([np.array(confusion, float)[:, order] for order in orders], axis=-1)))
+    if kappas.max() >= max(_GOOD_KAPPA, kappas[0] + _CLEAR_GAIN):
+        moves = [(classes[own], classes[at]) for at, own in enumerate(orders[kappas.argmax()]) if own != at]
+        swaps = " and ".join(f"its {written(own)} were {written(other)}" for own, other in moves)
+        raise InputError(
+            f"{where}: its kappa is {kappas[0]:.2f}, and would be {kappas.max():.2f} if {swaps}. "
+            "Check its --stages. If they are right as they are, add --trust-clock."
+        )

@@ -54,6 +54,7 @@ class BundleRecord(Evidence, frozen=True):
     frozen: dict[str, str]
     index_sha256: str
     files: dict[str, str]
+    left_out: int = 0
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ def write_bundle(path: Path, output: Path, card: Callable[[BundleRecord], str]) 
             simulated=metrics.simulated,
             n_series=metrics.n_series,
             n_groups=metrics.n_groups,
+            left_out=run.record.left_out,
             frames=metrics.frames,
             events=metrics.events,
             agreement=metrics.agreement,

@@ -144,7 +144,7 @@ def _hours_in(rows: Annotated, series: Series) -> tuple[Spans, dict[str, int]]:
 def _notes_on_nights(series: Series, nights: list[Night]) -> Iterator[str]:
     guided, valid = [night for night in nights if night.guided], [night for night in nights if night.valid]
     if guided and (unguided := [night.night_of for night in valid if not night.guided]):
-        yield f"There are no times in bed for {', '.join(unguided[:5])}, so movement alone decides, and may give less."
+        yield f"There are no times in bed for {', '.join(unguided[:5])}, and movement alone may find less sleep."
     if empty := [night.night_of for night in guided if night.problem in (NO_PERIOD, FRAGMENT)]:
         yield f"The times in bed hold little or none of the sleep on {', '.join(empty[:5])}. Check them."
     if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]:

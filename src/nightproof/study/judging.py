@@ -78,7 +78,7 @@ def units_of(
     # Runs may lie in different copies of one study, and each has its own records.
     studies = dict.fromkeys(run.study for run in runs)
     ledgers = {study: look_again([run for run in runs if run.study == study]) for study in studies}
-    cautions = [caution for run in runs for caution in run.cautions]
+    cautions = list(dict.fromkeys(caution for run in runs for caution in run.cautions))
     if None in ledgers.values() and first.partition in WATCHED:
         cautions.append("A run lies outside its study, so its looks are not allowed for.")
     cautions += [caution for ledger in ledgers.values() if ledger for caution in ledger.cautions]

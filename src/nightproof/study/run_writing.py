@@ -19,6 +19,7 @@ from nightproof.sleep.detectors.answers import Answer, checked
 from nightproof.sleep.frames import LabelledSeries
 from nightproof.sleep.metrics.tallies import Metrics, Tallies, Tally, tally_of
 from nightproof.sleep.replays import FilledIn, Uncovered
+from nightproof.sleep.stage_codes import check_codes_fit
 from nightproof.sleep.stages import NAMES
 from nightproof.study.dataset import StoredSeries
 from nightproof.study.folder import Folder
@@ -35,6 +36,10 @@ class Answers(NamedTuple):
     by_series: Mapping[str, Answering]
     table: Path | None = None
     model: bytes | None = None
+    strangers: tuple[str, ...] = ()
+    """The ids in the table that are not the study's."""
+    may_be_miscoded: bool = False
+    """Whether its stages are codes whose meanings a user typed."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,9 +93,10 @@ def tallies_of(folder: Folder, partition: str, exposure: str, series: dict[str, 
 def write_run(job: Job, draft: Path) -> RunRecord:
     """Make a run's folder within a draft."""
     draft.mkdir()
-    answering, table, model = job.answers(draft.parent)
-    if model is not None:
-        (draft / MODEL).write_bytes(model)
+    answers = job.answers(draft.parent)
+    answering, table = answers.by_series, answers.table
+    if answers.model is not None:
+        (draft / MODEL).write_bytes(answers.model)
     folder, entries = job.folder, job.folder.dataset(job.partition).entries
     work = [(entry, answering[entry.id], folder.frozen.groups[entry.id]) for entry in entries]
     results = list(folder.workers.map(partial(_score_series, draft.parent, table is None), work, f"Scoring {job.name}"))
@@ -101,6 +107,8 @@ def write_run(job: Job, draft: Path) -> RunRecord:
     metrics = tallies.pooled()
     if metrics.frames is None and metrics.events is None:
         raise InputError("there is nothing to score: these are events alone, and the partition has no annotated event.")
+    if answers.may_be_miscoded and metrics.stages:
+        check_codes_fit(metrics.stages.confusion, metrics.stages.classes, table)
     (draft / "metrics.json").write_bytes(metrics.encode())
     _write_answers(draft, {id_: result.answer for id_, result in scored.items()}, metrics)
     everywhere = tuple(id_ for id_, result in scored.items() if result.is_everywhere)
@@ -115,6 +123,8 @@ def write_run(job: Job, draft: Path) -> RunRecord:
         outsiders=job.learned.outsiders,
         filled_in=sum(result.filled_in for result in scored.values()),
         most_filled_in=(most, scored[most].filled_in) if scored[most].filled_in else None,
+        strangers=answers.strangers,
+        left_out=len(folder.coverage.reading.leave_out or ()),
         everywhere=len(everywhere) == len(scored),
         also_everywhere=() if len(everywhere) == len(scored) else everywhere,
         index_sha256=metrics.index_sha256,

@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nightproof.errors import InputError, counted
+from nightproof.errors import InputError, counted, some
 from nightproof.files.evidence import Evidence, Record, Upgrade, adding
 from nightproof.files.hashing import check_hash, read_checked
 from nightproof.protocol.exposure import OUT_OF_FOLD
@@ -87,6 +87,15 @@ class RunRecord(Evidence, frozen=True):
     files: dict[str, str]
     most_filled_in: tuple[str, int] | None = None
     """The series with the most epochs that were taken for wake, and how many."""
+    strangers: tuple[str, ...] = ()
+    """The ids in its table that are not this study's."""
+    left_out: int = 0
+    """How many recordings its study was made without."""
+
+
+def left_out_in_words(recordings: int) -> str:
+    """What goes with every result of a study that was made with `--leave-out`."""
+    return f"This study was made without {counted(recordings, 'further recording')}, by its author's choice."
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +167,10 @@ class StoredRun:
             if most := self.record.most_filled_in:
                 caution += f" {most[0]} has the most, {most[1]:,}: check that the device ran all night."
             cautions.append(caution)
+        if strangers := self.record.strangers:
+            cautions.append(f"{name} also has {some(strangers, 3)}, which this study lacks, and which are not scored.")
+        if self.record.left_out:
+            cautions.append(left_out_in_words(self.record.left_out))
         if outsiders := self.record.outsiders:
             cautions.append(f"The training list of {name} also has {counted(outsiders, 'id')} from outside this study.")
         if self.record.target.nightly and name_of(kind) and kind.endswith("/v1"):

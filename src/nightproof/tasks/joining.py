@@ -67,9 +67,13 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
     if whole.answers:
         raise InputError(f"{whole.name}: {whole.metric.name} takes one prediction for each task. Give one run.")
     places: dict[str, int] = {}
-    tasks = np.repeat([places.setdefault(id_, len(places)) for id_ in whole.ids], whole.repeats)
+    listed = [places.setdefault(id_, len(places)) for id_ in whole.ids]
+    # A task that is in fewer files than others is unscored in the rest, as where a run died partway.
+    files = np.bincount(listed)
+    lacking = np.repeat(np.arange(len(places)), files.max() - files)
+    tasks = np.append(np.repeat(listed, whole.repeats), lacking)
     order, repeats = np.argsort(tasks, kind="stable"), np.bincount(tasks)
-    if whole.strict and np.ptp(repeats):
+    if whole.strict and (len(lacking) or np.ptp(repeats)):
         raise InputError(f"{whole.name}: the files differ in their tasks. Give every task the same number of repeats.")
     each = " to ".join(dict.fromkeys(f"{count:,}" for count in (repeats.min(), repeats.max())))
     caution = f"{whole.name}: read as repeats, with {each} for each of {counted(len(places), 'task')}."
@@ -77,8 +81,8 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
     return replace(
         whole,
         ids=list(places),
-        values=whole.values[order],
-        errored=whole.errored[order],
+        values=np.append(whole.values, np.full(len(lacking), np.nan))[order],
+        errored=np.append(whole.errored, np.zeros(len(lacking), bool))[order],
         repeats=repeats,
         attempts=attempts,
         other_totals=(),

@@ -12,6 +12,7 @@ from nightproof.protocol.grouping import GroupsSource, read_grouping, spelled_al
 from nightproof.protocol.looks import Seen, Standing
 from nightproof.protocol.splitting import checked_groups
 from nightproof.tasks import pairing
+from nightproof.tasks.baseline import within_the_baseline
 from nightproof.tasks.lineup import Lineup
 from nightproof.tasks.manifest import TaskList
 from nightproof.tasks.means import without_mean_row
@@ -64,15 +65,16 @@ def line_up(
     if listed.every is None:
         conditions = without_mean_row(conditions)
     conditions = [_narrowed(outcomes, listed) for outcomes in conditions]
-    if rules.ignore_new:
-        if listed.every is not None:
-            raise InputError("a manifest, a frozen split or a plan says which tasks there are. Leave out --ignore-new.")
-        conditions = [pairing.without_new_tasks(outcomes, conditions[0]) for outcomes in conditions]
-    ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
     if rules.unscored is not None:
         conditions = [with_codes_unscored(outcomes, rules.range) for outcomes in conditions]
     scoring = _scoring(conditions, rules)
-    sides = pairing.lined_up([with_errors_unscored(each, scoring) for each in conditions], ids, scoring.worst)
+    conditions = [with_errors_unscored(outcomes, scoring) for outcomes in conditions]
+    if rules.ignore_new:
+        if listed.every is not None:
+            raise InputError("a manifest, a frozen split or a plan says which tasks there are. Leave out --ignore-new.")
+        conditions = within_the_baseline(conditions)
+    ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
+    sides = pairing.lined_up(conditions, ids, scoring.worst)
     slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None
     if slicing and not selector.sources.is_growing and (empty := unscored_slices(sides, slicing)):
         sides, slicing = _with_empty_slices(sides, slicing, empty, rules, is_first_metric=selector.is_first_metric)

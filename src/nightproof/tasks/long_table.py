@@ -155,8 +155,8 @@ class LongTable:
     """That of a row. It is read only when it is asked for."""
     competitors: Sequence[str] = ()
     """The conditions among which its column of winners chooses."""
-    placing: Sequence[str] = ()
-    """The columns that say in which order a judge was shown those."""
+    occasions: Sequence[str] = ()
+    """The columns that say who judged those, and in which order they were shown."""
     totals: Sequence[StatedTotal] = ()
     cautions: Sequence[str] = ()
     """What the reader left out or had to interpret, which belongs beside the answer."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import chain, compress, repeat
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -20,20 +20,6 @@ def by_question(conditions: Sequence[Outcomes], *, ids_were_named: bool) -> list
         reference = references.setdefault(outcomes.format, outcomes) if outcomes.questions else outcomes
         checked.append(by_other_names(conditions[0], aligned(reference, outcomes, ids_were_named=ids_were_named)))
     return checked
-
-
-def without_new_tasks(outcomes: Outcomes, baseline: Outcomes) -> Outcomes:
-    """Without the tasks that the baseline lacks. If that is all of them, they are rather named otherwise, and stay."""
-    known = set(baseline.ids)
-    is_new = np.array([id_ not in known for id_ in outcomes.ids], bool)
-    if is_new.all() or not is_new.any():
-        return outcomes
-    new, failed = (list(compress(outcomes.ids, mask)) for mask in (is_new, is_new & (outcomes.means(fill=0) == 0)))
-    caution = f"Left out: {counted(len(new), 'new task')} of {outcomes.name} ({some(new, 3)})."
-    if failed:
-        caution += f" Of those, {len(failed):,} scored 0 or nothing ({some(failed, 3)})."
-    kept = outcomes.within(np.flatnonzero(~is_new).tolist())
-    return replace(kept, other_totals=(), cautions=(*outcomes.cautions, caution))
 
 
 def task_ids(conditions: Sequence[Outcomes], manifest: list[str] | None, *, allow_absent: bool) -> list[str]:

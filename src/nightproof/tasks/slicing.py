@@ -65,7 +65,7 @@ def merged(sides: Sequence[tuple[str, Mapping[str, str]]], field: str, noun: str
             if found.setdefault(key, value) != value:
                 raise InputError(
                     f"{name}: {noun} {quoted(key)} has {field} {quoted(value)} here, "
-                    f"and {quoted(found[key])} elsewhere."
+                    f"and {quoted(found[key])} elsewhere. Make them agree."
                 )
     return found
 

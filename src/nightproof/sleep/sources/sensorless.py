@@ -92,7 +92,7 @@ def staged_series(path: Path, reading: Reading, labels: str | None) -> dict[str,
 def _ids_of(names: Collection[str], path: Path) -> dict[str, str]:
     """The files `psg/P01_psg.csv` and `psg/P02_psg.csv` are of P01 and P02, which is what another folder calls them."""
     ids = {name: name if stem_of(name) == name else full_id(name) for name in names}
-    ending = re.compile(rf"(?i)(?<=.)[_-](psg|hypnogram|stages|scoring|{re.escape(path.name)})$")
+    ending = re.compile(rf"(?i)(?<=.)([_-](psg|hypnogram|sleep|stages?|scoring|profile|{re.escape(path.name)}))+$")
     if all(stem_of(name) != name and ending.search(id_) for name, id_ in ids.items()):
         return {name: ending.sub("", id_) for name, id_ in ids.items()}
     return ids

@@ -56,10 +56,10 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
     metrics = columns | {
         name: Column(partial(_labels, rows, each.source), each.scores) for name, each in derived.items()
     }
-    competitors, placing = [], []
+    competitors, occasions = [], []
     if winner := winners.winner_column(rows):
         judgements = winners.Judgements(rows, winner)
-        competitors, placing = judgements.competitors, judgements.placing
+        competitors, occasions = judgements.competitors, judgements.occasions
         for name in competitors:
             metrics[name] = Column(partial(_labels, rows, winner), partial(judgements.wins_of, name))
         cautions.append(f"its {quoted(winner)} gives each competitor a column, with 1 for a win and a half for a tie.")
@@ -72,7 +72,7 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
         metrics=metrics,
         candidates=found,
         competitors=competitors,
-        placing=placing,
+        occasions=occasions,
         transcript=partial(_transcript, rows, found),
         derived={name: each.meaning for name, each in derived.items()},
         row_numbers=rows.row_numbers,

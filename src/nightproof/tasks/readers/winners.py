@@ -8,14 +8,15 @@ import numpy as np
 from nightproof.errors import InputError, quoted, some
 from nightproof.files.tables import Rows
 from nightproof.tasks.long_table import Scores
-from nightproof.tasks.names import named
+from nightproof.tasks.names import named, words_of
 
 _TIE = re.compile(r"(?i)(tie|tied|draw|equal|same|both|neither|=)([ _(].*)?")
 _SEAT = re.compile(
     r"(?i)\[*(?:(?:model|response|answer|system|output|assistant)[ _]?)?(?:(a|1|first|left)|b|2|second|right)\]*"
 )
 _SEATS = ("model_a system_a model_1 system_1 first left", "model_b system_b model_2 system_2 second right")
-_ORDERS = "swapped swap flipped reversed order position is_swapped"
+_ORDERS = {"swapped", "swap", "flipped", "reversed", "order", "position", "shown", "first", "seat"}
+_JUDGES = "judge judge_model judge_id annotator annotator_id rater rater_id"
 _USUAL_PAIRS = ("baseline candidate", "control treatment", "old new", "before after")
 
 
@@ -34,9 +35,15 @@ class Judgements:
         self.competitors = _in_order(seated or set(self._winners) - {"", "tie"})
 
     @property
-    def placing(self) -> list[str]:
-        """The columns that only say who was shown where. A task that is judged in both orders is still one task."""
-        return named(list(self._rows.cells), " ".join([*_SEATS, _ORDERS]))
+    def occasions(self) -> list[str]:
+        """The columns that only say who judged, or who was shown where. However often it is judged, a task is one."""
+        return [*named(list(self._rows.cells), " ".join([*_SEATS, _JUDGES])), *self._orders]
+
+    @property
+    def _orders(self) -> list[str]:
+        """The columns such as `swapped` or `shown_first`, in which the order of the two varies."""
+        about_order = (name for name in self._rows.cells if not _ORDERS.isdisjoint(words_of(name)))
+        return [name for name in about_order if 1 < len(self._rows.distinct(name)[0]) < 4]
 
     def wins_of(self, competitor: str) -> Scores:
         """One competitor's scores. A blank is unscored."""
@@ -58,8 +65,7 @@ class Judgements:
                 f"{rows.path}: in its {self._column}, {some(self.competitors)} may be the models or the places "
                 "in which they were shown. Give the models other names, such as old and new."
             )
-        orders = named(list(rows.cells), _ORDERS)
-        if self.competitors == ["A", "B"] and not self._seats and orders and 1 < len(rows.distinct(orders[0])[0]) < 4:
+        if self.competitors == ["A", "B"] and not self._seats and (orders := self._orders):
             raise InputError(
                 f"{rows.path}: its {quoted(orders[0])} leaves open whether A is a model or a place. "
                 "Say who was shown where, in columns model_a and model_b; "

@@ -38,7 +38,7 @@ class Repeats:
         self, table: LongTable, rows: Positions, tasks: Labels, id_columns: Sequence[str], taken: Sequence[str]
     ) -> None:
         self._table, self._rows, self._tasks, self._id_columns = table, rows, tasks, id_columns
-        self._others = [name for name in table.fields if name not in (*id_columns, *taken, *table.placing)]
+        self._others = [name for name in table.fields if name not in (*id_columns, *taken, *table.occasions)]
         self._counts = np.bincount(tasks.codes, minlength=len(tasks.texts))
 
     def arranged(self, choices: Choices, *, has_sections: bool) -> Arrangement:
@@ -85,7 +85,10 @@ class Repeats:
         # A few missing repeats are unscored. Many, or any missing attempts, mean that only some tasks were run again.
         gaps, are_attempts = (have.max() - have).sum(), any(simplified(name) == "attempt" for name in columns)
         if gaps > (0 if are_attempts else max(2, 0.15 * have.max() * len(have))):
-            self._ask(f"only some tasks have every {quoted(columns[0])}, so the later rows may be retries")
+            self._ask(
+                f"only some tasks have every {quoted(columns[0])}, so the later rows may be retries. "
+                f"If repeats are missing instead, --repeat-column {quoted(columns[0])} makes those unscored"
+            )
         return False
 
     def _in_order(self, cautions: Sequence[str] = ()) -> Arrangement:

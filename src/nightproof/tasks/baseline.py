@@ -1,0 +1,52 @@
+"""`--ignore-new`: only what the first condition has a score for is compared."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from nightproof.errors import counted, some
+from nightproof.tasks.outcomes import Outcomes
+
+
+def within_the_baseline(conditions: Sequence[Outcomes]) -> list[Outcomes]:
+    """The conditions without the tasks that the first lacks or left unscored. Those could only flatter the others."""
+    first, *others = conditions
+    baseline, listed = _scored_only(first), set(first.ids)
+    return [baseline, *(_within(outcomes, baseline, listed) for outcomes in others)]
+
+
+def _scored_only(baseline: Outcomes) -> Outcomes:
+    """Without its unscored repeats. If it has no score at all, it stays as it is, and is refused for that."""
+    is_scored = ~np.isnan(baseline.values)
+    if is_scored.all() or not is_scored.any():
+        return baseline
+    repeats = baseline.totals(np.nan)[1].astype(np.intp)
+    caution = f"Left out: {counted(int((~is_scored).sum()), 'result')} without a score in {baseline.name}"
+    if unscored := list(compress(baseline.ids, repeats == 0)):
+        caution += f", and so {counted(len(unscored), 'whole task')} ({some(unscored, 3)})"
+    return replace(
+        baseline,
+        ids=list(compress(baseline.ids, repeats > 0)),
+        values=baseline.values[is_scored],
+        errored=baseline.errored[is_scored],
+        repeats=repeats[repeats > 0],
+        other_totals=(),
+        cautions=(*baseline.cautions, f"{caution}."),
+    )
+
+
+def _within(outcomes: Outcomes, baseline: Outcomes, listed: set[str]) -> Outcomes:
+    """Only the baseline's tasks, in its slices. If they share none, it stays as it is, and is refused for that."""
+    outcomes, known = replace(outcomes, slices=outcomes.slices | baseline.slices), set(baseline.ids)
+    kept = [position for position, id_ in enumerate(outcomes.ids) if id_ in known]
+    if len(kept) in (0, len(outcomes.ids)):
+        return outcomes
+    cautions, is_new = outcomes.cautions, np.array([id_ not in listed for id_ in outcomes.ids])
+    if new := list(compress(outcomes.ids, is_new)):
+        caution = f"Left out: {counted(len(new), 'new task')} of {outcomes.name} ({some(new, 3)})."
+        if failed := list(compress(outcomes.ids, is_new & (outcomes.means(fill=0) == 0))):
+            caution += f" Of those, {len(failed):,} scored 0 or nothing ({some(failed, 3)})."
+        cautions += (caution,)
+    return replace(outcomes.within(kept), other_totals=(), cautions=cautions)
