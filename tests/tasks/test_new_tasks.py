@@ -60,6 +60,8 @@ def test_a_run_that_died_partway_leaves_its_other_tasks_unscored():
     assert nightproof.compare(MAIN, runs, as_repeats=True, **GATE).rate_b == pytest.approx((20 + 80 / 2) / 100)
     with pytest.raises(InputError, match="80 tasks unscored"):
         nightproof.compare(MAIN, runs, as_repeats=True, fail_if="worse")
+    with pytest.raises(InputError, match="shares no task with the other runs"):
+        nightproof.compare(MAIN, [*runs, {"collection error": math.nan}], as_repeats=True, **GATE)
 
 
 def test_a_task_that_moved_to_another_suite_stays_in_the_baselines(tmp_path):

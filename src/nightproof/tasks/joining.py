@@ -70,6 +70,8 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
     listed = [places.setdefault(id_, len(places)) for id_ in whole.ids]
     # A task that is in fewer files than others is unscored in the rest, as where a run died partway.
     files = np.bincount(listed)
+    if files.max() > 1 and (alone := [shard for shard in shards if all(files[places[id_]] == 1 for id_ in shard.ids)]):
+        raise InputError(f"{alone[0].name} shares no task with the other runs. If it died early, run it again.")
     lacking = np.repeat(np.arange(len(places)), files.max() - files)
     tasks = np.append(np.repeat(listed, whole.repeats), lacking)
     order, repeats = np.argsort(tasks, kind="stable"), np.bincount(tasks)
