@@ -190,3 +190,13 @@ def test_a_last_cell_of_one_letter_may_be_a_word_that_is_cut(tmp_path):
     (tmp_path / "b.csv").write_text("id,result\nt1,pass\nt2,n")
     whole_lines = WholeLines()
     assert whole_lines.of(tmp_path / "b.csv").read_text() == "id,result\nt1,pass\n"
+
+
+def test_repeats_that_have_not_run_yet_are_no_failures(tmp_path):
+    nightproof.plan(IDS, tmp_path / "plan", repeats=2)
+    order = (tmp_path / "plan/order.txt").read_text().split()
+    whole, begun = dict.fromkeys(order, 1), dict.fromkeys(order[100:102], 1)
+    result = nightproof.compare(
+        [whole, whole], [whole, begun], plan=tmp_path / "plan", as_repeats=True, unscored="fail"
+    )
+    assert (result.stopping.state, result.n_tasks) == ("continue", 0)

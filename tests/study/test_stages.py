@@ -351,7 +351,7 @@ def test_every_devices_fault_is_named_in_one_try(epochs, tmp_path, cli):
     (ring / "p5.csv").write_text((ring / "p5.csv").read_text().replace("deep", "4"))
     devices = ("--predictions", model, "--predictions", ring)
     first, second = cli("run", psg, "--labels", "stage", *devices, "--output", tmp_path / "study").stderr.splitlines()
-    assert re.fullmatch(r"error: .*model: there are no stages for .p3.* --leave-out p3\.", first)
+    assert re.fullmatch(r"error: .*model: there are no stages for .p3.* --leave-out .p3.\.", first)
     assert re.fullmatch(r"error: .*p5\.csv, row \d+: .* is no known stage.*", second)
     assert not (tmp_path / "study").exists()
     with pytest.raises(InputError, match=r"leave_out=.*\n.*stages="):
@@ -411,8 +411,9 @@ def test_each_folders_files_may_end_in_its_own_word(epochs, tmp_path):
 def test_codes_that_fit_far_better_in_another_order_are_refused(epochs, tmp_path):
     codes = epochs.model.map(COARSE).map({name: code for code, name in SRI.items()})
     source, swapped = saved(epochs.assign(model=codes), tmp_path / "e.csv"), SRI | {1: "deep", 2: "light"}
-    right = cohen_kappa_score(epochs.psg.map(COARSE), epochs.model.map(COARSE))
-    with pytest.raises(InputError, match=f"would be {right:.2f} if its deep were light and its light were deep"):
+    with pytest.raises(
+        InputError, match="far better with the reference if its deep were light and its light were deep"
+    ):
         run(source, tmp_path, "model", stages=swapped)
     assert run(source, tmp_path, "model", stages=swapped, trust_clock=True).rankings["all"].conditions[0].value < 0.4
 
@@ -422,3 +423,22 @@ def test_a_devices_night_that_the_reference_lacks_is_named(epochs, tmp_path):
     (psg / "p3.csv").unlink()
     said = str(run(psg, tmp_path, model, labels="stage", leave_out="p4"))
     assert 'model also has "p3.csv", which this study lacks' in said
+
+
+def test_the_files_of_a_recording_that_is_left_out_pass_for_no_others(epochs, tmp_path):
+    psg, model, _ = in_folders(epochs.replace({"id": {"p7": "p1_2"}}), tmp_path)
+    groups = {path.stem: path.stem[:2] for path in psg.iterdir()}
+    study = run(psg, tmp_path / "both", model, labels="stage", leave_out="p1_2", groups=groups).study
+    assert nightproof.verify(study).ok
+    with pytest.raises(InputError, match="the name of a recording"):
+        nightproof.bundle(study.score(predictions=model, name="p1"), tmp_path / "p1.zip")
+    (model / "p1.csv").unlink()
+    with pytest.raises(InputError, match='no stages for "p1"'):
+        run(psg, tmp_path / "one", model, labels="stage", leave_out="p1_2")
+
+
+def test_a_device_that_reports_only_sleep_is_not_refused_for_the_references_codes(epochs, tmp_path):
+    codes = epochs.psg.map(COARSE).map({name: code for code, name in SRI.items()})
+    source = saved(epochs.assign(psg=codes, ring=epochs.ring.mask(epochs.ring == "wake")), tmp_path / "e.csv")
+    kappa = run(source, tmp_path, "ring", stages=SRI, unscored="wake").rankings["all"].conditions[0].value
+    assert kappa == pytest.approx(cohen_kappa_score(epochs.psg.map(COARSE), epochs.ring))

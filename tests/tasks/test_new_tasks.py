@@ -49,10 +49,10 @@ def test_reports_of_one_name_are_told_apart_by_their_folders(tmp_path):
 
 
 def test_the_baselines_outage_hides_no_broken_test():
-    main = {id_: math.nan if n < 40 else [1, math.nan] for n, id_ in enumerate(MAIN)}
+    main = {id_: math.nan if n < 40 else 1 for n, id_ in enumerate(MAIN)}
     result = nightproof.compare(main, {id_: int(n < 90) for n, id_ in enumerate(MAIN)}, **GATE)
     assert (result.passed, result.n_tasks, result.rate_a, result.n_broken) == (False, 60, 1, 10)
-    assert "100 results without a score in A, and so 40 whole tasks" in str(result)
+    assert "40 tasks without a score in A" in str(result)
 
 
 def test_a_run_that_died_partway_leaves_its_other_tasks_unscored():
@@ -60,7 +60,7 @@ def test_a_run_that_died_partway_leaves_its_other_tasks_unscored():
     assert nightproof.compare(MAIN, runs, as_repeats=True, **GATE).rate_b == pytest.approx((20 + 80 / 2) / 100)
     with pytest.raises(InputError, match="80 tasks unscored"):
         nightproof.compare(MAIN, runs, as_repeats=True, fail_if="worse")
-    with pytest.raises(InputError, match="shares no task with the other runs"):
+    with pytest.raises(InputError, match="no task of the other runs"):
         nightproof.compare(MAIN, [*runs, {"collection error": math.nan}], as_repeats=True, **GATE)
 
 
@@ -73,3 +73,15 @@ def test_a_task_that_moved_to_another_suite_stays_in_the_baselines(tmp_path):
         )
     result = nightproof.compare(tmp_path / "a.csv", tmp_path / "b.csv", **GATE)
     assert {cell.name: cell.n_tasks for cell in result.slices} == {"rag": 10, "tools": 20}
+
+
+def test_the_same_flaky_errors_on_both_sides_fail_no_gate():
+    flaky = {id_: [1, 1, math.nan if n % 3 else 1] for n, id_ in enumerate(MAIN)}
+    assert nightproof.compare(flaky, dict(flaky), **GATE).delta == 0
+
+
+def test_only_runs_of_the_same_tasks_make_repeats_missing():
+    x, y = ({f"{name}{n}": [1, 1] for n in range(10)} for name in "xy")
+    assert nightproof.compare([x, x, x, y], aa=True, as_repeats=True).unscored is None
+    cut = nightproof.compare([x, {"x0": [1, 1]}, y], aa=True, as_repeats=True, unscored="fail")
+    assert cut.rate_a == pytest.approx((1 + 9 / 2 + 10) / 20)

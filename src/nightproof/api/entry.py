@@ -90,7 +90,8 @@ def as_list(given: Any) -> list[Any]:
     """What a keyword was given that takes none, one or several names or paths."""
     if given is None:
         return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    is_one = not isinstance(given, Iterable) or isinstance(given, str | bytes) or hasattr(given, "columns")
+    return [given] if is_one else list(given)
 
 
 def names_in(given: str | Sequence[str] | None) -> tuple[str, ...] | None:

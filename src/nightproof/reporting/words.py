@@ -120,7 +120,7 @@ def p_text(p: float, alpha: float) -> str:
 
 def confidence(alpha: float) -> str:
     """A confidence level, such as 95%."""
-    missed = float(f"{100 * alpha:.{3 if alpha >= 0.001 else 1}g}")
+    missed = float(f"{100 * alpha:.3g}")
     return f"{100 - missed:.12g}%"
 
 

@@ -121,19 +121,20 @@ def _stages(
     if absent := [id_ for id_ in ids if id_ not in hypnograms]:
         raise InputError(
             f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people, "
-            f"so add theirs, or make the study with --leave-out {','.join(absent[:MOST_NAMED])}."
+            f'so add theirs, or make the study with --leave-out "{",".join(absent[:MOST_NAMED])}".'
         )
     parts = [part for id_ in ids for part in hypnograms[id_].parts]
     seconds = next(iter(cohort.values())).sample_seconds
     if reading.epoch_seconds is None and seconds != USUAL_EPOCH_SECONDS and any(part.unit > 1 for part in parts):
         raise InputError(f"{path}: say how long its epochs are, with --epoch-seconds. The study's are {seconds} s.")
     found = set(np.unique(np.concatenate([part.codes for part in parts])).tolist()) - {UNSCORED}
-    _check_codes_are_its_own(found, reading.stages or {}, f"{path}: {quoted(column) if column else 'it'}")
+    _check_codes_are_its_own(found, reading, f"{path}: {quoted(column) if column else 'it'}")
     return Replays({id_: Stages(hypnograms[id_], reading.unscored == "wake") for id_ in ids}, strangers)
 
 
-def _check_codes_are_its_own(found: set[int], stages: Mapping[str, str], whose: str) -> None:
+def _check_codes_are_its_own(found: set[int], reading: Reading, whose: str) -> None:
     """Refuse a device whose stages, as they were `found`, suggest that `--stages` names another tool's codes."""
+    stages = reading.stages or {}
     binary = {code_of(number, stages) for number in ("0", "1")}
     if len(stages) > 2 and binary == found and SLEEP not in binary:
         raise InputError(
@@ -141,8 +142,9 @@ def _check_codes_are_its_own(found: set[int], stages: Mapping[str, str], whose: 
             "If they do, write those words."
         )
     named = {code_of(name): code for code, name in stages.items()}
-    for stage, name in ((REM, "REM"), (WAKE, "wake")):
-        if len(found) > 2 and found < named.keys() and stage in named.keys() - found:
+    expected = {REM: "REM"} if reading.unscored == "wake" else {REM: "REM", WAKE: "wake"}
+    for stage, name in expected.items():
+        if not reading.trust_clock and len(found) > 2 and found < named.keys() and stage in named.keys() - found:
             raise InputError(
                 f"{whose} never has the code {named[stage]}, which --stages calls {name}, so it may number its stages "
                 "otherwise. Name just the codes that it has. In run, put its name first, as in ring:1=deep,2=light."

@@ -33,7 +33,10 @@ def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -
 
 
 def check_codes_fit(confusion: Sequence[Sequence[int]], classes: Sequence[str], where: object) -> None:
-    """Refuse a device that would agree far better with the reference if its stages were called otherwise."""
+    """Refuse a device that would agree far better with the reference if its stages were called otherwise.
+
+    The message has no figure, since no look is on record yet.
+    """
     orders = list(permutations(range(len(classes))))
     with np.errstate(invalid="ignore"):
         kappas = np.nan_to_num(kappa(np.stack([np.array(confusion, float)[:, order] for order in orders], axis=-1)))
@@ -41,6 +44,6 @@ def check_codes_fit(confusion: Sequence[Sequence[int]], classes: Sequence[str], 
         moves = [(classes[own], classes[at]) for at, own in enumerate(orders[kappas.argmax()]) if own != at]
         swaps = " and ".join(f"its {written(own)} were {written(other)}" for own, other in moves)
         raise InputError(
-            f"{where}: its kappa is {kappas[0]:.2f}, and would be {kappas.max():.2f} if {swaps}. "
+            f"{where}: it would agree far better with the reference if {swaps}. "
             "Check its --stages. If they are right as they are, add --trust-clock."
         )

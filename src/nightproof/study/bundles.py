@@ -87,7 +87,10 @@ def write_bundle(path: Path, output: Path, card: Callable[[BundleRecord], str]) 
     """Bundle a run that lies in its study."""
     check_suffix(output, ".zip")
     run = StoredRun.open(path)
-    study, metrics = Folder.open(run.study, Workers()).manifest, run.metrics
+    folder = Folder.open(run.study, Workers())
+    study, metrics, people = folder.manifest, run.metrics, folder.frozen.groups
+    if run.record.name in (*people, *people.values()):
+        raise InputError(f"{path} has the name of a recording or a person. Score it again under another --name.")
     if study.files["frozen/protocol.json"] != run.record.protocol_sha256:
         raise InputError(f"{path} was scored in another study. Bundle it there.")
     members = {MODEL: run.content(MODEL)} if MODEL in run.record.files else {}

@@ -201,7 +201,8 @@ def _write_evidence(draft: Path, order: Order, coverage: Coverage) -> tuple[Froz
     if order.earlier:
         frozen = adopt(order.earlier.frozen, order.earlier.path, order.design, coverage, audited)
     else:
-        frozen = freeze_split(read_grouping(order.groups, coverage.subjects), order.design, coverage, audited)
+        grouping = read_grouping(order.groups, coverage.subjects, exact=not order.reading.leave_out)
+        frozen = freeze_split(grouping, order.design, coverage, audited)
     check_one_person_is_one_group(coverage, Grouping(frozen.groups, frozen.protocol.supplied_groups_sha256))
     frozen.write(draft / "frozen")
     files = {"coverage.json": audited} | {f"frozen/{name}": sha256(content) for name, content in frozen.files.items()}

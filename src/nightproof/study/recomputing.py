@@ -111,9 +111,8 @@ def _annotations(folder: Folder, *, is_current: bool) -> tuple[Mapping[str, Anno
     coverage, name = folder.coverage, folder.manifest.annotations
     labelling = Labelling(coverage.target, folder.path / name if name else None, coverage.labels, coverage.context)
     try:
-        return rows_of_recordings(
-            labelling.annotations(coverage.reading).series, folder.frozen.groups, labelling.file
-        ), []
+        series, left_out = labelling.annotations(coverage.reading).series, coverage.reading.leave_out or ()
+        return rows_of_recordings(series, folder.frozen.groups, labelling.file, left_out), []
     except InputError as error:
         if is_current:
             raise

@@ -19,11 +19,12 @@ from nightproof.sleep.annotations.stage_clock import check_alignment
 from nightproof.sleep.detectors.builtin import built_in, check_applies, model_of, name_of, names_for
 from nightproof.sleep.detectors.protocol import Detector, Trainable
 from nightproof.sleep.frames import LabelledSeries
-from nightproof.sleep.ids import check_names, is_reserved, recording_named
+from nightproof.sleep.ids import check_names, is_reserved
 from nightproof.sleep.naming import full_id
 from nightproof.sleep.predictions import read_predictions
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.replays import Periods, Replay, Stages, Submission
+from nightproof.sleep.series import Clock
 from nightproof.study.dataset import Dataset, StoredSeries
 from nightproof.study.fitting import fitted_for
 from nightproof.study.folder import SCORABLE, Folder
@@ -176,6 +177,8 @@ def _answers_of_detector(folder: Folder, detector: Detector, partition: str) -> 
 
 def _answers_in_table(folder: Folder, partition: str, table: Predictions, digest: str, scratch: Path) -> Answers:
     clocks = {id_: subject.clock for id_, subject in folder.coverage.subjects.items()}
+    # The rows of a recording that was left out must be known as its own, or they could pass for another's.
+    clocks |= dict.fromkeys(folder.coverage.reading.leave_out or (), Clock(0))
     replays, strangers = read_predictions(
         table.path, folder.frozen.ids(partition), clocks, scratch, table.reading, table.column
     )
@@ -184,11 +187,10 @@ def _answers_in_table(folder: Folder, partition: str, table: Predictions, digest
     if not table.reading.trust_clock and folder.coverage.channels:
         _check_clock(folder.dataset(partition), replays, table.path)
         _check_steps_are_samples(folder, replays, table.path)
-    left_out = folder.coverage.reading.leave_out or ()
     return Answers(
         {id_: partial(_replay, replay, table.reading.trust_clock) for id_, replay in replays.items()},
         table=table.path,
-        strangers=tuple(name for name in strangers if recording_named(name, left_out) not in left_out),
+        strangers=tuple(strangers),
         may_be_miscoded=bool(table.reading.stages) and not table.reading.trust_clock,
     )
 

@@ -18,23 +18,14 @@ def within_the_baseline(conditions: Sequence[Outcomes]) -> list[Outcomes]:
 
 
 def _scored_only(baseline: Outcomes) -> Outcomes:
-    """Without its unscored repeats. If it has no score at all, it stays as it is, and is refused for that."""
-    is_scored = ~np.isnan(baseline.values)
+    """Without the tasks that have no score in any repeat. If that is all, it stays, and is refused for that."""
+    is_scored = ~np.isnan(baseline.means())
     if is_scored.all() or not is_scored.any():
         return baseline
-    repeats = baseline.totals(np.nan)[1].astype(np.intp)
-    caution = f"Left out: {counted(int((~is_scored).sum()), 'result')} without a score in {baseline.name}"
-    if unscored := list(compress(baseline.ids, repeats == 0)):
-        caution += f", and so {counted(len(unscored), 'whole task')} ({some(unscored, 3)})"
-    return replace(
-        baseline,
-        ids=list(compress(baseline.ids, repeats > 0)),
-        values=baseline.values[is_scored],
-        errored=baseline.errored[is_scored],
-        repeats=repeats[repeats > 0],
-        other_totals=(),
-        cautions=(*baseline.cautions, f"{caution}."),
-    )
+    unscored = list(compress(baseline.ids, ~is_scored))
+    caution = f"Left out: {counted(len(unscored), 'task')} without a score in {baseline.name} ({some(unscored, 3)})."
+    kept = baseline.within(np.flatnonzero(is_scored).tolist())
+    return replace(kept, other_totals=(), cautions=(*baseline.cautions, caution))
 
 
 def _within(outcomes: Outcomes, baseline: Outcomes, listed: set[str]) -> Outcomes:

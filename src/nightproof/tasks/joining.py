@@ -1,6 +1,6 @@
 """The outcomes of several files as one condition's: shards of one run, or several runs as repeats."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -9,12 +9,18 @@ import numpy as np
 
 from nightproof.errors import InputError, counted, quoted, some
 from nightproof.tasks.ids import check_ids
+from nightproof.tasks.long_table import Positions
 from nightproof.tasks.outcomes import BY_TASK, Outcomes, Questions
 from nightproof.tasks.pairing import by_question
 
 
-def joined(shards: Sequence[Outcomes], *, as_repeats: bool = False, are_benchmarks: bool = False) -> Outcomes:
-    """Shards are of one kind and metric, and share no task. Repeats share tasks, and benchmarks no metric."""
+def joined(
+    shards: Sequence[Outcomes], *, as_repeats: bool = False, are_benchmarks: bool = False, are_finished: bool = True
+) -> Outcomes:
+    """Shards are of one kind and metric, and share no task. Repeats share tasks, and benchmarks no metric.
+
+    Where runs `are_finished`, a task that one lacks is unscored in it. Otherwise it may yet come.
+    """
     first, *others = shards
     if not others:
         return first
@@ -57,10 +63,10 @@ def joined(shards: Sequence[Outcomes], *, as_repeats: bool = False, are_benchmar
         notes=tuple(dict.fromkeys(chain.from_iterable(shard.notes for shard in shards))),
         **by_task,
     )
-    return _as_repeats(whole, shards) if len(set(ids)) < len(ids) else whole
+    return _as_repeats(whole, shards, are_finished=are_finished) if len(set(ids)) < len(ids) else whole
 
 
-def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
+def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes], *, are_finished: bool) -> Outcomes:
     """Gather the scores of each task, in the order of the files."""
     if len({shard.sha256 for shard in shards}) < len(shards) and whole.format != "python":
         raise InputError(f"{whole.name}: two of the files are the very same, and so are no repeats. Leave one out.")
@@ -68,11 +74,7 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
         raise InputError(f"{whole.name}: {whole.metric.name} takes one prediction for each task. Give one run.")
     places: dict[str, int] = {}
     listed = [places.setdefault(id_, len(places)) for id_ in whole.ids]
-    # A task that is in fewer files than others is unscored in the rest, as where a run died partway.
-    files = np.bincount(listed)
-    if files.max() > 1 and (alone := [shard for shard in shards if all(files[places[id_]] == 1 for id_ in shard.ids)]):
-        raise InputError(f"{alone[0].name} shares no task with the other runs. If it died early, run it again.")
-    lacking = np.repeat(np.arange(len(places)), files.max() - files)
+    lacking = np.repeat(np.arange(len(places)), _missing_repeats(shards, places) if are_finished else 0)
     tasks = np.append(np.repeat(listed, whole.repeats), lacking)
     order, repeats = np.argsort(tasks, kind="stable"), np.bincount(tasks)
     if whole.strict and (len(lacking) or np.ptp(repeats)):
@@ -90,6 +92,20 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes]) -> Outcomes:
         other_totals=(),
         cautions=(*whole.cautions, caution),
     )
+
+
+def _missing_repeats(runs: Sequence[Outcomes], places: Mapping[str, int]) -> Positions:
+    """How many repeats each task lacks that is in fewer files than the tasks beside it, as where a run died partway."""
+    held = [np.array([places[id_] for id_ in run.ids], np.intp) for run in runs]
+    files, expected, each = (np.zeros(len(places), np.intp) for _ in range(3))
+    for tasks in held:
+        files[tasks] += 1
+    for run, tasks in zip(runs, held, strict=True):
+        most = files[tasks].max(initial=0)
+        if most == 1 and np.isnan(run.values).all():
+            raise InputError(f"{run.name} has no score, and no task of the other runs. If it died early, run it again.")
+        expected[tasks], each[tasks] = np.maximum(expected[tasks], most), run.repeats
+    return (expected - files) * each
 
 
 def _check_kinds(shards: Sequence[Outcomes], *, are_benchmarks: bool) -> None:

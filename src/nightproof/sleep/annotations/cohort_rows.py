@@ -27,8 +27,7 @@ class CohortRows:
         cls, annotations: Annotations, file: Path | None, people: Mapping[str, str], left_out: Collection[str] = ()
     ) -> Self:
         """`people` says whose each recording is. The rows of those that were `left_out` are set aside."""
-        every = rows_of_recordings(annotations.series, {id_: id_ for id_ in left_out} | dict(people), file)
-        rows = {id_: own for id_, own in every.items() if id_ not in left_out}
+        rows = rows_of_recordings(annotations.series, people, file, left_out)
         return cls(file, rows, unmatched(rows, people, file))
 
     def checked_against(

@@ -1,7 +1,7 @@
 """Whose rows a table of annotations holds. A diary may name people, of whom each may have several recordings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from nightproof.sleep.annotations import Annotated
@@ -10,12 +10,14 @@ from nightproof.sleep.ids import by_recording
 
 
 def rows_of_recordings(
-    series: Mapping[str, Annotated], people: Mapping[str, str], where: object
+    series: Mapping[str, Annotated], people: Mapping[str, str], where: object, left_out: Collection[str] = ()
 ) -> dict[str, Annotated]:
     """The rows under the ids of the recordings, of which `people` says whose each is.
 
     The rows of a diary with dates that name a person go to each of that person's recordings.
+    Those of the recordings that were `left_out` go to none.
     """
+    people = {id_: id_ for id_ in left_out} | dict(people)
     recordings = defaultdict(list)
     for id_, person in people.items():
         recordings[person].append(id_)
@@ -33,4 +35,4 @@ def rows_of_recordings(
             own = rows.get(id_)
             parts = own.parts if isinstance(own, Diary) else ()
             rows[id_] = Diary(parts, of_its_person=shared.parts if id_ == ids[0] else uncounted)
-    return rows
+    return {id_: own for id_, own in rows.items() if id_ not in left_out}

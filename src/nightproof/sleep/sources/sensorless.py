@@ -79,7 +79,7 @@ def staged_series(path: Path, reading: Reading, labels: str | None) -> dict[str,
             f"{path}: it has no counts, nor enmo and anglez, and its rows of {seconds} s are no epochs. Name the "
             f"sensors' columns so; or to score stages alone, choose --epoch-seconds from {lengths}."
         )
-    ids = _ids_of(hypnograms, path)
+    ids = _ids_of(hypnograms)
     check_names(ids.values(), "recording id", path)
     if len(set(ids.values())) < len(ids):
         raise InputError(f"{path}: two of its files differ only in how their names end. Keep one for each recording.")
@@ -89,10 +89,10 @@ def staged_series(path: Path, reading: Reading, labels: str | None) -> dict[str,
     }
 
 
-def _ids_of(names: Collection[str], path: Path) -> dict[str, str]:
+def _ids_of(names: Collection[str]) -> dict[str, str]:
     """The files `psg/P01_psg.csv` and `psg/P02_psg.csv` are of P01 and P02, which is what another folder calls them."""
     ids = {name: name if stem_of(name) == name else full_id(name) for name in names}
-    ending = re.compile(rf"(?i)(?<=.)([_-](psg|hypnogram|sleep|stages?|scoring|profile|{re.escape(path.name)}))+$")
+    ending = re.compile(r"(?i)(?<=.)([_-](psg|hypnogram|sleep|stages|scoring|profile))+$")
     if all(stem_of(name) != name and ending.search(id_) for name, id_ in ids.items()):
         return {name: ending.sub("", id_) for name, id_ in ids.items()}
     return ids

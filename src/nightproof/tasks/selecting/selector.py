@@ -64,7 +64,7 @@ class Selector:
             self._of_paths([os.fspath(shard)]) if isinstance(shard, str | os.PathLike) else self._of_value(shard)
             for shard in shards
         ]
-        return joined(parts, as_repeats=self.choices.as_repeats)
+        return self._joined(parts)
 
     def competitors(self, source: Source) -> list[str]:
         """Those among which a file's or a data frame's column of winners chooses, if it has one."""
@@ -134,7 +134,7 @@ class Selector:
                 replace(part, name=f"{printable(log.path.parent.name)}/{part.name}")
                 for part, (log, _) in zip(parts, chosen, strict=True)
             ]
-        outcomes = joined(parts, as_repeats=self.choices.as_repeats, are_benchmarks=is_suite)
+        outcomes = self._joined(parts, are_benchmarks=is_suite)
         of_them_all = [total for table in logs[0].tables for total in table.totals if total.benchmarks == benchmarks]
         return _with_other_totals(outcomes, of_them_all) if len(benchmarks) > 1 else outcomes
 
@@ -143,7 +143,7 @@ class Selector:
         parts = [self._of_table(log, table, condition) for table in tables]
         if len(parts) > 1 and not are_shards(parts) and not self.choices.as_repeats:
             refuse_choice(log.path, "sheet", None, [table.title for table in tables])
-        outcomes = replace(joined(parts, as_repeats=self.choices.as_repeats), name=log.name, sha256=(log.sha256,))
+        outcomes = replace(self._joined(parts), name=log.name, sha256=(log.sha256,))
         read = [table.title for table in log.tables if table in tables]
         others = [table.title for table in log.tables if table not in tables]
         if len(log.tables) > 1 and (len(read) > 1 or len(self._fitting(log)) == 1):
@@ -166,6 +166,10 @@ class Selector:
             outcomes = outcomes.renamed({id_: f"{prefix}/{id_}" for id_ in outcomes.ids})
             outcomes = replace(outcomes, id_column=self.choices.id_column)
         return _with_other_totals(outcomes, [total for total in table.totals if len(total.benchmarks) <= 1])
+
+    def _joined(self, parts: Sequence[Outcomes], *, are_benchmarks: bool = False) -> Outcomes:
+        as_repeats, are_finished = self.choices.as_repeats, not self.sources.is_growing
+        return joined(parts, as_repeats=as_repeats, are_benchmarks=are_benchmarks, are_finished=are_finished)
 
     def _place_in_ids(self, table: LongTable) -> str | None:
         """`--id-column file,id` and `sheet,id` serve where the ids start again in each."""
