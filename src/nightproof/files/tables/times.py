@@ -127,7 +127,8 @@ class TimeReader:
         dates: dict[str, dict[str, int]] = {}
         for rows in self._table.batches(*self._roles):
             for role in rows.cells:
-                texts = pc.extract_regex(rows.text(role).fill_null(""), _FIELDS).field("date").unique().tolist()
+                cells = rows.text(role).fill_null("").unique()
+                texts = pc.extract_regex(cells, _FIELDS).field("date").unique().tolist()
                 dates |= {text: days for text in texts if text not in dates and (days := readings(text))}
         # A two-digit year comes first only where it is set off by hyphens, as in ISO 8601.
         orders = ORDERS if any("-" in text for text in dates) else ORDERS[:2]

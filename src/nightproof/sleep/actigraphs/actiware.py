@@ -82,7 +82,8 @@ def _epochs(path: Path) -> Table:
 
 
 def _with_blanks(cells: pa.Array) -> pa.Array:
-    return pc.if_else(matching(cells, _NOT_A_NUMBER), None, cells)
+    distinct = cells.unique()
+    return pc.if_else(pc.is_in(cells, distinct.filter(matching(distinct, _NOT_A_NUMBER))), None, cells)
 
 
 def _statuses(rows: Rows) -> tuple[list[str], np.ndarray]:
