@@ -191,7 +191,8 @@ class Study(Shown):
             stages=named_stages(stages),
         )
         tables = named_predictions(list(map(located, paths)), self.path, reading)
-        tables = [table._replace(name=own) for table, own in zip(tables, names, strict=False)] or tables
+        if names:
+            tables = [table._replace(name=own) for table, own in zip(tables, names, strict=True)]
         first, *others = score_predictions(self._folder, tables, partition=partition, trained_on=trained_on)
         return Run(first, tuple(map(Run, others)))
 

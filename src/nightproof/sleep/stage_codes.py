@@ -32,6 +32,11 @@ def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -
     return np.asarray(codes[positions])
 
 
+def agrees_far_better(otherwise: float, as_it_is: float) -> bool:
+    """Whether the kappa of a device's stages, read another way, is both good and clearly higher."""
+    return otherwise >= max(_GOOD_KAPPA, as_it_is + _CLEAR_GAIN)
+
+
 def check_codes_fit(confusion: Sequence[Sequence[int]], classes: Sequence[str], where: object) -> None:
     """Refuse a device that would agree far better with the reference if its stages were called otherwise.
 
@@ -40,7 +45,7 @@ def check_codes_fit(confusion: Sequence[Sequence[int]], classes: Sequence[str], 
     orders = list(permutations(range(len(classes))))
     with np.errstate(invalid="ignore"):
         kappas = np.nan_to_num(kappa(np.stack([np.array(confusion, float)[:, order] for order in orders], axis=-1)))
-    if kappas.max() >= max(_GOOD_KAPPA, kappas[0] + _CLEAR_GAIN):
+    if agrees_far_better(kappas.max(), kappas[0]):
         moves = [(classes[own], classes[at]) for at, own in enumerate(orders[kappas.argmax()]) if own != at]
         swaps = " and ".join(f"its {written(own)} were {written(other)}" for own, other in moves)
         raise InputError(

@@ -24,8 +24,8 @@ def _scored_only(baseline: Outcomes) -> Outcomes:
         return baseline
     unscored = list(compress(baseline.ids, ~is_scored))
     caution = f"Left out: {counted(len(unscored), 'task')} without a score in {baseline.name} ({some(unscored, 3)})."
-    kept = baseline.within(np.flatnonzero(is_scored).tolist())
-    return replace(kept, other_totals=(), cautions=(*baseline.cautions, caution))
+    kept = baseline.narrowed(np.flatnonzero(is_scored).tolist())
+    return replace(kept, cautions=(*baseline.cautions, caution))
 
 
 def _within(outcomes: Outcomes, baseline: Outcomes, listed: set[str]) -> Outcomes:
@@ -40,4 +40,4 @@ def _within(outcomes: Outcomes, baseline: Outcomes, listed: set[str]) -> Outcome
         if failed := list(compress(outcomes.ids, is_new & (outcomes.means(fill=0) == 0))):
             caution += f" Of those, {len(failed):,} scored 0 or nothing ({some(failed, 3)})."
         cautions += (caution,)
-    return replace(outcomes.within(kept), other_totals=(), cautions=cautions)
+    return replace(outcomes.narrowed(kept), cautions=cautions)

@@ -169,7 +169,7 @@ def _narrowed(outcomes: Outcomes, listed: TaskList) -> Outcomes:
         return outcomes
     others = set(listed.every or ()).difference(listed.compared or ())
     kept = [position for position, id_ in enumerate(outcomes.ids) if id_ not in others]
-    return replace(outcomes.within(kept), other_totals=())
+    return outcomes.narrowed(kept)
 
 
 def _other_totals(sides: Sequence[Outcomes], scoring: Scoring) -> list[str]:

@@ -139,6 +139,10 @@ class Outcomes:
         """Only the tasks at these positions."""
         return self.arranged([self.ids[at] for at in positions], np.array(positions, np.intp))
 
+    def narrowed(self, positions: Sequence[int]) -> Self:
+        """Like `within`, and without the totals that the log states, which are of all its tasks."""
+        return replace(self.within(positions), other_totals=())
+
     def renamed(self, new_ids: Mapping[str, str]) -> Self:
         """The same tasks under other ids."""
 

@@ -5,13 +5,13 @@ import numpy as np
 from nightproof.errors import InputError, quoted
 from nightproof.sleep.annotations.hypnogram import Hypnogram
 from nightproof.sleep.frames import LabelledSeries
+from nightproof.sleep.stage_codes import agrees_far_better
 from nightproof.sleep.stages import Codes, finest_level
 from nightproof.stats.confusion import kappa
 from nightproof.stats.jackknife import Floats
 
 _MOST_HOURS, _LEAST_MINUTES = 3, 5
-_POOR, _GOOD, _GAIN = 0.35, 0.5, 0.3
-"""Kappa as it stands must be poor, and after the shift good, and higher by this gain."""
+_POOR_KAPPA = 0.35
 
 
 def check_alignment(hypnogram: Hypnogram, labelled: LabelledSeries) -> None:
@@ -22,7 +22,7 @@ def check_alignment(hypnogram: Hypnogram, labelled: LabelledSeries) -> None:
     steps = series.frame_steps[:1] + clock.stride * np.arange(-reach, len(reference) + reach)
     observed = hypnogram.at(steps + clock.instant, clock)
     as_it_is = _kappas(reference, observed[reach:-reach])[0]
-    if not as_it_is < _POOR:
+    if not as_it_is < _POOR_KAPPA:
         return
     minutes = np.arange(-reach, reach + 1) * clock.minutes(clock.stride)
     kappas = np.nan_to_num(_kappas(reference, observed))
@@ -30,7 +30,7 @@ def check_alignment(hypnogram: Hypnogram, labelled: LabelledSeries) -> None:
         # One long waking can be made to meet another by chance, so only the shifts of time zones are tried.
         kappas[minutes % 60 != 0] = 0
     best = int(kappas.argmax())
-    if abs(minutes[best]) >= _LEAST_MINUTES and kappas[best] >= max(_GOOD, as_it_is + _GAIN):
+    if abs(minutes[best]) >= _LEAST_MINUTES and agrees_far_better(kappas[best], as_it_is):
         remedy = (
             "its clock and --timezone" if clock.has_times_of_day else "that both number their epochs from one moment"
         )

@@ -111,8 +111,7 @@ def channels_of(rows: Rows, reading: Reading) -> Channels:
 
 def _check_no_thousands(rows: Rows, counts: NDArray[np.float32]) -> None:
     """Refuse whole counts under 1,000 among which every other is written like 1.434."""
-    is_whole = counts % 1 == 0
-    if not is_text(rows.cells["counts"]) or (is_whole | np.isnan(counts)).all():
+    if not is_text(rows.cells["counts"]) or ((counts % 1 == 0) | np.isnan(counts)).all():
         return
     has_points = matching(rows.text("counts"), r"^[1-9]\d{0,2}\.\d{3}$")
     plain = counts[~has_points & ~np.isnan(counts)]
