@@ -2,8 +2,11 @@
 
 import csv
 import re
+from contextlib import suppress
+from datetime import datetime, time
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from builders import read_recordings
@@ -89,3 +92,40 @@ def test_trees_find_most_of_the_wake_of_real_people_out_of_fold(shared, tmp_path
     index = pd.read_parquet(study.path / "index/folds.parquet")
     missed_wake, found_sleep, _ = roc_curve(index.target[index.context_eligible], answers.probability)
     assert 1 - np.interp(0.93, found_sleep, missed_wake) >= 0.70
+
+
+def as_excel_takes(cell):
+    """A cell of a CSV as the number, date or time that Excel makes of it."""
+    for parse in (float, lambda text: datetime.strptime(f"{text}Z", "%I:%M %p%z").time(), time.fromisoformat):
+        with suppress(ValueError):
+            return cell if cell.isalpha() else parse(cell)
+    return cell or None
+
+
+def saved_as_a_workbook(path, rows, *other_sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for own in (rows, *other_sheets):
+        sheet = book.create_sheet()
+        for row in own:
+            sheet.append(list(map(as_excel_takes, row)))
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["actiware/dutch.csv", "actilife/GT3XPlus-RawData-Day01-Sadeh.csv", "other/ggirread_ActiGraph13.csv"],
+)
+def test_an_export_that_was_saved_again_in_excel_reads_the_same(shared, tmp_path, name):
+    path = shared / "counts" / name
+    (original,) = read_recordings(path).values()
+    (resaved,) = read_recordings(saved_as_a_workbook(tmp_path / "p1.xlsx", rows_of(path))).values()
+    ours, theirs = resaved.series, original.series
+    assert (ours.clock, ours.layout, ours.marked_nonwear) == (theirs.clock, theirs.layout, theirs.marked_nonwear)
+    np.testing.assert_equal(ours.channels, theirs.channels)
+
+
+def test_an_export_beside_another_sheet_is_refused(shared, tmp_path):
+    rows = rows_of(shared / "counts/other/ggirread_ActiGraph13.csv")
+    with pytest.raises(nightproof.InputError, match="one of several sheets"):
+        read_recordings(saved_as_a_workbook(tmp_path / "p1.xlsx", [["Notes"]], rows))

@@ -5,13 +5,14 @@ from pathlib import Path
 from nightproof.errors import InputError, some
 from nightproof.files.packing import COMPRESSED_SUFFIXES, ZIP, read_bytes, suffix_of
 from nightproof.files.tables.rows import Rows
+from nightproof.files.tables.sheets import sheet_table
+from nightproof.files.tables.spreadsheets import OLD_EXCEL, is_a_workbook, open_sheets
 from nightproof.files.tables.table import Roles, Table
 
 __all__ = ["SUFFIXES", "Roles", "Rows", "Table", "open_table", "open_tables"]
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
 """Those that only tables have. A `.json` or `.txt` file may be one too."""
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def open_tables(path: Path, roles: Roles) -> list[Table]:
@@ -28,22 +29,18 @@ def open_tables(path: Path, roles: Roles) -> list[Table]:
         raise InputError(f"{path}: this is XML, and not a table. Export it as text or CSV.")
     if magic == b"\x89HDF":
         raise InputError(f"{path}: this is an HDF5 file, not a table. Give the folder that holds it.")
-    if magic in (b"PAR1", ZIP, _OLD_EXCEL) and path.suffix.lower() in COMPRESSED_SUFFIXES:
+    if magic in (b"PAR1", ZIP, OLD_EXCEL) and path.suffix.lower() in COMPRESSED_SUFFIXES:
         raise InputError(f"{path}: Parquet files and workbooks are read only as they are. Unpack it first.")
     if magic == ZIP and suffix == ".zip":
         raise InputError(f"{path}: this is a zip archive. Unpack it first, or compress the table with gzip.")
-    if magic == _OLD_EXCEL or (magic == ZIP and (suffix == ".ods" or b"opendocument" in start)):
-        from nightproof.files.tables.other_workbooks import open_other_workbook
-
-        return open_other_workbook(path, roles, is_zip=magic == ZIP)
     if magic == b"PAR1" or suffix == ".parquet":
         from nightproof.files.tables.parquet import ParquetTable
 
         return [ParquetTable(path, roles)]
-    if magic == ZIP or suffix == ".xlsx":
-        from nightproof.files.tables.workbook import open_workbook
-
-        return open_workbook(path, roles)
+    if is_a_workbook(path):
+        with open_sheets(path) as sheets:
+            tables = [sheet_table(path, roles, sheet) for sheet in sheets]
+            return [table for table in tables if any(table.header)] or [tables[0]]
     if suffix in (".json", ".jsonl", ".ndjson") or magic.startswith((b'{"', b"[{")):
         from nightproof.files.tables.records import open_records
 

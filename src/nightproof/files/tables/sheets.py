@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
-from nightproof.files.tables.headers import HEADER_ROWS, find_header
+from nightproof.files.tables.headers import HEADER_ROWS, Header, find_header
 from nightproof.files.tables.kept import KeptTable
 from nightproof.files.tables.table import Roles, Table
 
@@ -12,16 +13,30 @@ _EXCEL_ROWS = 1 << 20
 Row = tuple[object, ...]
 
 
-def sheet_table(path: Path, roles: Roles, rows: Iterator[Row], title: str) -> Table:
-    """The table in a sheet's rows."""
+class Sheet(NamedTuple):
+    """The rows of a sheet, from its first on. Only one of several has a `title`."""
+
+    title: str
+    rows: Iterator[Row]
+
+
+def sheet_table(path: Path, roles: Roles, sheet: Sheet, *, skip: int = 0, names: list[str] | None = None) -> Table:
+    """The table after a sheet's first `skip` rows. One that has no header there must be given its `names`."""
+    rows = islice(sheet.rows, skip, _EXCEL_ROWS)
     top = list(islice(rows, HEADER_ROWS))
-    header = find_header([["" if cell is None else str(cell).strip() for cell in row] for row in top], roles)
-    body = islice(chain(top, rows), header.position + header.below + 1, _EXCEL_ROWS)
+    header = find_header(list(map(texts_of, top)), roles) if names is None else Header(-1, names, len(names))
+    first = header.position + header.below + 1
     cells = (
         (number, {at: cell for at, cell in enumerate(row[: len(header.names)]) if cell is not None})
-        for number, row in enumerate(body, header.position + header.below + 2)
+        for number, row in enumerate(chain(top[first:], rows), skip + first + 1)
     )
-    return KeptTable(path, roles, header.names, cells, header_row=header.position + 1, above=header.above, title=title)
+    header_row = skip + header.position + 1
+    return KeptTable(path, roles, header.names, cells, header_row=header_row, above=header.above, title=sheet.title)
+
+
+def texts_of(row: Row) -> list[str]:
+    """Each cell as trimmed text."""
+    return ["" if cell is None else str(cell).strip() for cell in row]
 
 
 def filled_down(rows: Iterator[Row], merged: list[tuple[int, int, int, int]]) -> Iterator[Row]:

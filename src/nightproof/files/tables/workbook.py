@@ -1,9 +1,9 @@
-"""Excel workbooks, with a table for each sheet."""
+"""The sheets of Excel's .xlsx workbooks."""
 
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,7 @@ from openpyxl.utils import range_boundaries
 from nightproof.errors import InputError
 from nightproof.files.names import UNSTORED
 from nightproof.files.packing import Archive, open_archive
-from nightproof.files.tables.sheets import Row, filled_down, sheet_table
-from nightproof.files.tables.table import Roles, Table
+from nightproof.files.tables.sheets import Row, Sheet, filled_down
 
 _FORMULA = re.compile(rb"<(\w+:)?f[ >]")
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -22,18 +21,16 @@ _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 
 
-def open_workbook(path: Path, roles: Roles) -> list[Table]:
-    """The visible sheets that hold something. Cells hold what Excel last computed, whatever their display format."""
+@contextmanager
+def open_workbook(path: Path) -> Iterator[list[Sheet]]:
+    """The visible sheets. Cells hold what Excel last computed, whatever their display format."""
     warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styling that it would drop on saving.
     try:
         with open_archive(path) as archive, ExitStack() as stack:
             archive.check(*archive.names)
             book = _Book(path, archive, stack)
             sheets = [sheet for sheet in book.values.worksheets if sheet.sheet_state == "visible"]
-            tables = [
-                sheet_table(path, roles, book.rows(sheet), sheet.title if len(sheets) > 1 else "") for sheet in sheets
-            ]
-            return [table for table in tables if any(table.header)] or [tables[0]]
+            yield [Sheet(sheet.title if len(sheets) > 1 else "", book.rows(sheet)) for sheet in sheets]
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
@@ -51,7 +48,7 @@ class _Book:
         xml = self._archive.read(sheet._worksheet_path)
         sheet.reset_dimensions()  # Some writers record too small a size, which would cut the sheet short.
         rows = self._with_formulas(sheet) if _FORMULA.search(xml) else sheet.iter_rows(values_only=True)
-        return filled_down(rows, [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)])
+        yield from filled_down(rows, [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)])
 
     def _load(self, *, data_only: bool) -> Any:
         file = self._stack.enter_context(self._path.open("rb"))

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from nightproof.errors import InputError
-from nightproof.files.packing import open_bytes, read_bytes, suffix_of
+from nightproof.files.packing import open_bytes, suffix_of
+from nightproof.files.tables.reports import starts_of
 from nightproof.sleep.actigraphs.actilife import read_actilife
 from nightproof.sleep.actigraphs.actiware import read_actiware
 from nightproof.sleep.actigraphs.acttrust import read_acttrust
@@ -32,10 +33,11 @@ def reader_of(path: Path) -> Reader | None:
     """The reader for a file, if its suffix or its first lines show that an actigraph's software wrote it."""
     if suffix_of(path) in _BY_SUFFIX:
         return _BY_SUFFIX[suffix_of(path)]
-    if suffix_of(path) not in (".csv", ".tsv", ".txt", ".dat") or not path.is_file():
+    if suffix_of(path) not in (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xls", ".ods") or not path.is_file():
         return None
-    start = read_bytes(path, 800).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe\r\n,; ").lower()
-    return next((reader for pattern, reader in _BY_START.items() if re.search(pattern, start)), None)
+    starts = [start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe\r\n,; ").lower() for start in starts_of(path)]
+    fitting = (reader for pattern, reader in _BY_START.items() for start in starts if re.search(pattern, start))
+    return next(fitting, None)
 
 
 def read_export(path: Path, date_format: str | None) -> Export | None:

@@ -14,9 +14,8 @@ from nightproof.files.names import simplified
 from nightproof.files.packing import suffix_of
 from nightproof.files.spellings import date_order, readings
 from nightproof.files.tables import Rows, Table
-from nightproof.files.tables.delimited import DelimitedTable
+from nightproof.files.tables.reports import open_lines, table_below
 from nightproof.files.tables.times import TimeReader
-from nightproof.files.text import open_text
 from nightproof.sleep.actigraphs.export import Export, start_of
 from nightproof.sleep.annotations.moments import timestamps
 from nightproof.sleep.series import DEVICE_SLEEP
@@ -39,7 +38,7 @@ _SUMMED = ("axis1", "axis2", "axis3", "steps")
 
 def read_actilife(path: Path, date_format: str | None) -> Export:
     """Times are local, even where they end in Z."""
-    with open_text(path) as file:
+    with open_lines(path) as file:
         lines = [line.strip() for line in islice(file, _HEADER_LINES + 1)]
     header = "\n".join(lines[:_HEADER_LINES]) if "created by" in lines[0].lower() else ""
     if re.search(r" at \d+ Hz", header):
@@ -84,12 +83,12 @@ def by_the_minute(path: Path, wall: NDArray[np.int64], values: Mapping[str, NDAr
 def _table(path: Path, header: str, first_row: str) -> Table:
     cells = re.split("[,;\t]", first_row)
     if not header or "axis1" in map(simplified, cells) or re.search("[A-Za-z]{3}", first_row):
-        return DelimitedTable(path, _ROLES, skip=_HEADER_LINES if header else 0)
+        return table_below(path, _ROLES, skip=_HEADER_LINES if header else 0)
     mode = re.search(r"Mode = (\d+)", header)
     times = ["date", "time"] if ":" in "".join(cells[1:2]) else ["time"] if ":" in cells[0] else []
     names = [*times, "axis1", *(name for name, bit in _MODE_BITS.items() if mode and int(mode[1][:4]) & bit)]
     names = (names + [""] * len(cells))[: len(cells)]
-    return DelimitedTable(path, _ROLES, skip=_HEADER_LINES, header=names)
+    return table_below(path, _ROLES, skip=_HEADER_LINES, header=names)
 
 
 def _field(header: str, name: str) -> str:

@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 
 from nightproof.errors import InputError
 from nightproof.files.tables import Rows, Table
-from nightproof.files.tables.delimited import DelimitedTable
+from nightproof.files.tables.reports import open_lines, table_below
 from nightproof.files.tables.rows import matching
 from nightproof.files.tables.times import TimeReader
-from nightproof.files.text import open_text
 from nightproof.sleep.actigraphs.export import Export
 from nightproof.sleep.annotations.moments import timestamps
 from nightproof.sleep.series import ACTIVE, AT_REST, DEVICE_INTERVAL, DEVICE_SLEEP, IN_SLEEP_PERIOD
@@ -66,7 +65,7 @@ def read_actiware(path: Path, date_format: str | None) -> Export:
 def _epochs(path: Path) -> Table:
     """The one table that has a column of activity, with a role for each of its columns."""
     header = re.compile(rf'(?i)"?[^\W\d]+"?[,;\t].*[,;\t]"?({_COLUMNS["counts"]})"?([,;\t]|$)')
-    with open_text(path) as file:
+    with open_lines(path) as file:
         number, line = next(((at, line) for at, line in enumerate(file) if header.match(line[:1000])), (0, ""))
     if not line:
         raise InputError(
@@ -78,7 +77,7 @@ def _epochs(path: Path) -> Table:
         role: [name for name in names if re.fullmatch(f"(?i){pattern}", name)] for role, pattern in _COLUMNS.items()
     }
     known = {role: found or [role] for role, found in roles.items()}
-    return DelimitedTable(path, {name: [name] for name in names} | known, skip=number)
+    return table_below(path, {name: [name] for name in names} | known, skip=number)
 
 
 def _with_blanks(cells: pa.Array) -> pa.Array:

@@ -33,7 +33,7 @@ _ROLES = {
     DEVICE_INTERVAL: (DEVICE_INTERVAL,),
 }
 _FLAGS = {"true": "1", "t": "1", "yes": "1", "y": "1", "false": "0", "f": "0", "no": "0", "n": "0", "": "nan"}
-_AS_EXPORTED = "Give an actigraph's export as its software wrote it, or as CSV."
+_AS_EXPORTED = "Give an actigraph's export as its software wrote it."
 _CHANNEL = "channel "
 """How the role of a further channel begins."""
 
