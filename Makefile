@@ -4,17 +4,19 @@ RESOLUTION ?= highest
 BIN := $(VENV)/bin
 INSTALL := --compile-bytecode --resolution $(RESOLUTION) --python $(BIN)/python
 
-.PHONY: demo test bench bench-stages picture
+.PHONY: demo test lint bench bench-stages picture
 
 demo: $(VENV)/.installed
 	$(BIN)/nightproof demo
 
-test: $(VENV)/.installed-dev
+test: lint
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2 --dist worksteal
 
 bench: $(VENV)/.installed-dev $(if $(ONLY),,bench-stages)
 	$(BIN)/python benchmarks/run.py $(ONLY)

@@ -1,7 +1,7 @@
 """The one exception that bad input raises, and the phrases that its messages share."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -33,6 +33,7 @@ _SWITCHES = {
 }
 _EMPTY = '""'
 MOST_NAMED = 20
+_MOST_IN_FULL = 3
 
 
 class InputError(ValueError):
@@ -65,6 +66,14 @@ class UnfinishedError(InputError):
     """A file that is missing, empty or cut short, as it may be while another program is still at work on it."""
 
 
+class RowsError(InputError):
+    """A fault in some rows of a table, which may be read on without them to find its other faults."""
+
+    def __init__(self, message: str, row_numbers: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.row_numbers = row_numbers
+
+
 class SeveralErrors(InputError):
     """The refusals of several files. Its arguments are their messages."""
 
@@ -85,11 +94,31 @@ def for_all(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
             results.append(work(item))
         except InputError as error:
             errors.append(error)
+    refuse_all(errors)
+    return results
+
+
+def refuse_all(errors: Sequence[InputError]) -> None:
+    """Raise one error with every distinct fault, if there is any."""
     if len(faults := dict.fromkeys(fault for error in errors for fault in error.faults)) > 1:
         raise SeveralErrors(*faults)
     if errors:
         raise errors[0]
-    return results
+
+
+def refuse_by_kind(errors: Mapping[str, InputError]) -> None:
+    """Like `refuse_all`, for the errors of many named things. Of those with the same advice, only a few are in full."""
+    kinds: dict[str, dict[str, str]] = {}
+    for name, error in errors.items():
+        for fault in error.faults:
+            advice = fault.partition(" Also check ")[0].rpartition(". ")[2]
+            kinds.setdefault(advice, {}).setdefault(fault, name)
+    messages = []
+    for names in kinds.values():
+        messages += list(names)[:_MOST_IN_FULL]
+        if others := list(names.values())[_MOST_IN_FULL:]:
+            messages[-1] += f" The same holds for {some(others, MOST_NAMED)}."
+    refuse_all(list(errors.values()) if len(errors) == 1 else list(map(InputError, messages)))
 
 
 def _as_keyword(match: re.Match[str]) -> str:

@@ -97,13 +97,23 @@ def test_a_nudge_does_not_make_a_night_of_a_watch_on_a_table(tmp_path):
     assert pd.read_csv(tmp_path / "nights.csv").problem.fillna("").tolist()[:3] == ["", "not worn", ""]
 
 
-@pytest.mark.parametrize(("wakeup", "is_valid"), [("02:30", False), ("04:30", True)])
-def test_a_mistyped_diary_does_not_cut_a_night_short_in_silence(tmp_path, wakeup, is_valid):
+@pytest.mark.parametrize(
+    ("wakeup", "trust_clock", "is_valid", "said"),
+    [
+        ("02:30", False, False, "most of the sleep lies outside"),
+        ("04:30", False, False, "beyond the diary's times on 2024-03-05"),
+        ("04:30", True, True, "outside the times in bed"),
+        ("06:00", False, True, "Found 1 valid night"),
+    ],
+)
+def test_a_mistyped_diary_puts_no_short_night_into_a_mean(tmp_path, wakeup, trust_clock, is_valid, said):
     times = pd.date_range("2024-03-05 12:00", periods=1440, freq="min")
     random, at_night = np.random.default_rng(0), (times.hour >= 23) | (times.hour < 7)
     counts = np.where(at_night, 15 * (random.random(1440) < 0.1), random.integers(100, 900, 1440))
     pd.DataFrame({"timestamp": times, "counts": counts}).to_csv(tmp_path / "p1.csv", index=False)
     (tmp_path / "diary.csv").write_text(f"id,onset,wakeup\np1,2024-03-05 23:00,2024-03-06 {wakeup}")
-    result = nightproof.detect(tmp_path / "p1.csv", tmp_path / "nights.csv", events=tmp_path / "diary.csv")
+    result = nightproof.detect(
+        tmp_path / "p1.csv", tmp_path / "nights.csv", events=tmp_path / "diary.csv", trust_clock=trust_clock
+    )
     assert result.nights[0].valid == is_valid
-    assert ("outside the times in bed" if is_valid else "most of the sleep lies outside") in str(result)
+    assert said in str(result)

@@ -442,3 +442,18 @@ def test_a_device_that_reports_only_sleep_is_not_refused_for_the_references_code
     source = saved(epochs.assign(psg=codes, ring=epochs.ring.mask(epochs.ring == "wake")), tmp_path / "e.csv")
     kappa = run(source, tmp_path, "ring", stages=SRI, unscored="wake").rankings["all"].conditions[0].value
     assert kappa == pytest.approx(cohen_kappa_score(epochs.psg.map(COARSE), epochs.ring))
+
+
+def test_a_device_that_writes_words_may_lack_rem_beside_a_reference_in_codes(epochs, tmp_path):
+    codes, ring = {name: code for code, name in SRI.items()}, epochs.ring.replace("rem", "light")
+    source = saved(epochs.assign(psg=epochs.psg.map(COARSE).map(codes), ring=ring), tmp_path / "e.csv")
+    kappa = run(source, tmp_path, "ring", stages=SRI).rankings["all"].conditions[0].value
+    assert kappa == pytest.approx(cohen_kappa_score(epochs.psg.map(COARSE), ring))
+
+
+def test_one_try_shows_a_devices_missing_night_beside_the_faults_of_its_others(epochs, tmp_path):
+    psg, _, ring = in_folders(epochs, tmp_path)
+    (ring / "p3.csv").unlink()
+    saved(pd.read_csv(ring / "p5.csv").drop(index=[10, 11]), ring / "p5.csv")
+    with pytest.raises(InputError, match=r'(?s)no stages for "p3".*"p5" has no stage in 2 of'):
+        run(psg, tmp_path, ring, labels="stage")

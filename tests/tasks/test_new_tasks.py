@@ -85,3 +85,16 @@ def test_only_runs_of_the_same_tasks_make_repeats_missing():
     assert nightproof.compare([x, x, x, y], aa=True, as_repeats=True).unscored is None
     cut = nightproof.compare([x, {"x0": [1, 1]}, y], aa=True, as_repeats=True, unscored="fail")
     assert cut.rate_a == pytest.approx((1 + 9 / 2 + 10) / 20)
+
+
+@pytest.mark.parametrize("broken", [0, math.nan], ids=["failed", "errored"])
+def test_an_outage_in_one_of_the_baselines_repeats_hides_no_broken_test(broken):
+    main = {id_: [1, math.nan, 1] for id_ in MAIN}
+    result = nightproof.compare(main, {id_: [broken if n < 10 else 1] * 3 for n, id_ in enumerate(MAIN)}, **GATE)
+    assert (result.passed, result.rate_a, result.rate_b) == (False, 1, pytest.approx(0.9))
+    assert "100 unscored repeats of A" in str(result)
+
+
+def test_errors_that_only_the_branch_has_in_some_repeats_count_against_it():
+    result = nightproof.compare({id_: [1, 1] for id_ in MAIN}, {id_: [1, math.nan] for id_ in MAIN}, **GATE)
+    assert (result.passed, result.rate_b) == (False, 0.5)

@@ -21,7 +21,7 @@ from nightproof.sleep.annotations.stage_columns import HYPNOGRAM_ROLES, USUAL_EP
 from nightproof.sleep.detectors.protocol import Event
 from nightproof.sleep.ids import ID_COLUMNS, by_recording, by_series
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.replays import ROW, Periods, Probabilities, Replay, Stages, Submission
+from nightproof.sleep.replays import ROW, Absent, Periods, Probabilities, Replay, Stages, Submission
 from nightproof.sleep.series import Clock
 from nightproof.sleep.stage_codes import stage_codes
 from nightproof.sleep.stages import REM, SLEEP, UNSCORED, WAKE, as_key, code_of, sleep_or_wake
@@ -118,18 +118,22 @@ def _stages(
             f"{path}: it has {some(hypnograms, 3)}, and the reference has {some(ids, 3)}. Name the reference's files "
             "by the id alone, as in P01.csv, and have that id in the name of each other file."
         )
-    if absent := [id_ for id_ in ids if id_ not in hypnograms]:
-        raise InputError(
-            f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people, "
-            f'so add theirs, or make the study with --leave-out "{",".join(absent[:MOST_NAMED])}".'
-        )
-    parts = [part for id_ in ids for part in hypnograms[id_].parts]
+    absent = [id_ for id_ in ids if id_ not in hypnograms]
+    lacking = Absent(
+        f"{path}: there are no stages for {some(absent)}. Every run is scored on the same people, "
+        f'so add theirs, or make the study with --leave-out "{",".join(absent[:MOST_NAMED])}".'
+    )
+    parts = [part for id_ in ids if id_ in hypnograms for part in hypnograms[id_].parts]
     seconds = next(iter(cohort.values())).sample_seconds
     if reading.epoch_seconds is None and seconds != USUAL_EPOCH_SECONDS and any(part.unit > 1 for part in parts):
         raise InputError(f"{path}: say how long its epochs are, with --epoch-seconds. The study's are {seconds} s.")
-    found = set(np.unique(np.concatenate([part.codes for part in parts])).tolist()) - {UNSCORED}
-    _check_codes_are_its_own(found, reading, f"{path}: {quoted(column) if column else 'it'}")
-    return Replays({id_: Stages(hypnograms[id_], reading.unscored == "wake") for id_ in ids}, strangers)
+    if any(part.is_coded for part in parts):
+        found = set(np.unique(np.concatenate([part.codes for part in parts])).tolist()) - {UNSCORED}
+        _check_codes_are_its_own(found, reading, f"{path}: {quoted(column) if column else 'it'}")
+    replays: dict[str, Replay] = {
+        id_: Stages(hypnograms[id_], reading.unscored == "wake") if id_ in hypnograms else lacking for id_ in ids
+    }
+    return Replays(replays, strangers)
 
 
 def _check_codes_are_its_own(found: set[int], reading: Reading, whose: str) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -141,6 +141,16 @@ class Stages:
                 "the reference's. Give durations in seconds. Epochs of another length need a score command of their "
                 "own, with --epoch-seconds. If the night really is that long, cut it to the reference's."
             )
+
+
+@dataclass(frozen=True, eq=False)
+class Absent:
+    """A series that the table lacks. It is refused in its turn, so that the faults of the others show beside it."""
+
+    message: str
+
+    def replay(self, series: Series, eligible: NDArray[np.bool_]) -> NoReturn:
+        raise InputError(self.message)
 
 
 @dataclass(frozen=True, eq=False)

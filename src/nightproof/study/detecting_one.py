@@ -21,8 +21,8 @@ from nightproof.sleep.detectors.trees import Trees
 from nightproof.sleep.nights import find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
 from nightproof.sleep.nights.guiding import Guide, guide_of_device
-from nightproof.sleep.nights.table import Night
-from nightproof.sleep.nights.validity import FRAGMENT, NO_PERIOD
+from nightproof.sleep.nights.table import MUCH_SLEEP_MINUTES, Night
+from nightproof.sleep.nights.validity import BEYOND_THE_DIARY, FRAGMENT, NO_PERIOD
 from nightproof.sleep.nonwear import have_doubtful_zeros
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Layout, Series
@@ -34,7 +34,6 @@ from nightproof.study.bundles import OpenBundle
 from nightproof.study.cohort import SeriesLoader
 from nightproof.study.labelling import issues_of
 
-_MUCH_SLEEP_MINUTES = 120
 _LONGEST_GUIDE_HOURS = 16
 
 
@@ -104,7 +103,7 @@ class DetectOne:
         if self.diary is not None:
             check_zone_is_known(series.clock, self.diary, self.reading)
             hours, counts = _hours_in(self.diary, series)
-            guide = Guide(hours, self.is_time_in_bed) if len(hours) else None
+            guide = Guide(hours, self.is_time_in_bed, is_trusted=self.reading.trust_clock) if len(hours) else None
             issues |= counts
             contrasts = contrasts_of(series, np.unique(self.diary.edges(series.clock), axis=0))
         if guide is None and (guide := guide_of_device(series, wear)):
@@ -147,7 +146,12 @@ def _notes_on_nights(series: Series, nights: list[Night]) -> Iterator[str]:
         yield f"There are no times in bed for {', '.join(unguided[:5])}, and movement alone may find less sleep."
     if empty := [night.night_of for night in guided if night.problem in (NO_PERIOD, FRAGMENT)]:
         yield f"The times in bed hold little or none of the sleep on {', '.join(empty[:5])}. Check them."
-    if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= _MUCH_SLEEP_MINUTES]:
+    if doubted := [night.night_of for night in guided if night.problem == BEYOND_THE_DIARY]:
+        yield (
+            f"Sleep runs two hours or more beyond the diary's times on {', '.join(doubted[:5])}. "
+            "Correct them; or if they are right as they are, add --trust-clock."
+        )
+    if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= MUCH_SLEEP_MINUTES]:
         yield f"Two hours or more of sleep lie outside the times in bed on {', '.join(cut[:5])}. Check them."
     periods = as_spans([(night.onset_step or 0, night.wakeup_step or 0) for night in valid])
     if still := [night.night_of for night in compress(valid, have_doubtful_zeros(series, periods))]:

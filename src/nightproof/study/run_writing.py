@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from nightproof.errors import InputError, counted
+from nightproof.errors import InputError, counted, refuse_by_kind
 from nightproof.files.hashing import sha256_of
 from nightproof.files.publishing import writing_whole
 from nightproof.protocol.exposure import Learned
@@ -76,6 +76,10 @@ class _Scored(NamedTuple):
         """Events are scored in every series, or in none."""
         tally, answer = msgspec.structs.replace(self.tally, events=None), replace(self.answer, events=None)
         return self._replace(tally=tally, answer=answer)
+
+
+_Result = _Scored | Uncovered | InputError
+"""A table's faults come back too, so that those of all series are shown at once."""
 
 
 def tallies_of(folder: Folder, partition: str, exposure: str, series: dict[str, Tally]) -> Tallies:
@@ -159,11 +163,17 @@ def _write_answers(draft: Path, answers: Mapping[str, Answer], metrics: Metrics)
             write_rows(draft, table, found, metadata)
 
 
-def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, Answering, str]) -> _Scored | Uncovered:
+def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, Answering, str]) -> _Result:
     entry, answering, group = work
     labelled = entry.load()
     series, eligible = labelled.series, labelled.eligible
-    if isinstance(given := answering(labelled), Uncovered):
+    try:
+        given = answering(labelled)
+    except InputError as error:
+        if is_detector:
+            raise
+        return error
+    if isinstance(given, Uncovered):
         return given
     given, filled_in = given if isinstance(given, FilledIn) else (given, 0)
     answer = checked(given, series, eligible, nightly=entry.target.nightly)
@@ -181,8 +191,9 @@ def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, An
     )
 
 
-def _covered(results: Mapping[str, _Scored | Uncovered], table: Path | None) -> dict[str, _Scored]:
-    """Refuse a table that does not have exactly one row for every eligible frame."""
+def _covered(results: Mapping[str, _Result], table: Path | None) -> dict[str, _Scored]:
+    """Refuse a table that has faults, or does not have exactly one row for every eligible frame."""
+    refuse_by_kind({id_: own for id_, own in results.items() if isinstance(own, InputError)})
     gaps = {id_: result for id_, result in results.items() if isinstance(result, Uncovered)}
     missing, doubled = (
         {id_: gap.missing for id_, gap in gaps.items()},

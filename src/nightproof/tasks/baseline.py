@@ -7,14 +7,33 @@ from itertools import compress
 import numpy as np
 
 from nightproof.errors import counted, some
+from nightproof.tasks.long_table import Flags
 from nightproof.tasks.outcomes import Outcomes
 
 
-def within_the_baseline(conditions: Sequence[Outcomes]) -> list[Outcomes]:
-    """The conditions without the tasks that the first lacks or left unscored. Those could only flatter the others."""
-    first, *others = conditions
-    baseline, listed = _scored_only(first), set(first.ids)
-    return [baseline, *(_within(outcomes, baseline, listed) for outcomes in others)]
+def within_the_baseline(conditions: Sequence[Outcomes], unscored: str | None) -> list[Outcomes]:
+    """The conditions without the tasks that the first lacks or left unscored. Those could only flatter the others.
+
+    So could its unscored repeats, where they count as failed and it has more of them. Then every condition's go.
+    """
+    baseline, listed = _scored_only(conditions[0]), set(conditions[0].ids)
+    others = [_within(outcomes, baseline, listed) for outcomes in conditions[1:]]
+    if unscored == "fail" and any(_lost_repeats(baseline).mean() > _lost_repeats(each).mean() for each in others):
+        return [_without_lost_repeats(outcomes) for outcomes in (baseline, *others)]
+    return [baseline, *others]
+
+
+def _lost_repeats(outcomes: Outcomes) -> Flags:
+    """Whether each value is unscored, in a task that has a score in another repeat."""
+    has_a_score = np.repeat(~np.isnan(outcomes.means()), outcomes.repeats)
+    return np.asarray(np.isnan(outcomes.values) & has_a_score)
+
+
+def _without_lost_repeats(outcomes: Outcomes) -> Outcomes:
+    if not (is_lost := _lost_repeats(outcomes)).any():
+        return outcomes
+    caution = f"Left out: {counted(int(is_lost.sum()), 'unscored repeat')} of {outcomes.name}."
+    return replace(outcomes.with_values(~is_lost), cautions=(*outcomes.cautions, caution))
 
 
 def _scored_only(baseline: Outcomes) -> Outcomes:

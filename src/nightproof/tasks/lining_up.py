@@ -72,7 +72,7 @@ def line_up(
     if rules.ignore_new:
         if listed.every is not None:
             raise InputError("a manifest, a frozen split or a plan says which tasks there are. Leave out --ignore-new.")
-        conditions = within_the_baseline(conditions)
+        conditions = within_the_baseline(conditions, rules.unscored)
     ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
     sides = pairing.lined_up(conditions, ids, scoring.worst)
     slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None

@@ -143,6 +143,12 @@ class Outcomes:
         """Like `within`, and without the totals that the log states, which are of all its tasks."""
         return replace(self.within(positions), other_totals=())
 
+    def with_values(self, is_kept: Flags) -> Self:
+        """Only these repeats, which must leave each task at least one."""
+        repeats = self._summed(is_kept).astype(np.intp)
+        values, errored = self.values[is_kept], self.errored[is_kept]
+        return replace(self, values=values, repeats=repeats, errored=errored, other_totals=())
+
     def renamed(self, new_ids: Mapping[str, str]) -> Self:
         """The same tasks under other ids."""
 

@@ -1,6 +1,7 @@
 """One person's two nights, in the many ways that labs keep them."""
 
 import gzip
+import re
 
 import openpyxl
 import pandas as pd
@@ -216,3 +217,22 @@ def test_a_type_in_full_width_letters_is_the_same_type(tmp_path):
     wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "night")
     typed = write(tmp_path / "d.csv", f"{TIDY[0]},type", f"{TIDY[1]},{wide}", f"{TIDY[2]},night")
     assert ruling(typed).valid_nights == (1, 2)
+
+
+def test_one_try_shows_every_kind_of_fault_in_a_diary(tmp_path):
+    rows = [f"p1,2023-03-{day:02},23:00,10,7:00" for day in range(3, 13)]
+    rows[1], rows[4], rows[7] = (
+        "p1,2023-03-04,late,10,7:00",
+        "p1,2023-03-07,23:00,10,22:00",
+        "p1,2023-03-10,23:00,400,7:00",
+    )
+    with pytest.raises(InputError) as refusal:
+        nights(write(tmp_path / "diary.csv", "id,night of,lights out,latency,wake", *rows))
+    assert [re.search(r"row (\d+)", fault)[1] for fault in refusal.value.faults] == ["3", "6", "9"]
+
+
+def test_the_faults_of_a_folder_of_diaries_are_shown_at_once_and_not_each_in_full(tmp_path):
+    for n in range(1, 7):
+        write(tmp_path / f"p{n}.csv", "night of,onset,wakeup", f"2023-03-03,{'23:00' if n == 2 else 'late'},7:00")
+    with pytest.raises(InputError, match=r'(?s)p1\.csv.*p3\.csv.*p4\.csv.*The same holds for "p5.csv", "p6.csv"'):
+        nights(tmp_path)

@@ -1,18 +1,20 @@
 """A batch of rows, and its cells as text or numbers."""
 
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NoReturn, Self
+from typing import NoReturn, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nightproof.errors import MOST_NAMED, InputError, also_check, quoted
+from nightproof.errors import MOST_NAMED, InputError, RowsError, also_check, quoted, refuse_all
 from nightproof.files.names import cell_fault
 
+T = TypeVar("T")
+_MOST_KINDS_OF_FAULT = 6
 _BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "-", "--", ".")
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)$"
 _GROUPED = r"^[1-9]\d{0,2}([,. '’\x{a0}\x{202f}]\d{3})+$"
@@ -64,7 +66,7 @@ class Rows:
 
     def refuse(self, position: int, role: str, fault: str) -> NoReturn:
         """Refuse one cell."""
-        raise InputError(f"{self.where(position)}: {cell_fault(self.names[role], self.shown(position, role), fault)}")
+        raise InputError(self._about_cell(position, role, fault))
 
     def refuse_any(self, faulty: NDArray[np.bool_], role: str, fault: str) -> None:
         """Refuse the faulty cells of a column, if there are any."""
@@ -80,7 +82,31 @@ class Rows:
             f"row {self.row_numbers[at]} ({self.names[roles[place]]} {quoted(self.shown(at, roles[place]))})"
             for at, place in others
         ]
-        self.refuse(first, roles[column], fault + also_check(named, int(table[:, column].sum()), len(self)))
+        fault += also_check(named, int(table[:, column].sum()), len(self))
+        raise RowsError(self._about_cell(first, roles[column], fault), self.row_numbers[table.any(axis=1)].tolist())
+
+    def read_with_every_fault(self, read: Callable[[Self], T]) -> T:
+        """Read the rows. After a fault in a few of them, read on without those, so that one try shows all faults."""
+        try:
+            return read(self)
+        except RowsError as error:
+            refuse_all([error, *self._further_faults(read, error)])
+            raise
+
+    def _further_faults(self, read: Callable[[Self], object], error: RowsError) -> Iterator[RowsError]:
+        rows = self
+        for _ in range(_MOST_KINDS_OF_FAULT):
+            rows = rows.take(np.flatnonzero(~np.isin(rows.row_numbers, error.row_numbers)))
+            if 2 * len(rows) <= len(self):
+                return
+            try:
+                read(rows)
+            except RowsError as further:
+                yield (error := further)
+                continue
+            except InputError:  # It may come only of the rows that are gone.
+                pass
+            return
 
     def shown(self, position: int, role: str) -> str:
         """One cell as it was typed."""
@@ -131,6 +157,9 @@ class Rows:
         except pa.ArrowException:
             return self._spelled_numbers(role, whole, junk)
         return floats(column)
+
+    def _about_cell(self, position: int, role: str, fault: str) -> str:
+        return f"{self.where(position)}: {cell_fault(self.names[role], self.shown(position, role), fault)}"
 
     def _spelled_numbers(self, role: str, whole: bool, junk: str | None) -> NDArray[np.float64]:
         text = self.text(role)

@@ -35,6 +35,8 @@ class StageRows:
     unit: int = 1
     lacks_dates: bool = False
     """Whether the times count from a midnight whose date is not known."""
+    is_coded: bool = False
+    """Whether its stages are codes that `--stages` named, and not words."""
 
     def spans(self, clock: Clock) -> tuple[NDArray[np.float64], Codes]:
         """The steps of each stretch of one row, in order and shaped [k, 2], with its stage."""

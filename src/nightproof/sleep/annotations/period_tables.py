@@ -73,10 +73,13 @@ def read_periods(
 
 
 def _dated(rows: Rows, table: Table, reading: Reading, *, are_nights: bool = True) -> Dated:
-    times = ("onset", "wakeup", "bedtime on the date")
-    rows = without_codes_for_missing(rows, *times, "latency")
-    rows = within_24_hours(with_colons(rows, *times), *times)
-    return dated(rows, TimeReader(table, tuple(DIARY_ROLES), reading.date_format), reading, are_nights=are_nights)
+    def read(rows: Rows) -> Dated:
+        times = ("onset", "wakeup", "bedtime on the date")
+        rows = without_codes_for_missing(rows, *times, "latency")
+        rows = within_24_hours(with_colons(rows, *times), *times)
+        return dated(rows, TimeReader(table, tuple(DIARY_ROLES), reading.date_format), reading, are_nights=are_nights)
+
+    return rows.read_with_every_fault(read)
 
 
 def _nonwear(rows: Rows, table: Table, reading: Reading, meaning: str | None) -> dict[str, PeriodRows]:

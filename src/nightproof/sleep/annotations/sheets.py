@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from nightproof.errors import InputError, quoted, some
+from nightproof.errors import InputError, quoted, refuse_by_kind, some
 from nightproof.files.folders import files_of
 from nightproof.files.packing import suffix_of
 from nightproof.files.tables import SUFFIXES, Roles, Table, open_tables
@@ -53,16 +53,22 @@ def read_sheets(
     """Each series' part of each sheet, and each distinct way in which sheets were read."""
     parts: dict[str, list[T]] = defaultdict(list)
     names: dict[str, list[str]] = defaultdict(list)
+    errors: dict[str, InputError] = {}
     for table, name in sheets:
         if "id" not in table:
             table.constants["id"] = name or table.path.name
-        series, how = read(table)
+        try:
+            series, how = read(table)
+        except InputError as error:
+            errors.setdefault(name, error)
+            continue
         whose = (
             f"for each {quoted(table.matches['id'][0])}" if "id" in table.matches else "under the id in its file's name"
         )
         names[f"{whose}, {how}"].append(name)
         for id_, part in series.items():
             parts[id_].append(part)
+    refuse_by_kind(errors)
     return parts, [f"in {some(own, 3)}, {how}" if len(sheets) > 1 else how for how, own in names.items()]
 
 

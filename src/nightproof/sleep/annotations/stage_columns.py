@@ -67,6 +67,7 @@ def read_hypnogram(table: Table, reading: Reading) -> tuple[dict[str, StageRows]
     series = dict(by_series(rows))
     codes, is_in_bed = _stages_and_time_in_bed(rows, reading)
     placed = _placed(table, rows, series, reading)
+    is_coded = not set(map(as_key, reading.stages or ())).isdisjoint(map(as_key, rows.distinct("stage")[0]))
     parts = {
         id_: StageRows(
             starts=placed.starts.take(at),
@@ -75,6 +76,7 @@ def read_hypnogram(table: Table, reading: Reading) -> tuple[dict[str, StageRows]
             is_in_bed=is_in_bed[at],
             unit=placed.unit,
             lacks_dates=placed.lacks_dates,
+            is_coded=is_coded,
         )
         for id_, at in series.items()
     }

@@ -19,6 +19,8 @@ class Guide:
     hours: Spans
     is_time_in_bed: bool
     is_the_devices: bool = False
+    is_trusted: bool = False
+    """Whether the hours hold even where sleep runs on far beyond them."""
 
     def joined(self, clock: Clock) -> Spans:
         """The hours in order. Two with under an hour between them are one night."""
@@ -39,7 +41,7 @@ def guide_of_device(series: Series, wear: Wear) -> Guide | None:
         for start, end in intervals_of(series, AT_REST).tolist()
         if not judge.is_a_nap((start, end), wear.usual_hours(int(wear.day_of(start))))
     ]
-    return Guide(as_spans(nights), is_time_in_bed=True, is_the_devices=True) if nights else None
+    return Guide(as_spans(nights), is_time_in_bed=True, is_the_devices=True, is_trusted=True) if nights else None
 
 
 def with_unguided(guided: Spans, unguided: Spans) -> Spans:

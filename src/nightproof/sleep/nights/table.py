@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from nightproof.files.evidence import Record
 from nightproof.sleep.detectors.periods import longest_of_each_day
 from nightproof.sleep.nights.guiding import Guide
-from nightproof.sleep.nights.validity import FRAGMENT, NOT_WORN, PARTLY_WORN, Judge, Span
+from nightproof.sleep.nights.validity import BEYOND_THE_DIARY, FRAGMENT, NOT_WORN, PARTLY_WORN, Judge, Span
 from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, runs_of
 from nightproof.sleep.wear import Wear
 
+MUCH_SLEEP_MINUTES = 120
+"""So much sleep beyond a diary's times suggests that one of them was mistyped."""
 _MINUTES_BEYOND_NONWEAR = 60
 """With so much sleep outside it, a period that touches non-wear is only a part of its night."""
 
@@ -121,14 +123,11 @@ class Sleeper:
         is_unknown = self._judge.missing[onset:wakeup] | self.wear.nonwear[onset:wakeup]
         known, asleep = wakeup - onset - int(is_unknown.sum()), self.asleep[frames]
         sleep = min(stride * int(asleep.sum()), known)
-        overlapping = self.unguided[(self.unguided[:, 0] < wakeup) & (self.unguided[:, 1] > onset)]
-        first, last = overlapping.min(initial=hours[0]), overlapping.max(initial=hours[1])
-        before = self._frames(first if first < min(onset, hours[0]) else hours[0], min(onset, hours[1]))
-        after = self._frames(max(wakeup, hours[0]), last if last > max(wakeup, hours[1]) else hours[1])
-        others = [self._frames(*other) for other in self._other_hours(day) if other[1] <= first or other[0] >= last]
-        outside = stride * sum(int(self.looks_asleep[each].sum()) for each in (before, after, *others))
+        outside = self._sleep_outside(day, period, hours)
         if outside > sleep:
             return msgspec.structs.replace(night, problem=FRAGMENT)
+        if self._outlasts_the_diary(day, period, hours):
+            return msgspec.structs.replace(night, problem=BEYOND_THE_DIARY)
         if self._minutes(outside) >= _MINUTES_BEYOND_NONWEAR and self._judge.touches_nonwear(period):
             return msgspec.structs.replace(night, problem=PARTLY_WORN)
         # Time that is missing or not worn parts no two stretches of sleep.
@@ -144,6 +143,30 @@ class Sleeper:
             sleep_onset_latency=None if latency is None else self._minutes(latency),
             sleep_outside_period=self._minutes(outside),
         )
+
+    def _sleep_outside(self, day: int, period: Span, hours: Span) -> int:
+        """The samples of that night's sleep that lie before or after its period."""
+        (onset, wakeup), (first, last) = period, self._reach(period, hours)
+        before = (first if first < min(onset, hours[0]) else hours[0], min(onset, hours[1]))
+        after = (max(wakeup, hours[0]), last if last > max(wakeup, hours[1]) else hours[1])
+        others = [other for other in self._other_hours(day) if other[1] <= first or other[0] >= last]
+        return sum(map(self._sleep_in, (before, after, *others)))
+
+    def _outlasts_the_diary(self, day: int, period: Span, hours: Span) -> bool:
+        """Whether the same sleep goes on for hours before or after the times that someone typed."""
+        if day not in self.diary or self.guide is None or self.guide.is_trusted:
+            return False
+        first, last = self._reach(period, hours)
+        beyond = max(self._sleep_in((first, hours[0])), self._sleep_in((hours[1], last)))
+        return self._minutes(beyond) >= MUCH_SLEEP_MINUTES
+
+    def _reach(self, period: Span, hours: Span) -> Span:
+        """The hours, widened to the periods that would overlap this one without a diary."""
+        overlapping = self.unguided[(self.unguided[:, 0] < period[1]) & (self.unguided[:, 1] > period[0])]
+        return overlapping.min(initial=hours[0]), overlapping.max(initial=hours[1])
+
+    def _sleep_in(self, span: Span) -> int:
+        return self.series.clock.stride * int(self.looks_asleep[self._frames(*span)].sum())
 
     def _other_hours(self, day: int) -> list[Span]:
         """Where the guide has a night in several parts, those that lie in the usual hours of sleep."""

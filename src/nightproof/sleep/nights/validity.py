@@ -17,6 +17,7 @@ EDGE = "reaches the edge of the recording"
 NO_PERIOD = "no period found"
 NOT_RECORDED = "no period found, as the night was not recorded"
 FRAGMENT = "most of the sleep lies outside the period"
+BEYOND_THE_DIARY = "sleep runs two hours beyond the diary's times"
 
 _SHORTEST_GAP_MINUTES = 15
 _TOUCHING_MINUTES, _MINUTES_OF_WAKING, _NEVER_TOUCHING_HOURS = 5, 1.25, 6
