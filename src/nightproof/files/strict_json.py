@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
 
+import msgspec
+
 from nightproof.errors import InputError, UnfinishedError, quoted
 from nightproof.files.packing import read_bytes, suffix_of
 from nightproof.files.text import open_text, text_of
@@ -23,6 +25,8 @@ def parse_json(document: str | bytes, where: object, *, allow_nan: bool = False)
     Traceback (most recent call last):
     nightproof.errors.InputError: a.json: the key "a" occurs twice in one object. Keep one of them.
     """
+    if isinstance(document, bytes) and (flat := _flat_object(document)) is not None:
+        return flat
     text = document if isinstance(document, str) else text_of(document, where)
     with _refusing(where, text):
         return (_WITH_NAN if allow_nan else _STRICT).decode(text)
@@ -66,6 +70,20 @@ def read_json_items(path: Path) -> Iterator[Any]:
             mark = _COMMA
         if not _CLOSING.fullmatch(text, position):
             raise json.JSONDecodeError("Expecting ',' or the end of the list", text, position)
+
+
+def _flat_object(content: bytes) -> dict[str, Any] | None:
+    """An object with none inside, if it has a colon for each key and no more, which proves that no key is repeated.
+
+    Python's parser can refuse a repeated key itself, but takes over twice as long: a second more for a million tasks.
+    """
+    if content.count(b"{") != 1 or b"\\u" in content:
+        return None
+    try:
+        members = msgspec.json.decode(content, type=dict)
+    except (ValueError, RecursionError):
+        return None
+    return members if content.count(b":") == len(members) + "".join(members).count(":") else None
 
 
 @contextmanager
