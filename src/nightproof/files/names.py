@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from nightproof.errors import quoted
 
@@ -50,3 +51,19 @@ def without_shared(names: Sequence[str], longest: int) -> list[str]:
     if end:
         kept = [text.rstrip(" _/:,-") + "..." for text in kept]
     return kept
+
+
+def telling_folders(names: Sequence[str], paths: Sequence[Path | None]) -> list[str | None]:
+    """For each name that occurs again, the nearest folder that best tells its path from those of the others.
+
+    >>> telling_folders(["a", "a", "b"], [Path("ring/v1/a"), Path("watch/v1/a"), Path("b")])
+    ['ring', 'watch', None]
+    """
+    telling: list[str | None] = [None] * len(names)
+    around = [[folder.name for folder in path.absolute().parents] if path else [] for path in paths]
+    for name in {name for name in names if names.count(name) > 1}:
+        alike = [at for at, each in enumerate(names) if each == name]
+        levels = [level for level in zip(*(around[at] for at in alike), strict=False) if len(set(level)) > 1]
+        for at, folder in zip(alike, max(levels, key=lambda level: len(set(level)), default=()), strict=False):
+            telling[at] = folder
+    return telling

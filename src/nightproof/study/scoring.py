@@ -12,9 +12,9 @@ import msgspec
 from nightproof.errors import InputError, check_choice, for_all, some
 from nightproof.files.folders import content_sha256
 from nightproof.files.hashing import ChangedError
+from nightproof.files.names import telling_folders
 from nightproof.files.publishing import clear_drafts, publishing
 from nightproof.protocol.exposure import Learned, TrainedOn, learned_from
-from nightproof.sleep.annotations.clock_check import Contrasts, check_for_large_shift, contrasts_of
 from nightproof.sleep.annotations.stage_clock import check_alignment
 from nightproof.sleep.detectors.builtin import built_in, check_applies, model_of, name_of, names_for
 from nightproof.sleep.detectors.protocol import Detector, Trainable
@@ -23,16 +23,14 @@ from nightproof.sleep.ids import check_names, is_reserved
 from nightproof.sleep.naming import full_id
 from nightproof.sleep.predictions import read_predictions
 from nightproof.sleep.reading import Reading
-from nightproof.sleep.replays import Periods, Replay, Stages, Submission
+from nightproof.sleep.replays import Replay, Stages
 from nightproof.sleep.series import Clock
-from nightproof.study.dataset import Dataset, StoredSeries
 from nightproof.study.fitting import fitted_for
 from nightproof.study.folder import SCORABLE, Folder
 from nightproof.study.looking import look_at
+from nightproof.study.prediction_times import check_times
 from nightproof.study.run_writing import Answers, Job, write_run
 from nightproof.study.runs import Origin, StoredRun, run_paths
-
-_MOST_CHECKED = 30
 
 
 class Predictions(NamedTuple):
@@ -55,10 +53,9 @@ def named_predictions(given: Sequence[str | Path], source: Path, reading: Readin
         else Predictions(full_id(each), source, reading, each)
         for each in given
     ]
-    names = [table.name for table in tables]
+    folders = telling_folders([table.name for table in tables], [table.path.resolve() for table in tables])
     return [
-        table._replace(name=full_id(table.path.resolve().parent.name)) if names.count(table.name) > 1 else table
-        for table in tables
+        table._replace(name=full_id(folder)) if folder else table for table, folder in zip(tables, folders, strict=True)
     ]
 
 
@@ -185,41 +182,13 @@ def _answers_in_table(folder: Folder, partition: str, table: Predictions, digest
     if content_sha256(table.path) != digest:
         raise ChangedError(table.path)
     if not table.reading.trust_clock and folder.coverage.channels:
-        _check_clock(folder.dataset(partition), replays, table.path)
-        _check_steps_are_samples(folder, replays, table.path)
+        check_times(folder, partition, replays, table.path)
     return Answers(
         {id_: partial(_replay, replay, table.reading.trust_clock) for id_, replay in replays.items()},
         table=table.path,
         strangers=tuple(strangers),
         may_be_miscoded=bool(table.reading.stages) and not table.reading.trust_clock,
     )
-
-
-def _check_clock(dataset: Dataset, replays: Mapping[str, Replay], table: Path) -> None:
-    """Refuse periods whose times are hours or a day off. A model that is merely an hour late must be scored."""
-    timed = {id_: replay for id_, replay in replays.items() if isinstance(replay, Periods) and replay.is_timed}
-    work = [(entry, timed[entry.id]) for entry in dataset.entries if entry.id in timed][:_MOST_CHECKED]
-    contrasts = list(dataset.workers.map(_contrasts, work, "Checking times"))
-    check_for_large_shift(contrasts, table)
-
-
-def _check_steps_are_samples(folder: Folder, replays: Mapping[str, Replay], table: Path) -> None:
-    """Refuse events that all lie at the start of their recordings, as those do that count minutes or epochs."""
-    reaches = [
-        max(event.step for event in replay.events) / folder.coverage.subjects[id_].counts.samples
-        for id_, replay in replays.items()
-        if isinstance(replay, Submission) and len(replay.events) > 2
-    ]
-    if len(reaches) > 2 and max(reaches) < 0.2:
-        raise InputError(
-            f"{table}: every event lies in the first {max(reaches):.0%} of its recording. Steps must count samples of "
-            f"{folder.coverage.sample_seconds} s. If they are right as they are, add --trust-clock."
-        )
-
-
-def _contrasts(work: tuple[StoredSeries, Periods]) -> Contrasts:
-    series = work[0].recording().series
-    return contrasts_of(series, work[1].rows.steps(series.clock))
 
 
 def _detect(detector: Detector, labelled: LabelledSeries) -> object:

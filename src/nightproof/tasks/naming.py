@@ -4,28 +4,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nightproof.errors import printable
-from nightproof.files.names import without_shared
+from nightproof.files.names import telling_folders, without_shared
 
 _LONGEST = 40
 
 
 def told_apart(names: Sequence[str], sources: Sequence[object]) -> list[str]:
     """Files of one name go by the nearest folder that differs, and failing that by their place."""
-    chosen = list(names)
-    for name in {name for name in names if names.count(name) > 1}:
-        alike = [at for at, each in enumerate(names) if each == name]
-        folders = [_folders(sources[at]) for at in alike]
-        levels = [level for level in zip(*folders, strict=False) if len(set(level)) > 1]
-        for at, folder in zip(alike, max(levels, key=lambda level: len(set(level)), default=()), strict=False):
-            chosen[at] = f"{printable(folder)}/{name}"
-    chosen = without_shared(chosen, _LONGEST)
+    chosen = without_shared(with_their_folders(names, list(map(_path_of, sources))), _LONGEST)
     return [f"{name} ({place})" if chosen.count(name) > 1 else name for place, name in enumerate(chosen, 1)]
 
 
-def _folders(source: object) -> list[str]:
-    """The names of the folders around a path, from the nearest outwards."""
+def with_their_folders(names: Sequence[str], paths: Sequence[Path | None]) -> list[str]:
+    """Each name that occurs again, such as a report.xml in each run's folder, after the folder that tells it apart."""
+    folders = telling_folders(names, paths)
+    return [
+        name if folder is None else f"{printable(folder)}/{name}" for name, folder in zip(names, folders, strict=True)
+    ]
+
+
+def _path_of(source: object) -> Path | None:
     if isinstance(source, list | tuple) and source:
         source = source[0]
-    if not isinstance(source, str | Path):
-        return []
-    return [folder.name for folder in Path(str(source).partition("::")[0]).absolute().parents]
+    return Path(str(source).partition("::")[0]) if isinstance(source, str | Path) else None

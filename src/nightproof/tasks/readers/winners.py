@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cached_property
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Judgements:
         """The columns that only say who judged, or who was shown where. However often it is judged, a task is one."""
         return [*named(list(self._rows.cells), " ".join([*_SEATS, _JUDGES])), *self._orders]
 
-    @property
+    @cached_property
     def _orders(self) -> list[str]:
         """The columns such as `swapped` or `shown_first`, in which the order of the two varies."""
         about_order = (name for name in self._rows.cells if not _ORDERS.isdisjoint(words_of(name)))

@@ -13,6 +13,7 @@ from nightproof.errors import InputError, counted, printable, some
 from nightproof.tasks.joining import joined
 from nightproof.tasks.long_table import LongTable, StatedTotal
 from nightproof.tasks.names import is_amount, may_be_harm, unit_in
+from nightproof.tasks.naming import with_their_folders
 from nightproof.tasks.outcomes import Metric, Outcomes
 from nightproof.tasks.readers.file import reading
 from nightproof.tasks.selecting.benchmarks import as_slices, choices_within, has_metric, of_chosen_benchmarks
@@ -129,11 +130,9 @@ class Selector:
         parts = [self._of_log(log, condition) for log, condition in chosen]
         if is_suite:
             parts = as_slices(parts, [log.benchmark for log, _ in chosen], self.choices.by)
-        if len({part.name for part in parts}) == 1 < len(parts):  # Such as a report.xml in each run's folder.
-            parts = [
-                replace(part, name=f"{printable(log.path.parent.name)}/{part.name}")
-                for part, (log, _) in zip(parts, chosen, strict=True)
-            ]
+        if len({part.name for part in parts}) == 1 < len(parts):
+            names = with_their_folders([part.name for part in parts], [log.path for log, _ in chosen])
+            parts = [replace(part, name=name) for part, name in zip(parts, names, strict=True)]
         outcomes = self._joined(parts, are_benchmarks=is_suite)
         of_them_all = [total for table in logs[0].tables for total in table.totals if total.benchmarks == benchmarks]
         return _with_other_totals(outcomes, of_them_all) if len(benchmarks) > 1 else outcomes
