@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
 import pytest
 from builders import write
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import nightproof
 from nightproof import InputError
@@ -98,3 +101,59 @@ def test_an_outage_in_one_of_the_baselines_repeats_hides_no_broken_test(broken):
 def test_errors_that_only_the_branch_has_in_some_repeats_count_against_it():
     result = nightproof.compare({id_: [1, 1] for id_ in MAIN}, {id_: [1, math.nan] for id_ in MAIN}, **GATE)
     assert (result.passed, result.rate_b) == (False, 0.5)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 10_000))
+def test_no_error_of_the_branch_raises_its_difference(seed):
+    random = np.random.default_rng(seed)
+    main, branch = (random.choice([0, 1, 1, 1, math.nan], (30, 3)) for _ in range(2))
+    crashed = np.where(random.random(branch.shape) < 0.3, math.nan, branch)
+    assert nightproof.compare(main, crashed, **GATE).delta <= nightproof.compare(main, branch, **GATE).delta + 1e-12
+
+
+def test_the_baselines_outage_hides_no_crash_in_other_tasks():
+    main = {id_: [1, 1, math.nan if n >= 30 else 1] for n, id_ in enumerate(MAIN)}
+    branch = {id_: [1, math.nan, math.nan] if n < 30 else [1, 1, 1] for n, id_ in enumerate(MAIN)}
+    result = nightproof.compare(main, branch, **GATE)
+    assert (result.passed, result.delta) == (False, pytest.approx(-0.3 * 2 / 3))
+
+
+def test_a_task_whose_baseline_lost_a_needed_repeat_is_left_out():
+    main = {id_: [1, 1, math.nan if n >= 80 else 1] for n, id_ in enumerate(MAIN)}
+    result = nightproof.compare(main, {id_: [1, 1, int(n > 9)] for n, id_ in enumerate(MAIN)}, reduce="pass^3", **GATE)
+    assert (result.passed, result.n_tasks, result.n_broken) == (False, 80, 10)
+
+
+def test_a_baseline_that_lost_most_tasks_or_a_benchmark_passes_nothing(tmp_path):
+    with pytest.raises(InputError, match="no score for 95 of its 100"):
+        nightproof.compare({id_: math.nan if n > 4 else 1 for n, id_ in enumerate(MAIN)}, MAIN, **GATE)
+    for side, safety in {"a": "", "b": 0}.items():
+        rows = (f"c{n},safety,{safety}" if n < 10 else f"c{n},tools,1" for n in range(40))
+        write(tmp_path / f"{side}.csv", "id,benchmark_name,passed", *rows)
+    with pytest.raises(InputError, match='no score in all of "safety"'):
+        nightproof.compare(tmp_path / "a.csv", tmp_path / "b.csv", **GATE)
+
+
+def test_requests_that_fail_at_once_do_not_make_a_branch_faster(tmp_path):
+    a = write(tmp_path / "a.csv", "id,passed,latency_ms,error", *(f"c{n},1,{1000 + n}," for n in range(60)))
+    rows = (f"c{n},0,20,rate limit" if n < 30 else f"c{n},1,{1400 + n}," for n in range(60))
+    b = write(tmp_path / "b.csv", "id,passed,latency_ms,error", *rows)
+    assert not nightproof.compare(a, b, metric="latency_ms:lower", **GATE).passed
+    assert nightproof.compare(a, b, metric=["passed", "latency_ms"], **GATE).metrics[1].delta == pytest.approx(400)
+
+
+def test_stable_runs_may_be_the_very_same_table(tmp_path):
+    runs = [write(tmp_path / f"r{run}.csv", "id,passed", "a,1", "b,0") for run in range(2)]
+    result = nightproof.compare(runs, runs, as_repeats=True, **GATE)
+    assert (result.passed, result.rate_a) == (True, 0.5)
+    assert "r0.csv and r1.csv are the very same" in str(result)
+
+
+def test_ids_may_start_again_in_each_file_that_is_a_benchmark(tmp_path):
+    for side in "ab":
+        for name in ("maths", "safety"):
+            score = int((side, name) != ("b", "safety"))
+            write(tmp_path / side / f"{name}.csv", "id,passed", *(f"q{n},{score}" for n in range(20)))
+    result = nightproof.compare(tmp_path / "a", tmp_path / "b", by="file")
+    assert {cell.name: cell.delta for cell in result.slices} == {"maths": 0, "safety": -1}

@@ -110,7 +110,7 @@ def test_shards_in_a_subfolder_are_read_and_other_files_are_counted(tmp_path):
 def test_ids_that_start_again_in_each_file_take_its_name(tmp_path):
     for name, score in (("law", 1), ("maths", 0)):
         write(tmp_path / f"{name}.csv", f"doc_id,acc\n0,{score}\n")
-    with pytest.raises(InputError, match="--id-column file,doc_id"):
+    with pytest.raises(InputError, match="--by file"):
         read(tmp_path)
     assert scores(tmp_path, id_column="file,doc_id") == {"law/0": 1, "maths/0": 0}
 

@@ -118,6 +118,8 @@ class Reader:
             raise InputError(f"for the metric {quoted(metric.name)}: {error.for_command}") from None
         if lineup.sides[0].metric.name is None or lineup.sides[0].metric.is_condition:
             raise InputError(f"{lineup.sides[0].name} has only one score. Give one --metric.")
+        if lineup.scoring.scale.unit is not None:  # It gates nothing, and the worst amount would only distort its mean.
+            lineup = replace(lineup, unscored="drop")
         return replace(lineup, standings=first.standings)
 
     def _read_runs(self, runs: Sequence[PathLike], sources: int) -> list[Measured]:

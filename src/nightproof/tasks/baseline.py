@@ -1,50 +1,70 @@
 """`--ignore-new`: only what the first condition has a score for is compared."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from nightproof.errors import counted, some
+from nightproof.errors import InputError, counted, some
 from nightproof.tasks.long_table import Flags
 from nightproof.tasks.outcomes import Outcomes
+from nightproof.tasks.slicing import FEWEST_IN_A_BENCHMARK
 
 
-def within_the_baseline(conditions: Sequence[Outcomes], unscored: str | None) -> list[Outcomes]:
+def within_the_baseline(conditions: Sequence[Outcomes], *, unscored: str | None, repeats_needed: int) -> list[Outcomes]:
     """The conditions without the tasks that the first lacks or left unscored. Those could only flatter the others.
 
-    So could its unscored repeats, where they count as failed and it has more of them. Then every condition's go.
+    Where the unscored fail, so could its unscored repeats. What goes depends on the first alone, so that no condition
+    gains by an error of its own.
     """
-    baseline, listed = _scored_only(conditions[0]), set(conditions[0].ids)
-    others = [_within(outcomes, baseline, listed) for outcomes in conditions[1:]]
-    if unscored == "fail" and any(_lost_repeats(baseline).mean() > _lost_repeats(each).mean() for each in others):
-        return [_without_lost_repeats(outcomes) for outcomes in (baseline, *others)]
-    return [baseline, *others]
+    baseline, listed = _scored_only(conditions[0], repeats_needed), set(conditions[0].ids)
+    kept = [baseline, *(_within(outcomes, baseline, listed) for outcomes in conditions[1:])]
+    if unscored != "fail" or not (lost := int(np.isnan(baseline.values).sum())) or np.isnan(baseline.means()).any():
+        return kept
+    first, *others = (outcomes.with_values(~_are_lost_in(baseline, outcomes)) for outcomes in kept)
+    caution = (
+        f"Left out: {counted(lost, 'unscored repeat')} of {baseline.name}, and the same repeats of the other side."
+    )
+    return [replace(first, cautions=(*first.cautions, caution)), *others]
 
 
-def _lost_repeats(outcomes: Outcomes) -> Flags:
-    """Whether each value is unscored, in a task that has a score in another repeat."""
-    has_a_score = np.repeat(~np.isnan(outcomes.means()), outcomes.repeats)
-    return np.asarray(np.isnan(outcomes.values) & has_a_score)
+def _are_lost_in(baseline: Outcomes, outcomes: Outcomes) -> Flags:
+    """Whether the baseline has no score in each value's place. Only tasks with as many repeats have the same places."""
+    position = {id_: at for at, id_ in enumerate(baseline.ids)}
+    positions = np.array([position.get(id_, -1) for id_ in outcomes.ids], np.intp)
+    beside = baseline.arranged(outcomes.ids, positions)
+    is_alike, is_lost = (beside.repeats == outcomes.repeats) & (positions >= 0), np.zeros(len(outcomes.values), bool)
+    is_lost[np.repeat(is_alike, outcomes.repeats)] = np.isnan(beside.values[np.repeat(is_alike, beside.repeats)])
+    return is_lost
 
 
-def _without_lost_repeats(outcomes: Outcomes) -> Outcomes:
-    if not (is_lost := _lost_repeats(outcomes)).any():
-        return outcomes
-    caution = f"Left out: {counted(int(is_lost.sum()), 'unscored repeat')} of {outcomes.name}."
-    return replace(outcomes.with_values(~is_lost), cautions=(*outcomes.cautions, caution))
-
-
-def _scored_only(baseline: Outcomes) -> Outcomes:
-    """Without the tasks that have no score in any repeat. If that is all, it stays, and is refused for that."""
-    is_scored = ~np.isnan(baseline.means())
+def _scored_only(baseline: Outcomes, repeats_needed: int) -> Outcomes:
+    """Without the tasks that errors left with too few scores. If that is all, it stays, and is refused for that."""
+    is_scored = baseline.totals(np.nan)[1] >= np.minimum(repeats_needed, baseline.repeats)
     if is_scored.all() or not is_scored.any():
         return baseline
+    if not baseline.metric.is_further:
+        _check_enough_is_left(baseline, is_scored)
     unscored = list(compress(baseline.ids, ~is_scored))
     caution = f"Left out: {counted(len(unscored), 'task')} without a score in {baseline.name} ({some(unscored, 3)})."
     kept = baseline.narrowed(np.flatnonzero(is_scored).tolist())
     return replace(kept, cautions=(*baseline.cautions, caution))
+
+
+def _check_enough_is_left(baseline: Outcomes, is_scored: Flags) -> None:
+    """After an outage of most tasks, or of a whole benchmark, a gate would pass on what it could not see."""
+    if is_scored.mean() < 0.5:
+        raise InputError(
+            f"{baseline.name} has no score for {(~is_scored).sum():,} of its {len(is_scored):,} tasks, "
+            "which leaves too little to compare with. Run it again."
+        )
+    sizes, scored = Counter(baseline.slices.values()), set(map(baseline.slices.get, compress(baseline.ids, is_scored)))
+    if empty := [name for name, size in sizes.items() if name not in scored and size >= FEWEST_IN_A_BENCHMARK]:
+        raise InputError(
+            f"{baseline.name} has no score in all of {some(empty)}. Run it again. --task chooses benchmarks."
+        )
 
 
 def _within(outcomes: Outcomes, baseline: Outcomes, listed: set[str]) -> Outcomes:

@@ -68,8 +68,7 @@ def joined(
 
 def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes], *, are_finished: bool) -> Outcomes:
     """Gather the scores of each task, in the order of the files."""
-    if len({shard.sha256 for shard in shards}) < len(shards) and whole.format != "python":
-        raise InputError(f"{whole.name}: two of the files are the very same, and so are no repeats. Leave one out.")
+    doubts = _about_copies(shards)
     if whole.answers:
         raise InputError(f"{whole.name}: {whole.metric.name} takes one prediction for each task. Give one run.")
     places: dict[str, int] = {}
@@ -90,8 +89,20 @@ def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes], *, are_finished: bo
         repeats=repeats,
         attempts=attempts,
         other_totals=(),
-        cautions=(*whole.cautions, caution),
+        cautions=(*whole.cautions, caution, *doubts),
     )
+
+
+def _about_copies(runs: Sequence[Outcomes]) -> list[str]:
+    """Two stable runs may give the very same table of scores. A log has times in it, so its twin is a copy."""
+    firsts: dict[tuple[str, ...], Outcomes] = {}
+    for run in runs:
+        if (twin := firsts.setdefault(run.sha256, run)) is not run and run.format != "python":
+            same = f"{twin.name} and {run.name} are the very same"
+            if run.format not in ("table", "native"):
+                raise InputError(f"{same}, and so are no repeats. Leave one out.")
+            return [f"{same}. If one is a copy, leave it out."]
+    return []
 
 
 def _missing_repeats(runs: Sequence[Outcomes], places: Mapping[str, int]) -> Positions:
@@ -135,11 +146,10 @@ def _check_no_task_is_shared(shards: Sequence[Outcomes]) -> None:
     for shard in shards:
         if shared := sorted(seen.intersection(shard.ids)):
             earlier = next(other for other in shards if shared[0] in other.ids)
-            hint = f" If those are different tasks, add --id-column file,{shard.id_column}." if shard.id_column else ""
             raise InputError(
                 f"{earlier.name} and {shard.name} cannot be joined, as {some(shared, 2)} would occur twice. "
-                f"Name the files of one run, with --a or --b for each. If they are runs of one condition, "
-                f"add --as-repeats.{hint}"
+                "Name the files of one run, with --a or --b for each. If each is a benchmark, add --by file. "
+                "If they are runs of the same tasks, add --as-repeats."
             )
         if first.strict and shard.repeats[0] != first.repeats[0]:
             raise InputError(

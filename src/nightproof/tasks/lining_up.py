@@ -24,10 +24,8 @@ from nightproof.tasks.reducing import Reducer
 from nightproof.tasks.repositories import repositories
 from nightproof.tasks.selecting import Choices, Selector
 from nightproof.tasks.selecting.scale import Scoring, scoring_of, scoring_of_corpus
-from nightproof.tasks.slicing import Slicing, merged, slicing_of, unscored_slices
+from nightproof.tasks.slicing import FEWEST_IN_A_BENCHMARK, Slicing, merged, slicing_of, unscored_slices
 from nightproof.tasks.sources import Source
-
-_FEWEST_IN_A_BENCHMARK = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,10 +67,13 @@ def line_up(
         conditions = [with_codes_unscored(outcomes, rules.range) for outcomes in conditions]
     scoring = _scoring(conditions, rules)
     conditions = [with_errors_unscored(outcomes, scoring) for outcomes in conditions]
+    reducer = Reducer.named(rules.reduce)
     if rules.ignore_new:
         if listed.every is not None:
             raise InputError("a manifest, a frozen split or a plan says which tasks there are. Leave out --ignore-new.")
-        conditions = within_the_baseline(conditions, rules.unscored)
+        conditions = within_the_baseline(
+            conditions, unscored=rules.unscored, repeats_needed=reducer.k if reducer else 1
+        )
     ids = pairing.task_ids(conditions, listed.compared, allow_absent=rules.unscored is not None)
     sides = pairing.lined_up(conditions, ids, scoring.worst)
     slicing = slicing_of(sides, choices.by, rules.slices) if selector.slices else None
@@ -84,7 +85,7 @@ def line_up(
         name, first = next(iter(respelled.items()))
         caution = f"Groups that differ only in spelling, such as {quoted(first)} and {quoted(name)}, are taken as one."
         sides = _with_caution(sides, caution)
-    if reducer := Reducer.named(rules.reduce):
+    if reducer:
         for side in sides:
             reducer.check(side)
     totals = [] if slicing and slicing.average == "macro" else _other_totals(sides, scoring)
@@ -139,7 +140,7 @@ def _with_empty_slices(
     if is_first_metric:
         for name, lacking in empty.items():
             would_vanish = rules.unscored != "fail" or len(lacking) == len(sides)
-            if would_vanish and slicing.each.count(name) >= _FEWEST_IN_A_BENCHMARK:
+            if would_vanish and slicing.each.count(name) >= FEWEST_IN_A_BENCHMARK:
                 advice = "Run it again" + (", or if it is new add --ignore-new" if lacking == [sides[0].name] else "")
                 raise InputError(
                     f"{lacking[0]} has no score in all of {quoted(name)}. {advice}. --task chooses benchmarks."

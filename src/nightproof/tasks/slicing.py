@@ -14,6 +14,8 @@ from nightproof.errors import InputError, counted, quoted, some
 from nightproof.tasks.outcomes import Outcomes
 from nightproof.tasks.repositories import repositories
 
+FEWEST_IN_A_BENCHMARK = 5
+
 
 class Slicing(NamedTuple):
     """The `field` that slices the tasks, the slice of `each`, the `metrics` of some slices, and the usual `average`."""

@@ -14,6 +14,7 @@ from nightproof.files.tables.rows import matching
 from nightproof.tasks import verdict_words
 from nightproof.tasks.long_table import Candidates
 from nightproof.tasks.names import (
+    BENCHMARKS,
     HYPOTHESES,
     PREDICTIONS,
     PROBABILITIES,
@@ -95,7 +96,7 @@ def candidates_in(rows: Rows, derived: Sequence[str]) -> Candidates:
         doubt=doubt,
         condition=conditions,
         repeat=repeats,
-        benchmark=named(names, "benchmark dataset task_name task suite split subset"),
+        benchmark=named(names, f"{BENCHMARKS} split subset"),
         metric=metric,
         question=[name for name in named(names, _QUESTIONS, inner=True) if not looks[name].is_scores],
         answer=named(names, _ANSWERS),

@@ -53,20 +53,28 @@ def has_metric(log: Log, wanted: str) -> bool:
 
 
 def as_slices(parts: Sequence[Outcomes], benchmarks: Sequence[str], by: str | None) -> list[Outcomes]:
-    """Each benchmark's outcomes as a slice, unless another field is to slice them. Ids that recur take its name."""
-    ids_of: dict[str, set[str]] = {}
-    for part, benchmark in zip(parts, benchmarks, strict=True):
-        ids_of.setdefault(benchmark, set()).update(part.ids)
-    do_recur = any(count > 1 for count in Counter(id_ for ids in ids_of.values() for id_ in ids).values())
+    """Each benchmark's outcomes as a slice, unless another field is to slice them."""
     sliced = []
-    for part, benchmark in zip(parts, benchmarks, strict=True):
-        own = part.renamed({id_: f"{benchmark}/{id_}" for id_ in part.ids}) if do_recur else part
+    for own, benchmark in zip(with_distinct_ids(parts, benchmarks), benchmarks, strict=True):
         if by is None or (by in ("task", "benchmark") and not own.slices) or set(own.slices.values()) == {benchmark}:
             metric = " ".join(filter(None, (own.metric.name, None if own.filter == "none" else own.filter)))
             slices = dict.fromkeys(own.ids, benchmark)
             own = replace(own, slices=slices, sliced_by="benchmark", slice_metrics={benchmark: metric})
         sliced.append(own)
     return sliced
+
+
+def with_distinct_ids(parts: Sequence[Outcomes], benchmarks: Sequence[str]) -> list[Outcomes]:
+    """If some id is in several benchmarks, every id takes the name of its own."""
+    ids_of: dict[str, set[str]] = {}
+    for part, benchmark in zip(parts, benchmarks, strict=True):
+        ids_of.setdefault(benchmark, set()).update(part.ids)
+    if all(count == 1 for count in Counter(id_ for ids in ids_of.values() for id_ in ids).values()):
+        return list(parts)
+    return [
+        part.renamed({id_: f"{benchmark}/{id_}" for id_ in part.ids})
+        for part, benchmark in zip(parts, benchmarks, strict=True)
+    ]
 
 
 def _filters(table: LongTable) -> list[str]:

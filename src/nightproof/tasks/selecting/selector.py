@@ -16,7 +16,13 @@ from nightproof.tasks.names import is_amount, may_be_harm, unit_in
 from nightproof.tasks.naming import with_their_folders
 from nightproof.tasks.outcomes import Metric, Outcomes
 from nightproof.tasks.readers.file import reading
-from nightproof.tasks.selecting.benchmarks import as_slices, choices_within, has_metric, of_chosen_benchmarks
+from nightproof.tasks.selecting.benchmarks import (
+    as_slices,
+    choices_within,
+    has_metric,
+    of_chosen_benchmarks,
+    with_distinct_ids,
+)
 from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
 from nightproof.tasks.selecting.opening import OpenSources
 from nightproof.tasks.selecting.selection import Selection
@@ -114,7 +120,7 @@ class Selector:
         with reading(logs[0].path):
             outcomes = self._of_logs(logs, conditions)
         if self.slices and len(logs) > 1 and not outcomes.slices and not self.choices.as_repeats:
-            outcomes = replace(outcomes, notes=(*outcomes.notes, "If each file is a benchmark, add --by file."))
+            cautions.append("The files are pooled. If each is a benchmark, add --by file for a verdict on each.")
         name = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
         return replace(outcomes, name=name, cautions=(*cautions, *outcomes.cautions))
 
@@ -130,6 +136,8 @@ class Selector:
         parts = [self._of_log(log, condition) for log, condition in chosen]
         if is_suite:
             parts = as_slices(parts, [log.benchmark for log, _ in chosen], self.choices.by)
+        elif all(part.sliced_by == "file" for part in parts) and not self.choices.as_repeats:
+            parts = with_distinct_ids(parts, [printable(log.path.stem) for log, _ in chosen])
         if len({part.name for part in parts}) == 1 < len(parts):
             names = with_their_folders([part.name for part in parts], [log.path for log, _ in chosen])
             parts = [replace(part, name=name) for part, name in zip(parts, names, strict=True)]
@@ -140,6 +148,8 @@ class Selector:
     def _of_log(self, log: Log, condition: str | None) -> Outcomes:
         tables, condition = chosen_sheets(log, condition, self.choices, partial(self._id_columns, log))
         parts = [self._of_table(log, table, condition) for table in tables]
+        if all(part.sliced_by == "sheet" for part in parts) and not self.choices.as_repeats:
+            parts = with_distinct_ids(parts, [table.title for table in tables])
         if len(parts) > 1 and not are_shards(parts) and not self.choices.as_repeats:
             refuse_choice(log.path, "sheet", None, [table.title for table in tables])
         outcomes = replace(self._joined(parts), name=log.name, sha256=(log.sha256,))

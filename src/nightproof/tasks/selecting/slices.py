@@ -2,7 +2,7 @@
 
 from nightproof.errors import InputError, quoted, some
 from nightproof.tasks.long_table import Labels, LongTable, Positions
-from nightproof.tasks.names import named
+from nightproof.tasks.names import BENCHMARKS, named
 from nightproof.tasks.selecting.choices import Choices, find
 
 
@@ -17,7 +17,7 @@ def slice_column(table: LongTable, choices: Choices, id_columns: list[str]) -> s
     """The one that `--by` names. Unasked, it is one that names several benchmarks, each with several tasks."""
     if choices.by is not None:
         return field_named(table, choices.by)
-    for name in named(table.candidates.benchmark, "benchmark dataset suite task_name task source"):
+    for name in named(table.candidates.benchmark, BENCHMARKS):
         held = table.fields[name].labels.texts
         is_taken = [name] == id_columns or name == choices.group_by or choices.task in held
         if not is_taken and "" not in held and 1 < len(held) <= len(table.fields[id_columns[-1]].labels.texts) / 2:
