@@ -117,3 +117,32 @@ def test_a_mistyped_diary_puts_no_short_night_into_a_mean(tmp_path, wakeup, trus
     )
     assert result.nights[0].valid == is_valid
     assert said in str(result)
+
+
+def sleeper(path, days=1, start="2024-03-05"):
+    """Simulated: asleep from 23:00 to 07:00, with a quarter of an hour awake from 04:15."""
+    times = pd.date_range(f"{start} 12:00", periods=1440 * days, freq="min")
+    random, at_night = np.random.default_rng(0), (times.hour >= 23) | (times.hour < 7)
+    at_night &= (times.hour != 4) | (times.minute < 15) | (times.minute >= 30)
+    counts = np.where(at_night, 15 * (random.random(len(times)) < 0.1), random.integers(100, 900, len(times)))
+    pd.DataFrame({"timestamp": times, "counts": counts}).to_csv(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize(("wakeup", "said"), [("04:00", "beyond the diary's times"), ("05:30", "An hour or more")])
+def test_sleep_beyond_the_diary_is_seen_through_a_waking(tmp_path, wakeup, said):
+    (tmp_path / "diary.csv").write_text(f"id,onset,wakeup\np1,2024-03-05 23:00,2024-03-06 {wakeup}")
+    assert said in str(
+        nightproof.detect(sleeper(tmp_path / "p1.csv"), tmp_path / "n.csv", events=tmp_path / "diary.csv")
+    )
+
+
+def test_a_diary_whose_early_dates_a_spreadsheet_swapped_is_refused(tmp_path):
+    dates = [f"2024-{day:02}-05" if day <= 12 else f"2024-05-{day}" for day in range(9, 15)]
+    (tmp_path / "diary.csv").write_text(
+        "id,night of,onset,wakeup\n" + "".join(f"p1,{each},23:00,7:00\n" for each in dates)
+    )
+    with pytest.raises(InputError, match="4 nights lie in their recordings only if day and month are swapped"):
+        nightproof.detect(
+            sleeper(tmp_path / "p1.csv", 6, "2024-05-09"), tmp_path / "n.csv", events=tmp_path / "diary.csv"
+        )

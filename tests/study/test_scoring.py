@@ -305,6 +305,30 @@ def test_submissions_of_one_name_go_by_their_folders_and_a_partial_one_is_flagge
     assert f"new predicts nothing for {len(ids) - 5} of {len(ids)} recordings" in said
 
 
+def test_a_submission_of_one_fold_is_refused_and_costs_no_look(study, tmp_path):
+    ids, steps = study.dataset("all").ids, (8_000, 25_000, 42_000)
+    with pytest.raises(InputError, match="no event in 10 of the 12 recordings"):
+        study.score(predictions=submission(tmp_path / "a.csv", ids[:2], steps), partition="all", trained_on="none")
+    assert not study.report().looks
+    whole = study.score(predictions=submission(tmp_path / "b.csv", ids, steps), partition="all", trained_on="none")
+    assert whole.exposure == "held_out"
+
+
+def test_submissions_are_not_compared_by_their_confidences(tmp_path):
+    files = [submission(tmp_path / f"{name}.csv", ["p1"], (10, 20, 30)) for name in "ab"]
+    with pytest.raises(InputError, match="must be scored against the true ones first"):
+        nightproof.compare(*files)
+
+
+def test_the_methods_do_not_claim_the_folds_of_others_predictions(study, tmp_path):
+    file = submission(tmp_path / "mine.csv", study.dataset("all").ids, (8_000, 25_000, 42_000))
+    study.score(predictions=file, partition="folds", trained_on="out-of-fold")
+    study.report()
+    page = (study.path / "report.html").read_text()
+    assert "The predictions of mine were made out of fold beforehand." in page
+    assert "dealt into" not in page.partition("We analysed")[2]
+
+
 def test_a_submission_whose_steps_count_minutes_is_refused_and_costs_no_look(study, tmp_path):
     minutes = submission(tmp_path / "a.csv", study.dataset("all").ids, (8_000 // 12, 25_000 // 12, 42_000 // 12))
     with pytest.raises(InputError, match="Steps must count samples of 5 s"):

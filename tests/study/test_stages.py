@@ -141,7 +141,7 @@ def test_each_device_may_have_its_own_codes_and_columns_in_one_look(epochs, tmp_
     report = run(source, tmp_path, "model", ring, stages=stages, columns={"ring:stage": "phase"})
     kappa = report.study.runs("all")["ring"].metrics.stages.kappa.value
     assert (kappa, len(report.looks)) == (pytest.approx(cohen_kappa_score(epochs.psg.map(COARSE), epochs.ring)), 1)
-    with pytest.raises(InputError, match='one of model; got "rnig"'):
+    with pytest.raises(InputError, match='one of the predictions, "model"; got "rnig"'):
         run(source, tmp_path / "other", "model", stages=[stages[0], "rnig:1=deep"])
 
 
@@ -293,7 +293,9 @@ def test_a_bias_that_changes_with_the_measure_is_a_line(shared, tmp_path):
     assert line.slope == pytest.approx(-0.65, abs=0.01)
 
 
-@pytest.mark.parametrize(("minutes", "way"), [(60, "60 minutes late"), (-15, "15 minutes early")])
+@pytest.mark.parametrize(
+    ("minutes", "way"), [(60, "60 minutes late"), (-15, "15 minutes early"), (2, "2 minutes late")]
+)
 def test_a_device_on_another_clock_is_refused_and_not_called_useless(tmp_path, minutes, way):
     stages = np.repeat(np.random.default_rng(0).choice(list(COARSE), 60), 15)
     psg = timed(pd.DataFrame({"id": "p1", "epoch": np.arange(len(stages)), "stage": stages}))
@@ -457,3 +459,17 @@ def test_one_try_shows_a_devices_missing_night_beside_the_faults_of_its_others(e
     saved(pd.read_csv(ring / "p5.csv").drop(index=[10, 11]), ring / "p5.csv")
     with pytest.raises(InputError, match=r'(?s)no stages for "p3".*"p5" has no stage in 2 of'):
         run(psg, tmp_path, ring, labels="stage")
+
+
+def test_the_night_that_has_only_sleep_and_wake_is_named(epochs, tmp_path):
+    ring = epochs.ring.mask((epochs.id == "p3") & (epochs.ring != "wake"), "asleep")
+    report = run(saved(epochs.assign(ring=ring), tmp_path / "e.csv"), tmp_path, "model", "ring")
+    assert 'ring or the reference has only sleep and wake in "p3"' in str(report)
+
+
+def test_a_night_in_one_cell_and_a_name_for_the_references_codes_are_explained(epochs, tmp_path):
+    source = saved(epochs.assign(ring="4444222111222333" * 3), tmp_path / "e.csv")
+    with pytest.raises(InputError, match="a whole night's stages"):
+        run(source, tmp_path, "ring")
+    with pytest.raises(InputError, match="The reference's take no name"):
+        run(source, tmp_path, "model", stages={"psg": SRI})

@@ -23,7 +23,7 @@ from nightproof.api.entry import (
 )
 from nightproof.api.steps import labelled_source, simulate
 from nightproof.api.study import Report, Study
-from nightproof.errors import InputError, check_choice
+from nightproof.errors import InputError, quoted, some
 from nightproof.sleep.metrics.headlines import metric_named
 from nightproof.sleep.reading import Reading
 from nightproof.study import freezing
@@ -223,6 +223,7 @@ def run(
     ['clock', 'hdcza', 'inactivity', 'trees']
     """
     is_new, codes = not located(output).exists(), named_stages(stages)
+    _check_owners([*(codes or ()), *(columns or ())], _tables(predictions, located(source), Reading()))
     study = freeze(
         source,
         output,
@@ -272,13 +273,21 @@ def _tables(predictions: PathLike | Sequence[PathLike] | None, source: Path, rea
     return named_predictions(named, source, reading)
 
 
+def _check_owners(keys: Sequence[str], tables: Sequence[Predictions]) -> None:
+    """Refuse a setting such as `oura:stage` that is for no device."""
+    names = [table.name for table in tables]
+    for whose in (key.rpartition(":")[0] for key in keys):
+        if whose and whose not in names:
+            raise InputError(
+                f"the name before a colon in --stages or --column must be one of the predictions, {some(names)}; "
+                f"got {quoted(whose)}. The reference's take no name."
+            )
+
+
 def _with_their_own(
     tables: Sequence[Predictions], stages: Mapping[str, str] | None, columns: Mapping[str, str] | None
 ) -> list[Predictions]:
     """Give each table the codes and columns that were named for it alone."""
-    for key in (*(stages or ()), *(columns or ())):
-        if whose := key.rpartition(":")[0]:
-            check_choice("the name before a colon in --stages or --column", whose, [table.name for table in tables])
     own = []
     for table in tables:
         reading = msgspec.structs.replace(

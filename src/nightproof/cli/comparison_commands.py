@@ -32,7 +32,7 @@ from nightproof.cli.terminal import Terminal
 @click.option("--show", type=int, metavar="N", help="Show the input and both outputs of N broken tasks.")
 @flags.alpha
 @flags.outcomes
-@click.option("--boot", type=int, help="Bootstrap resamples, which never decide.  [default: 10000]")
+@click.option("--boot", type=int, help="Bootstrap resamples, which never decide.  [default: up to 10000]")
 @click.option("--seed", type=int, help="The seed of the bootstrap.  [default: 42]")
 @flags.html
 @flags.markdown

@@ -94,5 +94,6 @@ def _html_row(tag: str, cells: Sequence[str], table: TextTable) -> str:
     for cell, side, heading in zip(cells, table.align, table.header, strict=True):
         label = f' data-label="{html.escape(printable(heading))}"' if tag == "td" and len(cells) > _MOST_NARROW else ""
         alignment = "left" if side == "<" else "right"
-        each.append(f'<{tag}{label} style="text-align:{alignment}">{html.escape(printable(cell))}</{tag}>')
+        unbroken = ";white-space:nowrap" if re.fullmatch(r"\d{4}-\d\d-\d\d", cell) else ""
+        each.append(f'<{tag}{label} style="text-align:{alignment}{unbroken}">{html.escape(printable(cell))}</{tag}>')
     return f"<tr>{''.join(each)}</tr>"

@@ -26,6 +26,8 @@ from nightproof.sleep.series import Clock
 from nightproof.sleep.stage_codes import stage_codes
 from nightproof.sleep.stages import REM, SLEEP, UNSCORED, WAKE, as_key, code_of, sleep_or_wake
 
+_FEW_RECORDINGS = 5
+"""A submission is refused if the recordings without events outnumber the others by more than this."""
 _ROLES = {
     "id": ID_COLUMNS,
     "step": (*STEP_COLUMNS, "feature_end_sample"),
@@ -244,6 +246,12 @@ def _submission(table: Table, ids: Collection[str], cohort: Collection[str]) -> 
     if events.keys().isdisjoint(ids):
         raise InputError(
             f"{table.path}: none of its recordings is in this partition, which has {some(ids)}. Check --partition."
+        )
+    if 2 * len(absent := [id_ for id_ in ids if id_ not in events]) > len(ids) + _FEW_RECORDINGS:
+        raise InputError(
+            f"{table.path}: it has no event in {len(absent):,} of the {len(ids):,} recordings that are scored "
+            f"({some(absent, 3)}). Give the events of all folds in one file. To score only your held-out people, "
+            "freeze just their recordings, and score with --partition all --trained-on none."
         )
     return Replays({id_: events.get(id_, Submission([], None)) for id_ in ids}, strangers)
 

@@ -12,13 +12,17 @@ from nightproof.files.tables import Rows
 from nightproof.sleep.stages import Codes, code_of, written
 from nightproof.stats.confusion import kappa
 
-_GOOD_KAPPA, _CLEAR_GAIN = 0.5, 0.3
+_GOOD_KAPPA, CLEAR_GAIN = 0.5, 0.3
+_A_NIGHT_IN_ONE_CELL = re.compile(r"[\d,; \[\]]{20,}")
 
 
 def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -> Codes:
     """The codes of a column of stages, or of 1 (asleep) and 0. Any other number must be `named`."""
     texts, positions = rows.distinct(role)
     known = [code_of(text, named) for text in texts]
+    if None in known and _A_NIGHT_IN_ONE_CELL.fullmatch(texts[odd := known.index(None)]):
+        fault = "seems to hold a whole night's stages. Give a row for each stage, with its timestamp and duration."
+        rows.refuse(int(np.argmax(positions == odd)), role, fault)
     rows.refuse_any(
         np.array([code is None for code in known])[positions],
         role,
@@ -32,9 +36,9 @@ def stage_codes(rows: Rows, role: str, named: Mapping[str, str] | None = None) -
     return np.asarray(codes[positions])
 
 
-def agrees_far_better(otherwise: float, as_it_is: float) -> bool:
+def agrees_far_better(otherwise: float, as_it_is: float, gain: float = CLEAR_GAIN) -> bool:
     """Whether the kappa of a device's stages, read another way, is both good and clearly higher."""
-    return otherwise >= max(_GOOD_KAPPA, as_it_is + _CLEAR_GAIN)
+    return otherwise >= max(_GOOD_KAPPA, as_it_is + gain)
 
 
 def check_codes_fit(confusion: Sequence[Sequence[int]], classes: Sequence[str], where: object) -> None:

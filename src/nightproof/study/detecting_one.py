@@ -1,6 +1,6 @@
 """The work of `detect` on one recording: its detector, its guide, its nights, and what to say of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -21,7 +21,7 @@ from nightproof.sleep.detectors.trees import Trees
 from nightproof.sleep.nights import find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
 from nightproof.sleep.nights.guiding import Guide, guide_of_device
-from nightproof.sleep.nights.table import MUCH_SLEEP_MINUTES, Night
+from nightproof.sleep.nights.table import Night
 from nightproof.sleep.nights.validity import BEYOND_THE_DIARY, FRAGMENT, NO_PERIOD
 from nightproof.sleep.nonwear import have_doubtful_zeros
 from nightproof.sleep.reading import Reading
@@ -35,6 +35,7 @@ from nightproof.study.cohort import SeriesLoader
 from nightproof.study.labelling import issues_of
 
 _LONGEST_GUIDE_HOURS = 16
+_DOUBTFUL_SLEEP_MINUTES, _DOUBTFUL_LATENCY_MINUTES = 60, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,16 +100,16 @@ class DetectOne:
         series, issues, contrasts = self._with_the_diarys_nonwear(recording.series), issues_of(recording), None
         (name, detector), wear = self.choice.for_series(series), Wear.of(series)
         notes = (*recording.notes, *filter(None, [misfit(name, series.layout)]))
-        guide = None
+        guides = []
         if self.diary is not None:
             check_zone_is_known(series.clock, self.diary, self.reading)
             hours, counts = _hours_in(self.diary, series)
-            guide = Guide(hours, self.is_time_in_bed, is_trusted=self.reading.trust_clock) if len(hours) else None
+            guides = [Guide(hours, self.is_time_in_bed, is_trusted=self.reading.trust_clock)] if len(hours) else []
             issues |= counts
             contrasts = contrasts_of(series, np.unique(self.diary.edges(series.clock), axis=0))
-        if guide is None and (guide := guide_of_device(series, wear)):
-            notes += ("Its own intervals of rest guide the search, and give the time in bed.",)
-        found = find_nights(series, wear, detector, guide)
+        guides += filter(None, [guide_of_device(series, wear)])
+        found = find_nights(series, wear, detector, guides)
+        notes += tuple(_notes_on_guides(found.guide_of))
         notes += tuple(_notes_on_nights(series, found.nights))
         if self.scratch is not None:
             epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
@@ -117,7 +118,7 @@ class DetectOne:
                 pa.ipc.new_stream(file, EPOCHS) as stream,
             ):
                 stream.write_table(epochs)
-        trace = replace(Trace.of(series, wear.nonwear), guide=guide.hours if guide else as_spans(()))
+        trace = replace(Trace.of(series, wear.nonwear), guide=_hours_shown(guides, found.guide_of, wear))
         return Detected(name, found.nights, trace, issues, notes, contrasts)
 
     def _with_the_diarys_nonwear(self, series: Series) -> Series:
@@ -140,6 +141,26 @@ def _hours_in(rows: Annotated, series: Series) -> tuple[Spans, dict[str, int]]:
     return as_spans(edges[is_usable]), counts | {"other_rows": set_aside.get("other_rows", 0), "diary_nonwear": unworn}
 
 
+def _hours_shown(guides: Sequence[Guide], guide_of: Mapping[int, Guide], wear: Wear) -> Spans:
+    """The hours of each guide, on the days that no earlier one has."""
+    return as_spans(
+        [
+            span
+            for guide in guides
+            for span in guide.hours.tolist()
+            if guide_of.get(int(wear.day_of(span[0])), guide) is guide
+        ]
+    )
+
+
+def _notes_on_guides(guide_of: Mapping[int, Guide]) -> Iterator[str]:
+    days = [str(np.datetime64(day, "D")) for day, guide in sorted(guide_of.items()) if guide.is_the_devices]
+    if len(days) == len(guide_of) > 0:
+        yield "Its own intervals of rest guide the search, and give the time in bed."
+    elif days:
+        yield f"The diary has no times for {', '.join(days[:5])}, so the export's own interval of rest stands in."
+
+
 def _notes_on_nights(series: Series, nights: list[Night]) -> Iterator[str]:
     guided, valid = [night for night in nights if night.guided], [night for night in nights if night.valid]
     if guided and (unguided := [night.night_of for night in valid if not night.guided]):
@@ -151,8 +172,10 @@ def _notes_on_nights(series: Series, nights: list[Night]) -> Iterator[str]:
             f"Sleep runs two hours or more beyond the diary's times on {', '.join(doubted[:5])}. "
             "Correct them; or if they are right as they are, add --trust-clock."
         )
-    if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= MUCH_SLEEP_MINUTES]:
-        yield f"Two hours or more of sleep lie outside the times in bed on {', '.join(cut[:5])}. Check them."
+    if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= _DOUBTFUL_SLEEP_MINUTES]:
+        yield f"An hour or more of sleep lies outside the times in bed on {', '.join(cut[:5])}. Check them."
+    if late := [night.night_of for night in guided if (night.sleep_onset_latency or 0) >= _DOUBTFUL_LATENCY_MINUTES]:
+        yield f"Sleep begins hours after bedtime on {', '.join(late[:5])}. Check that time."
     periods = as_spans([(night.onset_step or 0, night.wakeup_step or 0) for night in valid])
     if still := [night.night_of for night in compress(valid, have_doubtful_zeros(series, periods))]:
         yield (

@@ -13,6 +13,7 @@ from nightproof.files.hashing import sha256_of
 from nightproof.protocol.looks import Ledger
 from nightproof.sleep.metrics.headlines import HEADLINES, metric_named
 from nightproof.sleep.metrics.measures import MEASURES
+from nightproof.sleep.metrics.stages import level_of
 from nightproof.sleep.metrics.tallies import Grouped, shared_level
 from nightproof.sleep.stages import Level, written
 from nightproof.study.folder import DEFAULT_METRIC, Manifest
@@ -46,7 +47,7 @@ def units_of(
     frozen = _frozen_metric(runs[0])
     metric = metric_named(metric or frozen or DEFAULT_METRIC)
     headline, level = HEADLINES[metric], shared_level(run.tallies.series for run in runs)
-    first = runs[0].record
+    first, coarse = runs[0].record, [text for run in runs if (text := _about_coarse_nights(run))]
     for run in runs:
         if (run.record.index_sha256, run.record.target.kind) != (first.index_sha256, first.target.kind):
             raise InputError(
@@ -56,7 +57,7 @@ def units_of(
             has = [name for name, each in HEADLINES.items() if not each.measure and _has(run, name, level)]
             raise InputError(
                 f"{run.path} has no {metric}: it is undefined for that output or those labels. "
-                f"Choose another with --metric: {', '.join(has)}."
+                f"Choose another with --metric: {', '.join(has)}.{''.join(f' {text}' for text in coarse)}"
             )
     series = runs[0].tallies.series
     scored = {tally.group for tally in series.values() if tally.counts_towards(metric)}
@@ -74,11 +75,15 @@ def units_of(
     if frozen not in (None, metric):
         notes += (f"This is not the metric that was frozen, which is {HEADLINES[str(frozen)].label}.",)
     if sum(run.is_cross_validated for run in runs) > 1:
-        notes += ("Between two models that were fitted in folds, the interval is widened: they share training data.",)
+        notes += (
+            "Between two models that were fitted in folds, the interval is widened: they share training data.",
+            "The bootstrap is not widened.",
+        )
     # Runs may lie in different copies of one study, and each has its own records.
     studies = dict.fromkeys(run.study for run in runs)
     ledgers = {study: look_again([run for run in runs if run.study == study]) for study in studies}
     cautions = list(dict.fromkeys(caution for run in runs for caution in run.cautions))
+    cautions += coarse
     if None in ledgers.values() and first.partition in WATCHED:
         cautions.append("A run lies outside its study, so its looks are not allowed for.")
     cautions += [caution for ledger in ledgers.values() if ledger for caution in ledger.cautions]
@@ -139,6 +144,18 @@ def _measured_by_all(
         series = counted(len(others), "recording")
         notes += (f"Left out, as some run has no {MEASURES[measure]} for a night: {series} ({some(others, 3)}).",)
     return kept, notes
+
+
+def _about_coarse_nights(run: StoredRun) -> str | None:
+    """Name the few nights with only sleep and wake that cost a run the stages of all its others."""
+    staged = {id_: tally.stages for id_, tally in run.tallies.series.items() if tally.stages}
+    coarse = [id_ for id_, tally in staged.items() if len(level_of([tally]).classes) == 2]
+    if not 0 < 2 * len(coarse) <= len(staged):
+        return None
+    return (
+        f"{run.record.name} or the reference has only sleep and wake in {some(coarse)}, so no stages are compared. "
+        "To compare them in the others, make the study with --leave-out."
+    )
 
 
 def _has(run: StoredRun, metric: str, level: Level | None) -> bool:

@@ -16,6 +16,8 @@ from nightproof.study.folder import Manifest
 from nightproof.study.frozen import Frozen, Partition
 from nightproof.study.index import IndexFile
 
+_MOST_NOTES = 40
+
 _ENOUGH_TO_TEST = 30
 _GROUPS_FOR_A_VERDICT = units_needed(0.05)
 
@@ -91,8 +93,8 @@ def noted(notes: Iterable[tuple[str, Iterable[str]]]) -> tuple[str, ...]:
             about[text].append(id_)
     lines = [f"{'Recordings' if len(ids) > 1 else 'Recording'} {some(ids, 3)}: {text}" for text, ids in about.items()]
     return (
-        (*lines[:10], f"There are {len(lines) - 10:,} more notes on single recordings.")
-        if len(lines) > 10
+        (*lines[:_MOST_NOTES], f"There are {len(lines) - _MOST_NOTES:,} more notes on single recordings.")
+        if len(lines) > _MOST_NOTES
         else tuple(lines)
     )
 

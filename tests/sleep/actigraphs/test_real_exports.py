@@ -129,3 +129,13 @@ def test_an_export_beside_another_sheet_is_refused(shared, tmp_path):
     rows = rows_of(shared / "counts/other/ggirread_ActiGraph13.csv")
     with pytest.raises(nightproof.InputError, match="one of several sheets"):
         read_recordings(saved_as_a_workbook(tmp_path / "p1.xlsx", [["Notes"]], rows))
+
+
+def test_a_night_that_the_diary_lacks_is_sought_in_the_exports_own_rest(shared, tmp_path):
+    path = shared / "counts/actiware/eng.csv"
+    first, *others = (night for night in nightproof.detect(path, tmp_path / "alone.csv").nights if night.valid)
+    (tmp_path / "diary.csv").write_text(f"id,onset,wakeup\neng,{first.onset},{first.wakeup}")
+    result = nightproof.detect(path, tmp_path / "guided.csv", events=tmp_path / "diary.csv")
+    assert others
+    assert [night for night in result.nights if night.valid][1:] == others
+    assert "own interval of rest stands in" in str(result)

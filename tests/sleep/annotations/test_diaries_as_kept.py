@@ -236,3 +236,12 @@ def test_the_faults_of_a_folder_of_diaries_are_shown_at_once_and_not_each_in_ful
         write(tmp_path / f"p{n}.csv", "night of,onset,wakeup", f"2023-03-03,{'23:00' if n == 2 else 'late'},7:00")
     with pytest.raises(InputError, match=r'(?s)p1\.csv.*p3\.csv.*p4\.csv.*The same holds for "p5.csv", "p6.csv"'):
         nights(tmp_path)
+
+
+def test_a_sheet_whose_cells_all_stand_in_one_column_is_explained(tmp_path):
+    book = openpyxl.Workbook()
+    for line in TIDY:
+        book.active.append([line.replace(",", ";")])
+    book.save(tmp_path / "diary.xlsx")
+    with pytest.raises(InputError, match="Text to Columns"):
+        nights(tmp_path / "diary.xlsx")

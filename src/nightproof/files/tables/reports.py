@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
-from nightproof.errors import InputError
+from nightproof.errors import InputError, some
 from nightproof.files.packing import read_bytes
 from nightproof.files.tables.delimited import DelimitedTable
 from nightproof.files.tables.sheets import Row, Sheet, sheet_table, texts_of
@@ -45,11 +45,11 @@ def table_below(path: Path, roles: Roles, *, skip: int, header: list[str] | None
 
 def _only_one(sheets: list[Sheet], path: Path) -> Sheet:
     """The sheet that is not empty."""
-    tops = [(list(islice(sheet.rows, _START_ROWS)), sheet.rows) for sheet in sheets]
-    filled = [chain(top, rest) for top, rest in tops if any(any(texts_of(row)) for row in top)]
+    tops = [(sheet, list(islice(sheet.rows, _START_ROWS))) for sheet in sheets]
+    filled = {sheet.title: chain(top, sheet.rows) for sheet, top in tops if any(any(texts_of(row)) for row in top)}
     if len(filled) != 1:
-        raise InputError(f"{path}: it has an export on one of several sheets. Save each export in a file of its own.")
-    return Sheet("", filled[0])
+        raise InputError(f"{path}: it has an export on one of several sheets, {some(filled)}. Keep only that sheet.")
+    return Sheet("", *filled.values())
 
 
 def _line(row: Row) -> str:

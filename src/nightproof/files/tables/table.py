@@ -59,6 +59,8 @@ class Table(ABC):
         if missing := [role for role in roles if role not in self]:
             wanted = " nor ".join(quoted(self.roles[role][0]) for role in missing)
             flags = " ".join(f"--column {role}=NAME" for role in missing)
+            if any(name.count(";") > 1 or name.count("\t") > 1 for name in self.header):
+                advice = "Its cells seem to stand in one column. Split them, as with Excel's Text to Columns."
             raise InputError(
                 f"{self.where}: there is no column {wanted}; "
                 f"its columns are {some([name for name in self.header if name], 12) or 'unnamed'}. "

@@ -29,6 +29,7 @@ _FIELDS = (
 _UNREADABLE = (
     f"is not a date and time from {YEARS[0]} to {YEARS[-1]}. Write a date like 2018-08-14, and a time like 22:30."
 )
+_OR_BLANK = " Leave an unknown one blank."
 _UNKNOWN_ZONE = "has a zone that is unknown, or whose name means several. Write its offset, as in -06:00."
 _FIRST, _LAST = (np.datetime64(str(year), "s").astype(np.int64) for year in (YEARS.start, YEARS.stop))
 
@@ -95,7 +96,7 @@ class TimeReader:
     def check(self, rows: Rows, *roles: str) -> None:
         """Refuse the unreadable cells of several columns at once."""
         spelled = [role for role in roles if role in rows and is_text(rows.cells[role]) and not _numbered(rows, role)]
-        rows.refuse_cells({role: self._parts(rows, role).unreadable for role in spelled}, _UNREADABLE)
+        rows.refuse_cells({role: self._parts(rows, role).unreadable for role in spelled}, _UNREADABLE + _OR_BLANK)
 
     def _spelled(self, rows: Rows, role: str) -> Times:
         day, seconds, offset = parts = self._parts(rows, role)

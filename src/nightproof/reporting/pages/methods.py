@@ -95,10 +95,9 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
         f"({recordings(first.n_series)}, {counted(frames, 'epoch')})."
     )
     if first.partition == "folds":
-        yield (
-            f"People were dealt into {folder.frozen.protocol.folds} folds, and each learner was fitted afresh on the "
-            "others. Between two learners, the standard error was multiplied by the square root of 2."
-        )
+        yield from _folds(folder, runs)
+    if filled := [f"{run.record.filled_in:,} of {run.record.name}" for run in runs if run.record.filled_in]:
+        yield f"Epochs without a stage were counted as wake: {listed(filled, _NAMED)}."
     if empty := len(first.series) - first.n_series:
         yield f"We left out {recordings(empty)} with nothing to score."
     descriptive = [run for run in runs if run.record.exposure == "descriptive"]
@@ -121,6 +120,19 @@ def _scoring(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
         )
     if not folder.coverage.target.nightly:
         yield from _measures(runs)
+
+
+def _folds(folder: Folder, runs: Sequence[StoredRun]) -> Iterator[str]:
+    learners = [run.record for run in runs if run.is_cross_validated]
+    if fitted := [record.name for record in learners if not record.origin.declared]:
+        yield (
+            f"People were dealt into {folder.frozen.protocol.folds} folds, and for each fold we fitted "
+            f"{listed(fitted, _NAMED)} afresh on the others."
+        )
+    if brought := [record.name for record in learners if record.origin.declared]:
+        yield f"The predictions of {listed(brought, _NAMED)} were made out of fold beforehand."
+    if len(learners) > 1:
+        yield "Between two learners, the standard error was multiplied by the square root of 2."
 
 
 def _measures(runs: Sequence[StoredRun]) -> Iterator[str]:

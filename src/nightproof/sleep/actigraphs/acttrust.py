@@ -27,7 +27,9 @@ _YEARS_OF_A_RESET = np.array(["1970", "2000"], "datetime64[Y]")
 def read_acttrust(path: Path, date_format: str | None) -> Export:
     """No state is sleep or rest, unless the recording was scored in ActStudio."""
     table = open_table(path, _ROLES)
-    table.require("time", "counts", advice="Is it cut short? Record and export it with PIM.")
+    table.require(
+        "time", "counts", advice="Is it cut short, or all in one column of a sheet? Export it again, with PIM."
+    )
     rows = table.read()
     wall = timestamps(rows, TimeReader(table, ("time", "date"), date_format)).wall
     rows, wall, mended = _on_the_grid(rows, wall)

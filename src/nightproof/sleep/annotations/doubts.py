@@ -10,18 +10,20 @@ from nightproof.errors import InputError, listed_places
 from nightproof.sleep.annotations import Annotated
 from nightproof.sleep.annotations.diary import Diary, PeriodRows, are_naps
 from nightproof.sleep.annotations.moments import Moments
-from nightproof.sleep.series import Clock
+from nightproof.sleep.series import DAY_SECONDS, Clock
 
 Extents = Mapping[str, tuple[Clock, int]]
 """The clock of each recording, and its number of samples."""
 
 _Unused = Callable[[Diary, Clock, int], Iterator[tuple[Moments, NDArray[np.bool_]]]]
 _SHORTEST_HOURS, _LONGEST_HOURS = 3, 14
+_FEWEST_SWAPPED = 3
 
 
 def doubts_about(rows: Mapping[str, Annotated], extents: Extents) -> list[str]:
     """A sentence for each kind of doubt. A diary by person of which no night lies in any recording is refused."""
     diaries = {id_: own for id_, own in rows.items() if isinstance(own, Diary) and id_ in extents}
+    _check_dates_are_not_swapped(diaries, extents)
     _check_some_night_is_used(diaries, extents)
     places: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for id_, diary in diaries.items():
@@ -80,3 +82,27 @@ def _check_some_night_is_used(diaries: Mapping[str, Diary], extents: Extents) ->
     parts = ((part, id_) for id_, diary in diaries.items() for part in diary.every_part)
     if by_person and not any(part.are_within(*extents[id_]).any() for part, id_ in parts):
         raise InputError(f"{by_person[0].onsets.path}: its dates lie outside the recordings. Check their years.")
+
+
+def _check_dates_are_not_swapped(diaries: Mapping[str, Diary], extents: Extents) -> None:
+    """A spreadsheet in another language takes 03/05 for the fifth of March, and leaves 13/05 as it was typed."""
+    unused = _in_no_recording(_unused_nights, diaries, extents)
+    swapped = sorted(set(unused) - set(_in_no_recording(_unused_once_swapped, diaries, extents)))
+    if len(swapped) >= max(_FEWEST_SWAPPED, len(unused) / 2):
+        raise InputError(
+            f"{diaries[swapped[0][1]].every_part[0].onsets.path}: {len(swapped):,} nights lie in their recordings only "
+            "if day and month are swapped, as a spreadsheet in another language does: "
+            f"{listed_places([f'row {row}' for row, _ in swapped])}. Write the dates as in 2024-05-03."
+        )
+
+
+def _unused_once_swapped(diary: Diary, clock: Clock, samples: int) -> Iterator[tuple[Moments, NDArray[np.bool_]]]:
+    first, last = (int(clock.local(step)) // DAY_SECONDS for step in (0, samples - 1))
+    dates = np.arange(first - 1, last + 2).astype("datetime64[D]").tolist()
+    swapped = np.array(
+        [each.replace(month=each.day, day=each.month) for each in dates if each.day <= 12], "datetime64[D]"
+    )
+    for onsets, is_unused in _unused_nights(diary, clock, samples):
+        # The date that was typed may be the onset's, the evening's or the morning's.
+        typed = (onsets.wall[:, None] + DAY_SECONDS / 2 * np.array([-1, 1])) // DAY_SECONDS
+        yield onsets, is_unused & ~np.isin(typed, swapped.astype(np.int64)).any(axis=1)

@@ -77,7 +77,11 @@ class StageRows:
                 '"Start: 2024-03-05 22:30:00" above the header.',
             )
         if not self.starts.stepped and not clock.has_times_of_day:
-            self.starts.refuse(0, "is a time, and the reference only numbers its epochs. Number these as it does.")
+            self.starts.refuse(
+                0,
+                "is a time, and the reference only numbers its epochs. Give the reference a line such as "
+                '"Start: 2024-03-05 22:30:00" above its header, or number these epochs from that same moment.',
+            )
         if self.lacks_dates or (clock.has_times_of_day and not clock.is_dated):
             return self._in_the_first_night(clock).steps(clock)
         if not self.starts.stepped:

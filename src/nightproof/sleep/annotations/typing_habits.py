@@ -55,9 +55,8 @@ def with_colons(rows: Rows, *roles: str) -> Rows:
     if not matches:
         return rows
     if pattern is None or (pattern is _WITH_A_POINT and not _are_minutes(matches)):
-        role = next(role for role, column in columns.items() if matches[0].string in column)
         fault = "may be a time of day or decimal hours. Write each time with a colon, as in 23:30."
-        rows.refuse(columns[role].index(matches[0].string), role, fault)
+        rows.refuse_cells({role: matching(rows.text(role), f"^{_WITH_A_POINT.pattern}$") for role in columns}, fault)
     times = {match.string: f"{match[1] or 0}:{match[2]:0>2}" for match in matches}
     cells = {role: pa.array(list(map(times.get, column)), pa.string()) for role, column in columns.items()}
     return replace(rows, cells={**rows.cells, **cells})

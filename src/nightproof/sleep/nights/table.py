@@ -16,7 +16,8 @@ from nightproof.sleep.series import Series
 from nightproof.sleep.spans import Spans, runs_of
 from nightproof.sleep.wear import Wear
 
-MUCH_SLEEP_MINUTES = 120
+_MOSTLY, _FARTHEST_HOURS = 0.8, 6
+_MUCH_SLEEP_MINUTES = 120
 """So much sleep beyond a diary's times suggests that one of them was mistyped."""
 _MINUTES_BEYOND_NONWEAR = 60
 """With so much sleep outside it, a period that touches non-wear is only a part of its night."""
@@ -54,7 +55,7 @@ class Night(Record, frozen=True, kw_only=True):
 class Sleeper:
     """One series, with the frames in which it `looks_asleep` and those in which the detector has it `asleep`.
 
-    `diary` has the hours of each day that the `guide` gives, by the day's number since 1970.
+    `diary` has the hours of each day that has a guide, by the day's number since 1970.
     """
 
     series: Series
@@ -62,7 +63,7 @@ class Sleeper:
     looks_asleep: NDArray[np.bool_]
     asleep: NDArray[np.bool_]
     diary: Mapping[int, Span]
-    guide: Guide | None
+    guide_of: Mapping[int, Guide]
     unguided: Spans
     """The periods that the detector finds without any diary. They show where a mistyped one has cut a night short."""
 
@@ -106,7 +107,7 @@ class Sleeper:
         )
         if problem := self._problem(day, period):
             return msgspec.structs.replace(night, problem=problem)
-        has_bedtime = self.guide and self.guide.is_time_in_bed and day in self.diary and hours[0] >= 0
+        has_bedtime = day in self.diary and self.guide_of[day].is_time_in_bed and hours[0] >= 0
         return self._measured(night, day, period, hours, latency=max(onset - hours[0], 0) if has_bedtime else None)
 
     def _problem(self, day: int, period: Span) -> str | None:
@@ -114,7 +115,7 @@ class Sleeper:
         if (hours := self.diary.get(day)) is None:
             return judge.problem(period, judge.expected_hours(period, usual))
         problem = judge.problem(period, hours)
-        if problem is None and self.guide and self.guide.is_the_devices:
+        if problem is None and self.guide_of[day].is_the_devices:
             return judge.problem_of_rest(hours, judge.expected_hours(hours, usual))
         return problem
 
@@ -146,7 +147,7 @@ class Sleeper:
 
     def _sleep_outside(self, day: int, period: Span, hours: Span) -> int:
         """The samples of that night's sleep that lie before or after its period."""
-        (onset, wakeup), (first, last) = period, self._reach(period, hours)
+        (onset, wakeup), (first, last) = period, self._reach(day, period, hours)
         before = (first if first < min(onset, hours[0]) else hours[0], min(onset, hours[1]))
         after = (max(wakeup, hours[0]), last if last > max(wakeup, hours[1]) else hours[1])
         others = [other for other in self._other_hours(day) if other[1] <= first or other[0] >= last]
@@ -154,33 +155,35 @@ class Sleeper:
 
     def _outlasts_the_diary(self, day: int, period: Span, hours: Span) -> bool:
         """Whether the same sleep goes on for hours before or after the times that someone typed."""
-        if day not in self.diary or self.guide is None or self.guide.is_trusted:
+        if day not in self.diary or self.guide_of[day].is_trusted:
             return False
-        first, last = self._reach(period, hours)
+        first, last = self._reach(day, period, hours)
         beyond = max(self._sleep_in((first, hours[0])), self._sleep_in((hours[1], last)))
-        return self._minutes(beyond) >= MUCH_SLEEP_MINUTES
+        return self._minutes(beyond) >= _MUCH_SLEEP_MINUTES
 
-    def _reach(self, period: Span, hours: Span) -> Span:
-        """The hours, widened to the periods that would overlap this one without a diary."""
+    def _reach(self, day: int, period: Span, hours: Span) -> Span:
+        """The hours, widened to the periods that would overlap this one without a diary, and to sleep next to them."""
         overlapping = self.unguided[(self.unguided[:, 0] < period[1]) & (self.unguided[:, 1] > period[0])]
-        return overlapping.min(initial=hours[0]), overlapping.max(initial=hours[1])
+        first, last = overlapping.min(initial=hours[0]), overlapping.max(initial=hours[1])
+        if day not in self.diary or self.guide_of[day].is_the_devices:
+            return first, last
+        far, stride = _FARTHEST_HOURS * self.series.clock.hour, self.series.clock.stride
+        before = self.looks_asleep[self._frames(hours[0] - far, hours[0])][::-1]
+        after = self.looks_asleep[self._frames(hours[1], hours[1] + far)]
+        return min(first, hours[0] - stride * _mostly_asleep(before)), max(
+            last, hours[1] + stride * _mostly_asleep(after)
+        )
 
     def _sleep_in(self, span: Span) -> int:
         return self.series.clock.stride * int(self.looks_asleep[self._frames(*span)].sum())
 
     def _other_hours(self, day: int) -> list[Span]:
         """Where the guide has a night in several parts, those that lie in the usual hours of sleep."""
-        if day not in self._parts_by_day:
+        if day not in self.diary:
             return []
-        start, end = self.wear.usual_hours(day)
-        return [(first, last) for first, last in self._parts_by_day[day] if first < end and last > start]
-
-    @cached_property
-    def _parts_by_day(self) -> dict[int, list[Span]]:
-        parts: dict[int, list[Span]] = {}
-        for first, last in self.guide.joined(self.series.clock).tolist() if self.guide else ():
-            parts.setdefault(int(self.wear.day_of(first)), []).append((first, last))
-        return parts
+        parts, (start, end) = self.guide_of[day].joined(self.series.clock), self.wear.usual_hours(day)
+        is_own = (self.wear.day_of(parts[:, 0]) == day) & (parts[:, 0] < end) & (parts[:, 1] > start)
+        return [(first, last) for first, last in parts[is_own].tolist()]
 
     def _frames(self, start: int, end: int) -> slice:
         return slice(*np.searchsorted(self.series.frame_steps, [start, end]))
@@ -191,3 +194,8 @@ class Sleeper:
     @cached_property
     def _judge(self) -> Judge:
         return Judge(self.series, self.wear.nonwear)
+
+
+def _mostly_asleep(asleep: NDArray[np.bool_]) -> int:
+    """How many frames sleep goes on for, through any waking that is short beside the sleep after it."""
+    return int(np.append(0, (asleep - _MOSTLY).cumsum()).argmax())

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from nightproof.errors import InputError, counted, quoted
+from nightproof.files.names import simplified
 from nightproof.files.tables import Roles, Rows, Table, open_tables
 from nightproof.files.tables.records import open_records_at
 from nightproof.files.tables.table import WHOLE_TEXTS
@@ -42,6 +43,7 @@ def long_table(table: Table, *, may_count_rows: bool = False) -> LongTable:
     rows, cautions = _without_repeated_headers(table.read_every_column(), table.header)
     has_sections = bool(cautions)
     _check_header(table, rows)
+    _check_is_no_submission(table)
     if table.header_row > 1:
         cautions.insert(0, f"its header is row {table.header_row}, and what stands above that was not read.")
     derived = derived_metrics(rows)
@@ -94,6 +96,15 @@ def _check_header(table: Table, rows: Rows) -> None:
         }
         if len(shapes) == 1:
             raise InputError(f"{table.where}: its first row looks like a task. Add a header, such as id,score.")
+
+
+def _check_is_no_submission(table: Table) -> None:
+    """The `score` of a detected event is a confidence, and says nothing of whether it is right."""
+    if {"seriesid", "step", "event", "score"} <= set(map(simplified, table.header)):
+        raise InputError(
+            f"{table.where}: these are detected events, which must be scored against the true ones first. "
+            "Freeze the data with nightproof freeze, give each file to nightproof score, and compare those runs."
+        )
 
 
 def _without_repeated_headers(rows: Rows, header: list[str]) -> tuple[Rows, list[str]]:
