@@ -146,3 +146,22 @@ def test_a_diary_whose_early_dates_a_spreadsheet_swapped_is_refused(tmp_path):
         nightproof.detect(
             sleeper(tmp_path / "p1.csv", 6, "2024-05-09"), tmp_path / "n.csv", events=tmp_path / "diary.csv"
         )
+
+
+def test_a_quiet_evening_is_no_mistyped_bedtime(tmp_path):
+    table = pd.read_csv(sleeper(tmp_path / "p1.csv"))
+    table.loc[480:659, "counts"] = 12 * (np.arange(180) % 2)
+    table.to_csv(tmp_path / "p1.csv", index=False)
+    (tmp_path / "diary.csv").write_text("id,onset,wakeup\np1,2024-03-05 23:00,2024-03-06 07:00")
+    (night,) = nightproof.detect(tmp_path / "p1.csv", tmp_path / "n.csv", events=tmp_path / "diary.csv").nights
+    assert (night.valid, night.sleep_outside_period > 120) == (True, True)
+
+
+def test_a_row_whose_times_are_swapped_spoils_no_other_night(tmp_path):
+    path, rows = sleeper(tmp_path / "p1.csv", 4), [f"p1,2024-03-0{day},23:00,7:00" for day in range(5, 9)]
+    results = []
+    for name, second in {"right": rows[1], "swapped": "p1,2024-03-06,7:00,23:00"}.items():
+        (tmp_path / "d.csv").write_text("\n".join(["id,night of,onset,wakeup", rows[0], second, *rows[2:]]))
+        results.append(nightproof.detect(path, tmp_path / f"{name}.csv", events=tmp_path / "d.csv").nights[2])
+    assert results[0].valid
+    assert (results[1].guided, results[1].total_sleep_time) == (True, results[0].total_sleep_time)

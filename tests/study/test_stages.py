@@ -304,6 +304,7 @@ def test_a_device_on_another_clock_is_refused_and_not_called_useless(tmp_path, m
     with pytest.raises(InputError, match=f"seem to be {way}: kappa is .*, and would be 1.00"):
         run(source, tmp_path / "checked", ring, labels="stage", unscored="wake")
     report = run(source, tmp_path / "trusted", ring, labels="stage", unscored="wake", trust_clock=True)
+    assert "The clock and codes of ring were taken on trust" in str(report)
     assert f"ring gave no stage in {2 * abs(minutes)} epochs ({2 * abs(minutes) / 900:.1%})" in str(report)
 
 
@@ -473,3 +474,18 @@ def test_a_night_in_one_cell_and_a_name_for_the_references_codes_are_explained(e
         run(source, tmp_path, "ring")
     with pytest.raises(InputError, match="The reference's take no name"):
         run(source, tmp_path, "model", stages={"psg": SRI})
+
+
+def test_a_device_with_a_row_every_five_minutes_needs_no_durations(tmp_path):
+    stages = np.repeat(np.random.default_rng(0).choice(list(COARSE), 60), 10)
+    psg = timed(pd.DataFrame({"id": "p1", "epoch": np.arange(len(stages)), "stage": stages}))
+    report = run(saved(psg, tmp_path / "psg.csv"), tmp_path, saved(psg[::10], tmp_path / "ring.csv"), labels="stage")
+    assert report.study.runs("all")["ring"].metrics.stages.kappa.value == 1
+
+
+@pytest.mark.parametrize("name", ["psg", "ring"])
+def test_a_name_that_is_both_a_column_and_a_folder_is_refused(epochs, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    saved(epochs, tmp_path / name / "p0.csv")
+    with pytest.raises(InputError, match=f'"{name}" is both a column'):
+        run(saved(epochs, tmp_path / "e.csv"), tmp_path, "ring")

@@ -1,6 +1,8 @@
 """A pull request that adds, removes and breaks tests, and the gate that must tell those apart."""
 
 import math
+import re
+from itertools import product
 
 import numpy as np
 import pytest
@@ -157,3 +159,43 @@ def test_ids_may_start_again_in_each_file_that_is_a_benchmark(tmp_path):
             write(tmp_path / side / f"{name}.csv", "id,passed", *(f"q{n},{score}" for n in range(20)))
     result = nightproof.compare(tmp_path / "a", tmp_path / "b", by="file")
     assert {cell.name: cell.delta for cell in result.slices} == {"maths": 0, "safety": -1}
+
+
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_unchanged_code_with_flaky_errors_seldom_fails(repeats):
+    random = np.random.default_rng(0)
+    pairs = random.choice([1, 0, math.nan], (40, 2, 400, repeats), p=[0.9, 0.05, 0.05])
+    assert sum(not nightproof.compare(main, branch, boot=1000, **GATE).passed for main, branch in pairs) <= 4
+
+
+def test_a_gate_that_rests_on_errors_says_so():
+    main = {id_: math.nan if n < 30 else 1 for n, id_ in enumerate(MAIN)}
+    result = nightproof.compare(
+        main, {id_: int(n < 90) for n, id_ in enumerate(MAIN)}, fail_if="worse", unscored="fail"
+    )
+    assert result.passed
+    assert re.match(r"The gate rests on errors.*A beats B by 14.3 points.*The gate fails", result.cautions[0])
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+@pytest.mark.parametrize("task", [None, "Safety", "saf*", "safety,maths"])
+def test_files_stay_benchmarks_beside_repeats_and_can_be_chosen(tmp_path, runs, task):
+    for side, run, name in product("ab", range(runs), ("maths", "safety")):
+        score = int((side, name) != ("b", "safety"))
+        write(tmp_path / side / f"run{run}" / f"{name}.csv", "id,passed", *(f"q{n},{score}" for n in range(20)))
+    result = nightproof.compare(tmp_path / "a", tmp_path / "b", by="file", as_repeats=runs > 1, task=task)
+    assert (result.n_tasks, result.delta) == ((20, -1) if task in ("Safety", "saf*") else (40, -0.5))
+
+
+@pytest.mark.parametrize("ids_start_again", [False, True])
+def test_task_chooses_within_a_column_or_is_refused(tmp_path, ids_start_again):
+    rows = (f"q{n % 10 if ids_start_again else n},{('maths', 'code', 'safety')[n // 10]},1" for n in range(30))
+    path = write(tmp_path / "a.csv", "id,benchmark,passed", *rows)
+    sizes = [
+        nightproof.compare(path, aa=True, task=task).n_tasks for task in ("safety", "Safety", "saf*", "code,maths")
+    ]
+    assert sizes == [10, 10, 10, 20]
+    with pytest.raises(InputError, match='no task "safty"'):
+        nightproof.compare(path, aa=True, task="safty")
+    with pytest.raises(InputError, match="chooses nothing"):
+        nightproof.compare(MAIN, MAIN, task="safety")

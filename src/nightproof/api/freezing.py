@@ -268,7 +268,8 @@ def run(
 
 def _tables(predictions: PathLike | Sequence[PathLike] | None, source: Path, reading: Reading) -> list[Predictions]:
     named = [
-        each if isinstance(each, str) and not names_a_file(each) else located(each) for each in as_list(predictions)
+        each if isinstance(each, str) and not names_a_file(each, source) else located(each)
+        for each in as_list(predictions)
     ]
     return named_predictions(named, source, reading)
 

@@ -84,7 +84,7 @@ def ingest(
     >>> nightproof.ingest(nightproof.simulate("recordings"), "cohort").series
     12
     """
-    if labels is not None and names_a_file(labels):
+    if labels is not None and names_a_file(labels, located(source)):
         raise InputError("ingest stores a column of labels. Give a hypnogram file to audit or freeze instead.")
     reading = Reading(
         timezone=timezone,
@@ -231,7 +231,7 @@ def labelled_source(
     besides: Iterable[object] = (),
 ) -> tuple[CohortSource, Labelling]:
     """Find the recordings, and where their labels come from. Files `besides` them may lie in their folder."""
-    is_a_column = isinstance(labels, str) and not names_a_file(labels)
+    is_a_column = isinstance(labels, str) and not names_a_file(labels, located(source))
     nights, stages = located(events), str(labels) if is_a_column else located(labels)
     others = [file for file in (nights, stages, *besides) if isinstance(file, Path)]
     hypnograms = find_hypnograms(located(source)) if is_a_column and parquet is None else None

@@ -145,6 +145,8 @@ def compared(
         return _Judged(compare(metrics), metrics[0].whole)
 
     found, units = judged(lineups, judge, _findings, _in_brief)
+    if lineups and (doubt := _gate_read_otherwise(found, lineups, judge)):
+        found = msgspec.structs.replace(found, cautions=(doubt, *found.cautions), notes=(doubt, *found.notes))
     if lineups:
         found = _with_positions(found, lineups[0].positions())
         further = [caution for each in lineups[1:] for caution in each.beside_the_first(lineups[0])]
@@ -190,6 +192,24 @@ def _with_positions(found: results.Comparison, positions: tuple[results.Repeat, 
         seed_sd_delta=statistics.stdev(deltas),
         notes=(*found.notes, _POSITIONS),
     )
+
+
+def _gate_read_otherwise(
+    found: results.Comparison, lineups: list[Lineup], judge: Callable[[list[str]], _Judged]
+) -> str | None:
+    """A sentence for a gate whose outcome rests on what the unscored were chosen to count as."""
+    first, *further = lineups
+    if found.decision.passed is None or not first.lost or found.stopping:
+        return None
+    other = "drop" if first.policy == "fail" else "fail"
+    try:
+        otherwise = judge([other, *(each.policy for each in further)])
+    except InputError:  # No task would be left.
+        return None
+    if otherwise.result.decision.passed == found.decision.passed:
+        return None
+    reading = "were left out" if other == "drop" else "counted as failed"
+    return f"The gate rests on errors, so run those tasks again. If they {reading}: {_in_brief(otherwise)}"
 
 
 def _findings(found: _Judged) -> object:

@@ -1,8 +1,7 @@
 """The work of `detect` on one recording: its detector, its guide, its nights, and what to say of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -20,10 +19,9 @@ from nightproof.sleep.detectors.protocol import Trainable
 from nightproof.sleep.detectors.trees import Trees
 from nightproof.sleep.nights import find_nights
 from nightproof.sleep.nights.epochs import EPOCHS, epochs_of
-from nightproof.sleep.nights.guiding import Guide, guide_of_device
+from nightproof.sleep.nights.guiding import LONGEST_HOURS, Guide, guide_of_device
+from nightproof.sleep.nights.notes import notes_on_guides, notes_on_nights
 from nightproof.sleep.nights.table import Night
-from nightproof.sleep.nights.validity import BEYOND_THE_DIARY, FRAGMENT, NO_PERIOD
-from nightproof.sleep.nonwear import have_doubtful_zeros
 from nightproof.sleep.reading import Reading
 from nightproof.sleep.series import Layout, Series
 from nightproof.sleep.spans import Spans, as_spans, bridged
@@ -33,9 +31,6 @@ from nightproof.sleep.wear import Wear
 from nightproof.study.bundles import OpenBundle
 from nightproof.study.cohort import SeriesLoader
 from nightproof.study.labelling import issues_of
-
-_LONGEST_GUIDE_HOURS = 16
-_DOUBTFUL_SLEEP_MINUTES, _DOUBTFUL_LATENCY_MINUTES = 60, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +104,7 @@ class DetectOne:
             contrasts = contrasts_of(series, np.unique(self.diary.edges(series.clock), axis=0))
         guides += filter(None, [guide_of_device(series, wear)])
         found = find_nights(series, wear, detector, guides)
-        notes += tuple(_notes_on_guides(found.guide_of))
-        notes += tuple(_notes_on_nights(series, found.nights))
+        notes += (*notes_on_guides(found.guide_of), *notes_on_nights(series, found.nights))
         if self.scratch is not None:
             epochs = epochs_of(series, wear.nonwear, found.asleep, detector.alone(series)[0])
             with (
@@ -135,7 +129,7 @@ def _hours_in(rows: Annotated, series: Series) -> tuple[Spans, dict[str, int]]:
     own = rows.of_recording(clock, samples) if isinstance(rows, Diary) else rows
     edges = np.unique(own.edges(clock), axis=0)
     hours = np.diff(edges)[:, 0] / clock.hour
-    is_usable = (hours > 0) & (hours <= _LONGEST_GUIDE_HOURS) & (edges[:, 1] > 0) & (edges[:, 0] < samples)
+    is_usable = (hours > 0) & (hours <= LONGEST_HOURS) & (edges[:, 1] > 0) & (edges[:, 0] < samples)
     counts = {"guided_nights": int(is_usable.sum()), "unusable_diary_rows": int((~is_usable).sum())}
     unworn = len(rows.nonwear(clock, samples)) if isinstance(rows, Diary) else 0
     return as_spans(edges[is_usable]), counts | {"other_rows": set_aside.get("other_rows", 0), "diary_nonwear": unworn}
@@ -151,34 +145,3 @@ def _hours_shown(guides: Sequence[Guide], guide_of: Mapping[int, Guide], wear: W
             if guide_of.get(int(wear.day_of(span[0])), guide) is guide
         ]
     )
-
-
-def _notes_on_guides(guide_of: Mapping[int, Guide]) -> Iterator[str]:
-    days = [str(np.datetime64(day, "D")) for day, guide in sorted(guide_of.items()) if guide.is_the_devices]
-    if len(days) == len(guide_of) > 0:
-        yield "Its own intervals of rest guide the search, and give the time in bed."
-    elif days:
-        yield f"The diary has no times for {', '.join(days[:5])}, so the export's own interval of rest stands in."
-
-
-def _notes_on_nights(series: Series, nights: list[Night]) -> Iterator[str]:
-    guided, valid = [night for night in nights if night.guided], [night for night in nights if night.valid]
-    if guided and (unguided := [night.night_of for night in valid if not night.guided]):
-        yield f"There are no times in bed for {', '.join(unguided[:5])}, and movement alone may find less sleep."
-    if empty := [night.night_of for night in guided if night.problem in (NO_PERIOD, FRAGMENT)]:
-        yield f"The times in bed hold little or none of the sleep on {', '.join(empty[:5])}. Check them."
-    if doubted := [night.night_of for night in guided if night.problem == BEYOND_THE_DIARY]:
-        yield (
-            f"Sleep runs two hours or more beyond the diary's times on {', '.join(doubted[:5])}. "
-            "Correct them; or if they are right as they are, add --trust-clock."
-        )
-    if cut := [night.night_of for night in guided if (night.sleep_outside_period or 0) >= _DOUBTFUL_SLEEP_MINUTES]:
-        yield f"An hour or more of sleep lies outside the times in bed on {', '.join(cut[:5])}. Check them."
-    if late := [night.night_of for night in guided if (night.sleep_onset_latency or 0) >= _DOUBTFUL_LATENCY_MINUTES]:
-        yield f"Sleep begins hours after bedtime on {', '.join(late[:5])}. Check that time."
-    periods = as_spans([(night.onset_step or 0, night.wakeup_step or 0) for night in valid])
-    if still := [night.night_of for night in compress(valid, have_doubtful_zeros(series, periods))]:
-        yield (
-            f"Its counts are 0 for unusually long on {', '.join(still[:5])}, which is taken as sleep. "
-            "If the device was off, say so in the diary, with a row whose type is non-wear."
-        )

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from nightproof.errors import InputError, check_whole
+from nightproof.errors import InputError, check_whole, quoted
 from nightproof.files import tables
 from nightproof.files.folders import content_sha256
 from nightproof.files.packing import suffix_of
@@ -66,9 +66,17 @@ class Labelling:
         return (read_nights if self.target.nightly else read_stages)(self.file, reading)
 
 
-def names_a_file(labels: str) -> bool:
-    """Whether `--labels` names a hypnogram rather than a column."""
-    return suffix_of(Path(labels)) in (*tables.SUFFIXES, ".edf") or Path(labels).exists() or Path(labels).is_absolute()
+def names_a_file(name: str, source: Path) -> bool:
+    """Whether `--labels` or `--predictions` names a file or folder, rather than a column of the source."""
+    if suffix_of(Path(name)) in (*tables.SUFFIXES, ".edf") or Path(name).is_absolute():
+        return True
+    is_bare, is_a_table = Path(name).name == name, source.is_file() and suffix_of(source) in tables.SUFFIXES
+    if Path(name).exists() and is_bare and is_a_table and "named" in tables.open_table(source, {"named": [name]}):
+        raise InputError(
+            f"{quoted(name)} is both a column of {source} and a path. For the path, write ./{name}. "
+            "For the column, run this from another folder."
+        )
+    return Path(name).exists()
 
 
 def subject_of(

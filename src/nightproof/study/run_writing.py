@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from nightproof.errors import InputError, counted, refuse_by_kind
+from nightproof.errors import InputError, counted, quoted, refuse_by_kind
 from nightproof.files.hashing import sha256_of
 from nightproof.files.publishing import writing_whole
 from nightproof.protocol.exposure import Learned
@@ -35,6 +35,8 @@ class Answers(NamedTuple):
 
     by_series: Mapping[str, Answering]
     table: Path | None = None
+    column: str | None = None
+    """Where the table holds several devices, this one's."""
     model: bytes | None = None
     strangers: tuple[str, ...] = ()
     """The ids in the table that are not the study's."""
@@ -104,7 +106,9 @@ def write_run(job: Job, draft: Path) -> RunRecord:
     folder, entries = job.folder, job.folder.dataset(job.partition).entries
     work = [(entry, answering[entry.id], folder.frozen.groups[entry.id]) for entry in entries]
     results = list(folder.workers.map(partial(_score_series, draft.parent, table is None), work, f"Scoring {job.name}"))
-    scored = _covered({entry.id: result for entry, result in zip(entries, results, strict=True)}, table)
+    by_series = {entry.id: result for entry, result in zip(entries, results, strict=True)}
+    _refuse_faults(by_series, answers.column)
+    scored = _covered(by_series, table)
     if table and any(result.answer.events is None for result in scored.values()):
         scored = {id_: result.without_events() for id_, result in scored.items()}
     tallies = tallies_of(folder, job.partition, job.exposure, {id_: result.tally for id_, result in scored.items()})
@@ -191,9 +195,15 @@ def _score_series(scratch: Path, is_detector: bool, work: tuple[StoredSeries, An
     )
 
 
+def _refuse_faults(results: Mapping[str, _Result], column: str | None) -> None:
+    errors = {id_: result for id_, result in results.items() if isinstance(result, InputError)}
+    if column is not None:
+        errors = {id_: InputError(f"for {quoted(column)}: {error.for_command}") for id_, error in errors.items()}
+    refuse_by_kind(errors)
+
+
 def _covered(results: Mapping[str, _Result], table: Path | None) -> dict[str, _Scored]:
-    """Refuse a table that has faults, or does not have exactly one row for every eligible frame."""
-    refuse_by_kind({id_: own for id_, own in results.items() if isinstance(own, InputError)})
+    """Refuse a table that does not have exactly one row for every eligible frame."""
     gaps = {id_: result for id_, result in results.items() if isinstance(result, Uncovered)}
     missing, doubled = (
         {id_: gap.missing for id_, gap in gaps.items()},

@@ -167,6 +167,8 @@ class StoredRun:
             if most := self.record.most_filled_in:
                 caution += f" {most[0]} has the most, {most[1]:,}: check that the device ran all night."
             cautions.append(caution)
+        if self.record.origin.detector.get("reading", {}).get("trust_clock"):
+            cautions.append(f"The clock and codes of {name} were taken on trust, and not held against the reference.")
         if strangers := self.record.strangers:
             cautions.append(f"{name} also has {some(strangers, 3)}, which this study lacks, and which are not scored.")
         if self.record.left_out:

@@ -186,6 +186,7 @@ def _answers_in_table(folder: Folder, partition: str, table: Predictions, digest
     return Answers(
         {id_: partial(_replay, replay, table.reading.trust_clock) for id_, replay in replays.items()},
         table=table.path,
+        column=table.column,
         strangers=tuple(strangers),
         may_be_miscoded=bool(table.reading.stages) and not table.reading.trust_clock,
     )

@@ -12,14 +12,19 @@ from nightproof.tasks.long_table import Flags
 from nightproof.tasks.outcomes import Outcomes
 from nightproof.tasks.slicing import FEWEST_IN_A_BENCHMARK
 
+_MOST_FLAKY = 0.1
+
 
 def within_the_baseline(conditions: Sequence[Outcomes], *, unscored: str | None, repeats_needed: int) -> list[Outcomes]:
     """The conditions without the tasks that the first lacks or left unscored. Those could only flatter the others.
 
-    Where the unscored fail, so could its unscored repeats. What goes depends on the first alone, so that no condition
-    gains by an error of its own.
+    Where the unscored fail, so could its unscored repeats. But a few errors that all have about as often stay in, and
+    fail for all: to excuse only the first would fail unchanged code.
     """
-    baseline, listed = _scored_only(conditions[0], repeats_needed), set(conditions[0].ids)
+    listed = set(conditions[0].ids)
+    if unscored == "fail" and all(_is_as_flaky(outcomes, conditions[0]) for outcomes in conditions[1:]):
+        return [conditions[0], *(_within(outcomes, conditions[0], listed) for outcomes in conditions[1:])]
+    baseline = _scored_only(conditions[0], repeats_needed)
     kept = [baseline, *(_within(outcomes, baseline, listed) for outcomes in conditions[1:])]
     if unscored != "fail" or not (lost := int(np.isnan(baseline.values).sum())) or np.isnan(baseline.means()).any():
         return kept
@@ -28,6 +33,16 @@ def within_the_baseline(conditions: Sequence[Outcomes], *, unscored: str | None,
         f"Left out: {counted(lost, 'unscored repeat')} of {baseline.name}, and the same repeats of the other side."
     )
     return [replace(first, cautions=(*first.cautions, caution)), *others]
+
+
+def _is_as_flaky(outcomes: Outcomes, baseline: Outcomes) -> bool:
+    """Whether the baseline lost only a few scores, and no clearly larger share of them than another condition."""
+    lost, known = np.isnan(baseline.values), set(baseline.ids)
+    if not 0 < lost.mean() <= _MOST_FLAKY or known.isdisjoint(outcomes.ids):
+        return False
+    shared = outcomes.within([at for at, id_ in enumerate(outcomes.ids) if id_ in known])
+    ours, theirs = lost.sum(), np.isnan(shared.values).mean() * len(lost)
+    return bool(ours - theirs <= min(ours / 2, 2 * np.sqrt(ours + theirs)))
 
 
 def _are_lost_in(baseline: Outcomes, outcomes: Outcomes) -> Flags:
@@ -60,7 +75,10 @@ def _check_enough_is_left(baseline: Outcomes, is_scored: Flags) -> None:
             f"{baseline.name} has no score for {(~is_scored).sum():,} of its {len(is_scored):,} tasks, "
             "which leaves too little to compare with. Run it again."
         )
-    sizes, scored = Counter(baseline.slices.values()), set(map(baseline.slices.get, compress(baseline.ids, is_scored)))
+    sizes, scored = (
+        Counter(filter(None, map(baseline.slices.get, baseline.ids))),
+        set(map(baseline.slices.get, compress(baseline.ids, is_scored))),
+    )
     if empty := [name for name, size in sizes.items() if name not in scored and size >= FEWEST_IN_A_BENCHMARK]:
         raise InputError(
             f"{baseline.name} has no score in all of {some(empty)}. Run it again. --task chooses benchmarks."

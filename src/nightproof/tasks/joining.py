@@ -12,6 +12,7 @@ from nightproof.tasks.ids import check_ids
 from nightproof.tasks.long_table import Positions
 from nightproof.tasks.outcomes import BY_TASK, Outcomes, Questions
 from nightproof.tasks.pairing import by_question
+from nightproof.tasks.slicing import merged
 
 
 def joined(
@@ -45,6 +46,7 @@ def joined(
         errored=np.concatenate([shard.errored for shard in shards]),
         metric=first.metric._replace(are_shares=any(shard.metric.are_shares for shard in shards)),
         sha256=tuple(dict.fromkeys(chain.from_iterable(shard.sha256 for shard in shards))),
+        sliced_by=next((shard.sliced_by for shard in shards if shard.slices), first.sliced_by),
         slice_metrics={name: metric for shard in shards for name, metric in shard.slice_metrics.items()},
         questions=Questions(
             asking[0].column,
@@ -69,6 +71,7 @@ def joined(
 def _as_repeats(whole: Outcomes, shards: Sequence[Outcomes], *, are_finished: bool) -> Outcomes:
     """Gather the scores of each task, in the order of the files."""
     doubts = _about_copies(shards)
+    merged([(shard.name, shard.slices) for shard in shards], whole.sliced_by or "slice")  # A task stays in its slice.
     if whole.answers:
         raise InputError(f"{whole.name}: {whole.metric.name} takes one prediction for each task. Give one run.")
     places: dict[str, int] = {}
@@ -97,7 +100,7 @@ def _about_copies(runs: Sequence[Outcomes]) -> list[str]:
     """Two stable runs may give the very same table of scores. A log has times in it, so its twin is a copy."""
     firsts: dict[tuple[str, ...], Outcomes] = {}
     for run in runs:
-        if (twin := firsts.setdefault(run.sha256, run)) is not run and run.format != "python":
+        if (twin := firsts.setdefault(run.sha256, run)) is not run and run.sha256 and run.format != "python":
             same = f"{twin.name} and {run.name} are the very same"
             if run.format not in ("table", "native"):
                 raise InputError(f"{same}, and so are no repeats. Leave one out.")

@@ -53,6 +53,11 @@ def line_up(
     """Read and pair conditions. `names` replace their own where given."""
     choices = selector.choices
     conditions = [selector.outcomes(source) for source in sources]
+    if choices.task is not None and not any(outcomes.heeds_task for outcomes in conditions):
+        raise InputError(
+            f"--task {quoted(choices.task)} chooses nothing in {conditions[0].name}. Name one value of a column of "
+            "benchmarks exactly, or slice with --by."
+        )
     chosen = told_apart([name or each.name for name, each in zip(names, conditions, strict=True)], sources)
     conditions = [replace(outcomes, name=name) for outcomes, name in zip(conditions, chosen, strict=True)]
     if not selector.is_first_metric:
@@ -128,7 +133,9 @@ def _scoring(conditions: Sequence[Outcomes], rules: Rules) -> Scoring:
     if (reducer := Reducer.named(rules.reduce)) is None:
         return scoring
     if scoring.scale != Scale():
-        raise InputError(f"{reducer} takes scores of 1 for a pass and 0 for a fail. Leave out --reduce.")
+        raise InputError(
+            f"{reducer} takes scores of 1 for a pass and 0 for a fail, where higher is better. Leave out --reduce."
+        )
     return scoring._replace(scale=Scale(label=str(reducer)))
 
 
@@ -136,7 +143,8 @@ def _with_empty_slices(
     sides: list[Outcomes], slicing: Slicing, empty: dict[str, list[str]], rules: Rules, *, is_first_metric: bool
 ) -> tuple[list[Outcomes], Slicing]:
     """A benchmark without a score must not pass for one that did not change. A further metric goes without it."""
-    caution = f"Some condition has no score at all in {some(empty)}."
+    lacking_any = list(dict.fromkeys(name for names in empty.values() for name in names))
+    caution = f"There is no score at all in {some(empty)} for {' or '.join(lacking_any)}."
     if is_first_metric:
         for name, lacking in empty.items():
             would_vanish = rules.unscored != "fail" or len(lacking) == len(sides)

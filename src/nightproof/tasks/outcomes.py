@@ -83,6 +83,8 @@ class Outcomes:
     """For a metric that is no mean of tasks, what it is worked out from. The `values` then only mark the unscored."""
     attempts: dict[str, list[Attempt]] = field(default_factory=dict)
     """Under `--show`, the way to each task's transcripts."""
+    heeds_task: bool = False
+    """Whether `--task` had benchmarks to choose among."""
     unscored_fail: bool = False
     """Whether its tool counts the unscored as failed."""
     questions: Questions | None = None

@@ -52,7 +52,7 @@ def test_a_date_that_stays_the_same_past_midnight_is_refused(tmp_path):
         read("a")
 
 
-def test_epochs_may_last_a_minute_and_no_longer(tmp_path):
+def test_a_few_rows_over_a_minute_apart_need_durations(tmp_path):
     assert ruling(tmp_path, "00:00,W", "01:00,N1").reference.inside == ((12, 24),)
     with pytest.raises(InputError, match="duration"):
         ruling(tmp_path, "00:00,W", "01:01,N1")

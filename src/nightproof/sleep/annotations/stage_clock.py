@@ -11,7 +11,7 @@ from nightproof.stats.confusion import kappa
 from nightproof.stats.jackknife import Floats
 
 _POOR_KAPPA = 0.35
-_FAR_MINUTES, _NEAR_MINUTES, _LEAST_MINUTES = 180, 15, 1
+_FAR_MINUTES, _NEAR_MINUTES, _LEAST_MINUTES = 180, 15, 2
 _NEAR_GAIN = 0.15
 """In 289 real nights of a wearable, scorers and models, no shift of 1 to 15 minutes gained over 0.08 in kappa."""
 

@@ -50,7 +50,7 @@ _LATEST_ELAPSED = 20_000
 """A night that is timed in seconds from its start begins before this. A spreadsheet's dates are over it."""
 _LONGEST_NIGHT_HOURS = 30
 _MOST_EPOCHS = 1_000_000
-_LONGEST_EPOCH_SECONDS = 60
+_LONGEST_EPOCH_SECONDS, _COARSEST_SECONDS = 60, 300
 
 _Positions = Mapping[str, NDArray[np.intp]]
 """The rows of each series."""
@@ -266,9 +266,11 @@ def _epoch_seconds(rows: Rows, wall: NDArray[np.int64]) -> int:
     gaps, counts = np.unique(np.diff(np.unique(wall)), return_counts=True)
     if not len(gaps):
         return USUAL_EPOCH_SECONDS
-    if gaps[0] > _LONGEST_EPOCH_SECONDS or 2 * counts[0] < counts.sum():
+    # Bouts on a coarse grid often last one step, so rows of several minutes must be many, and nearly all alike.
+    needed = counts.sum() / 2 if gaps[0] <= _LONGEST_EPOCH_SECONDS else max(0.9 * counts.sum(), 10)
+    if gaps[0] > _COARSEST_SECONDS or counts[0] < needed:
         raise InputError(
-            f"{rows.path}: its rows are not regular epochs of up to {_LONGEST_EPOCH_SECONDS} s. "
+            f"{rows.path}: its rows are not regular epochs of up to {_COARSEST_SECONDS} s. "
             "Give a row for each epoch, or add a column named duration, in seconds."
         )
     return int(gaps[0])

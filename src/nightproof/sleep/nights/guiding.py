@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from nightproof.sleep.detectors.periods import longest_of_each_day
 from nightproof.sleep.device_intervals import intervals_of
 from nightproof.sleep.nights.validity import Judge, Span
 from nightproof.sleep.series import AT_REST, Clock, Series
-from nightproof.sleep.spans import Spans, as_spans, bridged
+from nightproof.sleep.spans import Spans, as_spans
 from nightproof.sleep.wear import Wear
+
+LONGEST_HOURS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +23,14 @@ class Guide:
     """Whether the hours hold even where sleep runs on far beyond them."""
 
     def joined(self, clock: Clock) -> Spans:
-        """The hours in order. Two with under an hour between them are one night."""
-        return bridged(self.hours[np.argsort(self.hours[:, 0], kind="stable")], clock.hour - 1)
+        """The hours in order. Two with under an hour between them are one night, unless none could be so long."""
+        nights: list[list[int]] = []
+        for start, end in sorted(self.hours.tolist()):
+            if nights and start - nights[-1][1] < clock.hour and end - nights[-1][0] <= LONGEST_HOURS * clock.hour:
+                nights[-1][1] = max(nights[-1][1], end)
+            else:
+                nights.append([start, end])
+        return as_spans(nights)
 
     def by_day(self, wear: Wear) -> dict[int, Span]:
         """The longest hours of each day."""

@@ -158,8 +158,10 @@ class Sleeper:
         if day not in self.diary or self.guide_of[day].is_trusted:
             return False
         first, last = self._reach(day, period, hours)
-        beyond = max(self._sleep_in((first, hours[0])), self._sleep_in((hours[1], last)))
-        return self._minutes(beyond) >= _MUCH_SLEEP_MINUTES
+        return any(
+            self._minutes(self._sleep_in(beyond)) >= _MUCH_SLEEP_MINUTES and self._judge.is_as_still(beyond, period)
+            for beyond in ((first, hours[0]), (hours[1], last))
+        )
 
     def _reach(self, day: int, period: Span, hours: Span) -> Span:
         """The hours, widened to the periods that would overlap this one without a diary, and to sleep next to them."""

@@ -23,6 +23,7 @@ _SHORTEST_GAP_MINUTES = 15
 _TOUCHING_MINUTES, _MINUTES_OF_WAKING, _NEVER_TOUCHING_HOURS = 5, 1.25, 6
 _HIDING_MINUTES, _NEAR_MINUTES = 100, 60
 _LONGEST_NAP_HOURS = 3
+_TIMES_AS_RESTLESS, _STIRRING_BY_CHANCE = 2, 0.03
 
 Span = tuple[int, int]
 
@@ -84,6 +85,12 @@ class Judge:
         """Whether a period begins as the device is put on, or ends as it is taken off."""
         beside = (off for off in _listed(self._off) if not _is_inside(off, period))
         return any(self._touch(off, period) for off in beside)
+
+    def is_as_still(self, other: Span, period: Span) -> bool:
+        """Whether the wrist stirs no more in another stretch than sleep would. A quiet evening has far more of that."""
+        stirs = self._moving if self.series.layout.has_angles else self.series.counts > 0
+        there, within = (stirs[max(start, 0) : end].mean() for start, end in (other, period))
+        return bool(there <= _TIMES_AS_RESTLESS * within + _STIRRING_BY_CHANCE)
 
     def _breaks(self, off: Span, period: Span) -> bool:
         """Whether non-wear lies within a period, and is as long as a gap that would spoil it."""

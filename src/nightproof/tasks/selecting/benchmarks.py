@@ -18,12 +18,28 @@ def of_chosen_benchmarks(logs: list[Log], wanted: str | None, where: Path, *, sl
         return logs
     if wanted is None and len(held) > 1 and not slices:
         refuse_choice(where, "task", None, held)
-    chosen = {""}
-    for pattern in [wanted] if wanted in held else map(str.strip, (wanted or "*").split(",")):
-        if not (matches := [task for task in held if task == pattern or fnmatchcase(task, pattern)]):
+    chosen = {"", *_matching(wanted or "*", held, where)}
+    return [log for log in logs if log.benchmark in chosen]
+
+
+def of_chosen_slices(outcomes: Outcomes, wanted: str | None) -> Outcomes:
+    """The slices that `--task` names, unless it has chosen files or rows already."""
+    if wanted is None or outcomes.heeds_task or not outcomes.slices:
+        return outcomes
+    chosen = _matching(wanted, sorted(set(outcomes.slices.values())), outcomes.name)
+    slices = {id_: name for id_, name in outcomes.slices.items() if name in chosen}
+    kept = outcomes.narrowed([at for at, id_ in enumerate(outcomes.ids) if id_ in slices])
+    return replace(kept, slices=slices, heeds_task=True)
+
+
+def _matching(wanted: str, held: Sequence[str], where: object) -> set[str]:
+    chosen: set[str] = set()
+    for pattern in [wanted] if wanted in held else map(str.strip, wanted.split(",")):
+        itself = find(pattern, held)
+        if not (matches := [task for task in held if task == itself or fnmatchcase(task, pattern)]):
             refuse_choice(where, "task", pattern, held)
         chosen.update(matches)
-    return [log for log in logs if log.benchmark in chosen]
+    return chosen
 
 
 def choices_within(table: LongTable, choices: Choices, suite: Sequence[LongTable]) -> Choices:

@@ -66,12 +66,12 @@ def flag(option: str) -> str:
     return "FILE::NAME" if option in ("condition", "sheet") else f"--{option.replace('_', '-')}"
 
 
-def refuse_choice(where: object, option: str, wanted: str | None, held: Collection[str]) -> NoReturn:
+def refuse_choice(where: object, option: str, wanted: str | None, held: Collection[str], advice: str = "") -> NoReturn:
     """Refuse a missing or wrong choice, and list the right ones."""
     if not held:
         raise InputError(f"{where}: it holds no {option} that gives each task a number.")
     fault = f"it holds {len(held):,} {option}s" if wanted is None else f"it holds no {option} {quoted(wanted)}"
-    raise InputError(f"{where}: {fault}. Choose with {flag(option)} from {some(held, 60)}.")
+    raise InputError(f"{where}: {fault}. Choose with {flag(option)} from {some(held, 60)}.{advice}")
 
 
 def _digits(name: str) -> list[str]:

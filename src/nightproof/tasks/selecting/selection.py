@@ -127,6 +127,7 @@ class Selection:
             questions=self._questions(rows, tasks),
             other_names=columns.other_names(table, rows, self.id_columns),
             unlisted_fail=table.unlisted_fail,
+            heeds_task="task" in chosen or choices.task == "*",
             cautions=(*table.cautions, *found.cautions, *arranged.cautions, *self._mixtures(rows)),
             notes=tuple(self._unused(chosen, is_condition=is_condition)),
         )
@@ -155,8 +156,9 @@ class Selection:
         if choices.task is None:
             self._check_no_training_rows(benchmarks, rows)
         elif benchmarks and choices.task != "*":
-            holders = [name for name in benchmarks if choices.task in table.fields[name].labels.texts]
-            yield "task", choices.task, (holders or benchmarks)[:1]
+            holders = [name for name in benchmarks if find(choices.task, table.fields[name].labels.texts)]
+            if holders or not (self._sliced_by or choices.by):  # Otherwise it chooses among the slices.
+                yield "task", choices.task, (holders or benchmarks)[:1]
         if names := condition_columns(table, rows, self.id_columns, condition, choices):
             yield "condition", condition, names
         if table.candidates.filter:
@@ -223,7 +225,6 @@ class Selection:
         applies = {
             "metric": "" not in table.metrics and (not is_condition or bool(table.competitors)),
             "filter": "filter" in chosen,
-            "task": "task" in chosen or choices.task == "*",
             "id_column": table.is_users_own or bool(table.candidates.question),
             "repeat_column": table.is_users_own,
             "condition_column": table.is_users_own,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from nightproof.tasks.selecting.benchmarks import (
     choices_within,
     has_metric,
     of_chosen_benchmarks,
+    of_chosen_slices,
     with_distinct_ids,
 )
 from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
@@ -65,7 +67,10 @@ class Selector:
         """
         if not (shards := shards_of(source)):
             raise InputError("no outcomes were given. Name a file or a folder.")
-        if is_path(source):
+        return of_chosen_slices(self._of_shards(shards, are_paths=is_path(source)), self.choices.task)
+
+    def _of_shards(self, shards: Sequence[Any], *, are_paths: bool) -> Outcomes:
+        if are_paths:
             return self._of_paths([os.fspath(shard) for shard in shards])
         parts = [
             self._of_paths([os.fspath(shard)]) if isinstance(shard, str | os.PathLike) else self._of_value(shard)
@@ -119,6 +124,8 @@ class Selector:
                 cautions.append(f"{name}: read {counted(len(found), 'file')}{passed_over}.")
         with reading(logs[0].path):
             outcomes = self._of_logs(logs, conditions)
+        if any(log.benchmark for log in logs):
+            outcomes = replace(outcomes, heeds_task=True)
         if self.slices and len(logs) > 1 and not outcomes.slices and not self.choices.as_repeats:
             cautions.append("The files are pooled. If each is a benchmark, add --by file for a verdict on each.")
         name = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
@@ -136,7 +143,7 @@ class Selector:
         parts = [self._of_log(log, condition) for log, condition in chosen]
         if is_suite:
             parts = as_slices(parts, [log.benchmark for log, _ in chosen], self.choices.by)
-        elif all(part.sliced_by == "file" for part in parts) and not self.choices.as_repeats:
+        elif all(part.sliced_by == "file" for part in parts):
             parts = with_distinct_ids(parts, [printable(log.path.stem) for log, _ in chosen])
         if len({part.name for part in parts}) == 1 < len(parts):
             names = with_their_folders([part.name for part in parts], [log.path for log, _ in chosen])
@@ -148,10 +155,11 @@ class Selector:
     def _of_log(self, log: Log, condition: str | None) -> Outcomes:
         tables, condition = chosen_sheets(log, condition, self.choices, partial(self._id_columns, log))
         parts = [self._of_table(log, table, condition) for table in tables]
-        if all(part.sliced_by == "sheet" for part in parts) and not self.choices.as_repeats:
+        if all(part.sliced_by == "sheet" for part in parts):
             parts = with_distinct_ids(parts, [table.title for table in tables])
         if len(parts) > 1 and not are_shards(parts) and not self.choices.as_repeats:
-            refuse_choice(log.path, "sheet", None, [table.title for table in tables])
+            advice = " If each is a benchmark, add --by sheet." if self.slices else ""
+            refuse_choice(log.path, "sheet", None, [table.title for table in tables], advice)
         outcomes = replace(self._joined(parts), name=log.name, sha256=(log.sha256,))
         read = [table.title for table in log.tables if table in tables]
         others = [table.title for table in log.tables if table not in tables]
