@@ -1,7 +1,6 @@
 """A pull request that adds, removes and breaks tests, and the gate that must tell those apart."""
 
 import math
-import re
 from itertools import product
 
 import numpy as np
@@ -174,7 +173,7 @@ def test_a_gate_that_rests_on_errors_says_so():
         main, {id_: int(n < 90) for n, id_ in enumerate(MAIN)}, fail_if="worse", unscored="fail"
     )
     assert result.passed
-    assert re.match(r"The gate rests on errors.*A beats B by 14.3 points.*The gate fails", result.cautions[0])
+    assert result.cautions[0].startswith("The gate would fail if the unscored tasks were left out")
 
 
 @pytest.mark.parametrize("runs", [1, 2])

@@ -19,7 +19,7 @@ from nightproof.reporting.comparisons import answer, comparison_blocks
 from nightproof.reporting.plans import plan_blocks
 from nightproof.reporting.rankings import leader, ranking_blocks, without_their_file
 from nightproof.reporting.stopping import outlook_blocks
-from nightproof.reporting.suites import flagged
+from nightproof.reporting.suites import flagged, regression
 from nightproof.tasks.examples import examples_of
 from nightproof.tasks.lineup import Lineup
 from nightproof.tasks.unscored import judged
@@ -208,8 +208,10 @@ def _gate_read_otherwise(
         return None
     if otherwise.result.decision.passed == found.decision.passed:
         return None
+    outcome = "pass" if otherwise.result.decision.passed else "fail"
     reading = "were left out" if other == "drop" else "counted as failed"
-    return f"The gate rests on errors, so run those tasks again. If they {reading}: {_in_brief(otherwise)}"
+    doubt = f"The gate would {outcome} if the unscored tasks {reading}, so run those again."
+    return f"{doubt} {worse}, in that case." if (worse := regression(otherwise.result)) else doubt
 
 
 def _findings(found: _Judged) -> object:

@@ -33,7 +33,7 @@ def metrics_chart(result: Comparison) -> Strips:
     axis = around([*limits, -reach, reach], f"gain, as a share of {a}'s score", percent=True, unit="%")
     return Strips(
         title="Metric by metric",
-        caption=f"The numbers are {b} minus {a}, in each metric's own unit. A fall that is a gain lies to the right.",
+        caption=f"The numbers are {b} minus {a}, in each metric's own unit. Better is always drawn to the right.",
         x=axis._replace(ends=(f"favours {a}", f"favours {b}")),
         rows=rows,
         behind=[ZERO],
