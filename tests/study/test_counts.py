@@ -165,3 +165,21 @@ def test_a_row_whose_times_are_swapped_spoils_no_other_night(tmp_path):
         results.append(nightproof.detect(path, tmp_path / f"{name}.csv", events=tmp_path / "d.csv").nights[2])
     assert results[0].valid
     assert (results[1].guided, results[1].total_sleep_time) == (True, results[0].total_sleep_time)
+
+
+def test_nights_just_before_a_date_that_is_its_own_swap_are_only_left_out(tmp_path):
+    rows = [f"p{n},2024-03-0{day},23:00,7:00" for n in range(3) for day in (2, 3)]
+    (tmp_path / "d.csv").write_text("\n".join(["id,night of,onset,wakeup", *rows]))
+    (tmp_path / "in").mkdir()
+    for n in range(3):
+        sleeper(tmp_path / f"in/p{n}.csv", start="2024-03-03")
+    result = nightproof.detect(tmp_path / "in", tmp_path / "n.csv", events=tmp_path / "d.csv")
+    assert [night.guided for night in result.nights] == [True] * 3
+
+
+def test_coarse_epochs_whose_date_stays_past_midnight_are_refused(tmp_path):
+    times = pd.date_range("2024-03-05 22:00", periods=300, freq="2min")
+    rows = sorted(f"p1,2024-03-05 {time:%H:%M},N2" for time in times)
+    (tmp_path / "h.csv").write_text("\n".join(["id,timestamp,stage", *rows]))
+    with pytest.raises(nightproof.InputError, match="stays on the same date past midnight"):
+        nightproof.freeze(sleeper(tmp_path / "p1.csv"), tmp_path / "study", labels=tmp_path / "h.csv")

@@ -198,3 +198,39 @@ def test_task_chooses_within_a_column_or_is_refused(tmp_path, ids_start_again):
         nightproof.compare(path, aa=True, task="safty")
     with pytest.raises(InputError, match="chooses nothing"):
         nightproof.compare(MAIN, MAIN, task="safety")
+
+
+def test_flakiness_is_no_excuse_for_a_lost_benchmark(tmp_path):
+    for side, lost in {"a": range(10), "b": range(50, 60)}.items():
+        rows = (f"c{n},{'safety' if n < 10 else 'tools'},{'' if n in lost else 1}" for n in range(200))
+        write(tmp_path / f"{side}.csv", "id,benchmark,passed", *rows)
+    with pytest.raises(InputError, match='no score in all of "safety"'):
+        nightproof.compare(tmp_path / "a.csv", tmp_path / "b.csv", **GATE)
+
+
+@pytest.mark.parametrize(("column", "by"), [("benchmark", None), ("category", "category")])
+def test_task_takes_every_spelling_of_its_slice_and_no_training_rows(tmp_path, column, by):
+    rows = [f"q{n},{('math', 'Math', 'code')[n // 10]},1" for n in range(30)]
+    path = write(tmp_path / "a.csv", f"id,{column},passed", *rows)
+    assert nightproof.compare(path, aa=True, by=by, task="math").n_tasks == 20
+    write(path, f"id,{column},passed,split", *(f"{row},{('train', 'test')[n % 2]}" for n, row in enumerate(rows)))
+    with pytest.raises(InputError, match="training rows"):
+        nightproof.compare(path, aa=True, by=by, task="ma*")
+
+
+def test_runs_are_not_taken_for_benchmarks_against_a_flag(tmp_path):
+    path = write(tmp_path / "a.csv", "id,eval_name,passed", *(f"q{n % 10},run{n // 10},1" for n in range(30)))
+    assert nightproof.compare(path, aa=True, repeat_column="eval_name").n_tasks == 10
+    runs = [write(tmp_path / f"r{run}.csv", "id,passed", "a,1", f"b,{run}") for run in range(2)]
+    with pytest.raises(InputError, match="none is a repeat"):
+        nightproof.compare(runs, aa=True, by="file", as_repeats=True)
+
+
+def test_an_error_that_cost_much_still_counts(tmp_path):
+    a = write(tmp_path / "a.csv", "id,passed,cost,error", *(f"c{n},1,1," for n in range(40)))
+    b = write(
+        tmp_path / "b.csv",
+        "id,passed,cost,error",
+        *(f"c{n},0,41,timeout" if n < 4 else f"c{n},1,1," for n in range(40)),
+    )
+    assert nightproof.compare(a, b, metric=["passed", "cost"], unscored="fail").metrics[1].delta == pytest.approx(4)

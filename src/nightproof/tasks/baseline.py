@@ -22,6 +22,7 @@ def within_the_baseline(conditions: Sequence[Outcomes], *, unscored: str | None,
     fail for all: to excuse only the first would fail unchanged code.
     """
     listed = set(conditions[0].ids)
+    _check_enough_is_left(conditions[0])
     if unscored == "fail" and all(_is_as_flaky(outcomes, conditions[0]) for outcomes in conditions[1:]):
         return [conditions[0], *(_within(outcomes, conditions[0], listed) for outcomes in conditions[1:])]
     baseline = _scored_only(conditions[0], repeats_needed)
@@ -60,16 +61,17 @@ def _scored_only(baseline: Outcomes, repeats_needed: int) -> Outcomes:
     is_scored = baseline.totals(np.nan)[1] >= np.minimum(repeats_needed, baseline.repeats)
     if is_scored.all() or not is_scored.any():
         return baseline
-    if not baseline.metric.is_further:
-        _check_enough_is_left(baseline, is_scored)
     unscored = list(compress(baseline.ids, ~is_scored))
     caution = f"Left out: {counted(len(unscored), 'task')} without a score in {baseline.name} ({some(unscored, 3)})."
     kept = baseline.narrowed(np.flatnonzero(is_scored).tolist())
     return replace(kept, cautions=(*baseline.cautions, caution))
 
 
-def _check_enough_is_left(baseline: Outcomes, is_scored: Flags) -> None:
+def _check_enough_is_left(baseline: Outcomes) -> None:
     """After an outage of most tasks, or of a whole benchmark, a gate would pass on what it could not see."""
+    is_scored = ~np.isnan(baseline.means())
+    if baseline.metric.is_further or is_scored.all() or not is_scored.any():
+        return
     if is_scored.mean() < 0.5:
         raise InputError(
             f"{baseline.name} has no score for {(~is_scored).sum():,} of its {len(is_scored):,} tasks, "

@@ -53,11 +53,7 @@ def line_up(
     """Read and pair conditions. `names` replace their own where given."""
     choices = selector.choices
     conditions = [selector.outcomes(source) for source in sources]
-    if choices.task is not None and not any(outcomes.heeds_task for outcomes in conditions):
-        raise InputError(
-            f"--task {quoted(choices.task)} chooses nothing in {conditions[0].name}. Name one value of a column of "
-            "benchmarks exactly, or slice with --by."
-        )
+    _check_flags_had_effect(conditions, choices)
     chosen = told_apart([name or each.name for name, each in zip(names, conditions, strict=True)], sources)
     conditions = [replace(outcomes, name=name) for outcomes, name in zip(conditions, chosen, strict=True)]
     if not selector.is_first_metric:
@@ -114,6 +110,24 @@ def line_up(
         cautions=tuple(dict.fromkeys([*cautions, *totals])),
         notes=tuple(dict.fromkeys([*listed.notes, *(note for side in sides for note in side.notes)])),
     )
+
+
+def _check_flags_had_effect(conditions: Sequence[Outcomes], choices: Choices) -> None:
+    """A flag may be meant for only one side's files, but one that changes no side is a mistake."""
+    if choices.task is not None and not any(outcomes.heeds_task for outcomes in conditions):
+        raise InputError(
+            f"--task {quoted(choices.task)} chooses nothing in {conditions[0].name}. Name one value of a column of "
+            "benchmarks exactly, or slice with --by."
+        )
+    place = conditions[0].sliced_by
+    if (
+        choices.as_repeats
+        and place in ("file", "sheet")
+        and all(len(each.values) == len(each.ids) for each in conditions)
+    ):
+        raise InputError(
+            f"--by {place} takes each {place} for a benchmark, so none is a repeat. Leave out that or --as-repeats."
+        )
 
 
 def _answers_sha256(side: Outcomes) -> str:

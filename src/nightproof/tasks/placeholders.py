@@ -23,7 +23,7 @@ def with_codes_unscored(outcomes: Outcomes, bounds: Sequence[float] | None) -> O
 def with_errors_unscored(outcomes: Outcomes, scoring: Scoring) -> Outcomes:
     """Beside an error, the worst score or an amount of 0 only stands in for a score. Any other was really recorded.
 
-    A cost or a time is that of work which was not done, and would make a run that fails at once look best.
+    So does a cost or a time below the usual one, which would make a run that fails at once look best.
     """
     if outcomes.answers or not outcomes.errored.any():
         return outcomes
@@ -31,8 +31,8 @@ def with_errors_unscored(outcomes: Outcomes, scoring: Scoring) -> Outcomes:
     is_placeholder = (values == scoring.worst) & (scale.high is not None) | (values < scale.low)
     if scale.unit is not None or scale.high is None:
         is_placeholder |= values == 0
-    if scale.unit is not None and scale.lower_is_better:
-        is_placeholder[:] = True
+    if scale.unit is not None and scale.lower_is_better and len(usual := values[~outcomes.errored & ~np.isnan(values)]):
+        is_placeholder |= values < np.median(usual)
     standing = int((outcomes.errored & ~is_placeholder & ~np.isnan(values)).sum())
     notes = (
         [f"{outcomes.name}: kept {counted(standing, 'score')} recorded beside an error or a skip."] if standing else []

@@ -72,12 +72,16 @@ def merged(sides: Sequence[tuple[str, Mapping[str, str]]], field: str, noun: str
     return found
 
 
+def slice_key(name: str) -> str:
+    """What the spellings of one slice share."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def _spelled_alike(sides: Sequence[Outcomes]) -> list[tuple[str, Mapping[str, str]]]:
     """Each condition's slices. `Code` and `code.` are one slice, under its commonest spelling."""
     counts, usual = Counter(name for side in sides for name in side.slices.values()), dict[str, str]()
     spelling = {
-        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        for name in sorted(counts, key=lambda name: (-counts[name], name))
+        name: usual.setdefault(slice_key(name), name) for name in sorted(counts, key=lambda name: (-counts[name], name))
     }
     return [(side.name, {id_: spelling[name] for id_, name in side.slices.items()}) for side in sides]
 

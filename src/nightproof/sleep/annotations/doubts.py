@@ -102,6 +102,7 @@ def _unused_once_swapped(diary: Diary, clock: Clock, samples: int) -> Iterator[t
     swapped = np.array(
         [each.replace(month=each.day, day=each.month) for each in dates if each.day <= 12], "datetime64[D]"
     )
+    swapped = np.setdiff1d(swapped, np.array(dates, "datetime64[D]"))  # The third of March is its own swap.
     for onsets, is_unused in _unused_nights(diary, clock, samples):
         # The date that was typed may be the onset's, the evening's or the morning's.
         typed = (onsets.wall[:, None] + DAY_SECONDS / 2 * np.array([-1, 1])) // DAY_SECONDS

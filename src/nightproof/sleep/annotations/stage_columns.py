@@ -239,7 +239,7 @@ def _stays_past_midnight(wall: NDArray[np.int64]) -> bool:
         return True
     # Sorted, the earliest date both begins and ends at midnight, and has a day without rows between.
     first_date = np.sort(wall[wall // DAY_SECONDS == wall.min() // DAY_SECONDS]) % DAY_SECONDS
-    meets_itself = first_date[0] + DAY_SECONDS - first_date[-1] <= _LONGEST_EPOCH_SECONDS
+    meets_itself = first_date[0] + DAY_SECONDS - first_date[-1] <= _COARSEST_SECONDS
     return bool(meets_itself and np.diff(first_date).max() > DAY_SECONDS / 6)
 
 

@@ -6,9 +6,11 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from nightproof.errors import UnfinishedError, quoted
 from nightproof.tasks.long_table import LongTable
 from nightproof.tasks.outcomes import Outcomes
 from nightproof.tasks.selecting.choices import Choices, find, refuse_choice
+from nightproof.tasks.slicing import slice_key
 from nightproof.tasks.sources import Log
 
 
@@ -22,21 +24,26 @@ def of_chosen_benchmarks(logs: list[Log], wanted: str | None, where: Path, *, sl
     return [log for log in logs if log.benchmark in chosen]
 
 
-def of_chosen_slices(outcomes: Outcomes, wanted: str | None) -> Outcomes:
-    """The slices that `--task` names, unless it has chosen files or rows already."""
+def of_chosen_slices(outcomes: Outcomes, wanted: str | None, *, is_growing: bool) -> Outcomes:
+    """The slices that `--task` names, unless it has chosen files or rows already. Some may be yet to come."""
     if wanted is None or outcomes.heeds_task or not outcomes.slices:
         return outcomes
-    chosen = _matching(wanted, sorted(set(outcomes.slices.values())), outcomes.name)
+    held = sorted(set(outcomes.slices.values()))
+    keys = set(map(slice_key, _matching(wanted, held, outcomes.name, may_lack=is_growing)))
+    chosen = {name for name in held if slice_key(name) in keys}
     slices = {id_: name for id_, name in outcomes.slices.items() if name in chosen}
+    if not slices:
+        raise UnfinishedError(f"{outcomes.name}: it has no task of {quoted(wanted)} yet.")
     kept = outcomes.narrowed([at for at, id_ in enumerate(outcomes.ids) if id_ in slices])
     return replace(kept, slices=slices, heeds_task=True)
 
 
-def _matching(wanted: str, held: Sequence[str], where: object) -> set[str]:
+def _matching(wanted: str, held: Sequence[str], where: object, *, may_lack: bool = False) -> set[str]:
     chosen: set[str] = set()
     for pattern in [wanted] if wanted in held else map(str.strip, wanted.split(",")):
         itself = find(pattern, held)
-        if not (matches := [task for task in held if task == itself or fnmatchcase(task, pattern)]):
+        matches = [task for task in held if task == itself or fnmatchcase(task, pattern)]
+        if not matches and not may_lack:
             refuse_choice(where, "task", pattern, held)
         chosen.update(matches)
     return chosen

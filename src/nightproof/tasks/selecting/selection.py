@@ -23,6 +23,7 @@ from nightproof.tasks.selecting.own_metrics import unified
 from nightproof.tasks.selecting.repeats import Arrangement, Repeats
 from nightproof.tasks.selecting.slices import field_named, ids_start_again, of_each_task, slice_column
 from nightproof.tasks.selecting.summaries import TaskRows, task_rows
+from nightproof.tasks.slicing import slice_key
 
 _MARKED = re.compile(r"(?i)1|x|y|yes|true|✓|✔|excluded?")
 
@@ -84,7 +85,8 @@ class Selection:
         for option, wanted, names in self._choices_of_rows(rows, None if own else condition):
             labels = table.labels(names, rows)
             chosen[option] = pick(table.where, option, wanted, labels.texts, table.aliases)
-            rows = rows[labels.codes == labels.texts.index(chosen[option])]
+            key = slice_key if option == "task" else str
+            rows = rows[np.array([key(text) == key(chosen[option]) for text in labels.texts])[labels.codes]]
             taken += names
 
         score = candidates[0] if own else metrics.score_column(table, candidates, rows, choices)
@@ -157,8 +159,10 @@ class Selection:
             self._check_no_training_rows(benchmarks, rows)
         elif benchmarks and choices.task != "*":
             holders = [name for name in benchmarks if find(choices.task, table.fields[name].labels.texts)]
-            if holders or not (self._sliced_by or choices.by):  # Otherwise it chooses among the slices.
+            if holders or not (self._sliced_by or choices.by):
                 yield "task", choices.task, (holders or benchmarks)[:1]
+            else:  # It will choose among the slices.
+                self._check_no_training_rows(benchmarks, rows)
         if names := condition_columns(table, rows, self.id_columns, condition, choices):
             yield "condition", condition, names
         if table.candidates.filter:

@@ -67,7 +67,8 @@ class Selector:
         """
         if not (shards := shards_of(source)):
             raise InputError("no outcomes were given. Name a file or a folder.")
-        return of_chosen_slices(self._of_shards(shards, are_paths=is_path(source)), self.choices.task)
+        outcomes = self._of_shards(shards, are_paths=is_path(source))
+        return of_chosen_slices(outcomes, self.choices.task, is_growing=self.sources.is_growing)
 
     def _of_shards(self, shards: Sequence[Any], *, are_paths: bool) -> Outcomes:
         if are_paths:

@@ -19,7 +19,11 @@ def slice_column(table: LongTable, choices: Choices, id_columns: list[str]) -> s
         return field_named(table, choices.by)
     for name in named(table.candidates.benchmark, BENCHMARKS):
         held = table.fields[name].labels.texts
-        is_taken = [name] == id_columns or name == choices.group_by or choices.task in held
+        is_taken = (
+            [name] == id_columns
+            or name in (choices.group_by, choices.repeat_column, choices.condition_column)
+            or choices.task in held
+        )
         if not is_taken and "" not in held and 1 < len(held) <= len(table.fields[id_columns[-1]].labels.texts) / 2:
             return name
     return None
