@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 RESOLUTION ?= highest
 BIN := $(VENV)/bin
-INSTALL := --compile-bytecode --resolution $(RESOLUTION) --python $(BIN)/python
+INSTALL := $(if $(CI),,--compile-bytecode) --resolution $(RESOLUTION) --python $(BIN)/python
 
 .PHONY: demo test lint bench bench-stages picture
 
@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	$(BIN)/nightproof demo
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

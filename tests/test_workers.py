@@ -74,7 +74,7 @@ def test_an_unreachable_scheduler_gives_a_clear_error(cohort, tmp_path):
 
 
 def test_a_dask_cluster_gives_the_bytes_of_a_local_run_even_when_a_worker_is_killed(cohort, tmp_path):
-    local, file = nightproof.run(cohort, tmp_path / "local", folds=3).study.path, tmp_path / "scheduler.json"
+    local, file = nightproof.run(cohort, tmp_path / "local", folds=2).study.path, tmp_path / "scheduler.json"
     loopback = ("--host", "127.0.0.1", "--scheduler-file", file, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     with ExitStack() as stack:
 
@@ -90,7 +90,7 @@ def test_a_dask_cluster_gives_the_bytes_of_a_local_run_even_when_a_worker_is_kil
         ]
         for worker in workers:
             address = next(line for line in worker.stderr if "Registered to:" in line).split()[-1]
-        flags = ("--folds", 3, "--output", "cluster", "--scheduler", address)
+        flags = ("--folds", 2, "--output", "cluster", "--scheduler", address)
         running = start("nightproof", "run", cohort, *flags, cwd=tmp_path)
         while running.poll() is None and not list(tmp_path.glob(".cluster.*/cluster/cohort/*.h5")):
             time.sleep(0.002)

@@ -51,3 +51,11 @@ def test_a_destination_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match=r"cannot write .*out: Not a directory"):
         publish(tmp_path / "file" / "out", b"new")
+
+
+def test_a_draft_that_is_not_locked_yet_outlasts_the_start_of_another_writer(tmp_path):
+    (starting := tmp_path / ".out.0123456789ab.draft").mkdir()
+    with publishing(tmp_path / "out") as draft:
+        assert starting.exists()
+        draft.write_text("whole")
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]

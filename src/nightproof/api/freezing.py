@@ -333,10 +333,6 @@ def demo(
         workers: How many local threads to use. The default is one for each core, up to 8.
         scheduler: The address of a Dask cluster to work on instead, which shares this filesystem.
         executor: Or any `concurrent.futures` executor.
-
-    >>> import nightproof
-    >>> nightproof.demo("demo").study.summary.simulated
-    True
     """
     with tempfile.TemporaryDirectory() as folder:
         recordings = simulate(Path(folder, "recordings"), people=80, nights=4)

@@ -39,6 +39,7 @@ def publishing(destination: Path, *, replace: bool = False) -> Iterator[Path]:
         with held(scratch):
             yield draft
             _move(draft, target, replace)
+        clear_drafts(target)
     except Exception as error:
         if not replace:
             refuse_existing(destination)
@@ -137,6 +138,8 @@ def check_suffix(destination: Path, *written: str) -> None:
 def clear_drafts(destination: Path) -> None:
     """Remove the drafts of a destination that killed commands left. A command at work holds its draft's lock."""
     for scratch in destination.parent.glob(f".{glob.escape(destination.name)}.{'[0-9a-f]' * 12}.draft"):
+        if not os.path.lexists(destination) and not any(scratch.glob("[!.]*")):
+            continue  # It takes no space, and its command may be just about to lock it.
         with held(scratch) as is_abandoned:
             is_finished = os.path.lexists(destination) and is_abandoned is None
         if is_abandoned or is_finished:
