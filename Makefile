@@ -3,14 +3,18 @@ VENV ?= .venv
 RESOLUTION ?= highest
 BIN := $(VENV)/bin
 INSTALL := $(if $(CI),,--compile-bytecode) --resolution $(RESOLUTION) --python $(BIN)/python
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo test lint bench bench-stages picture
+.PHONY: demo test test-slow lint bench bench-stages picture
 
 demo: $(VENV)/.installed
 	$(BIN)/nightproof demo
 
 test: lint
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: $(VENV)/.installed-dev
+	$(PYTEST) -m slow
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Fixtures for the tests, and for the examples in docstrings."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -18,6 +19,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The libraries' objects last for the whole run, and need not be searched for garbage again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

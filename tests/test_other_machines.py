@@ -42,6 +42,7 @@ def test_without_locks_a_file_is_published(tmp_path, monkeypatch):
 
 def test_a_killed_commands_draft_is_cleared_before_the_work_and_a_live_one_is_not(tmp_path):
     (killed := tmp_path / ".out.0123456789ab.draft").mkdir()
+    (killed / "out").write_text("half")
     with publishing(tmp_path / "out", replace=True) as live:
         assert not killed.exists()
         live.write_text("slow")

@@ -73,6 +73,7 @@ def test_an_unreachable_scheduler_gives_a_clear_error(cohort, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_bytes_of_a_local_run_even_when_a_worker_is_killed(cohort, tmp_path):
     local, file = nightproof.run(cohort, tmp_path / "local", folds=2).study.path, tmp_path / "scheduler.json"
     loopback = ("--host", "127.0.0.1", "--scheduler-file", file, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

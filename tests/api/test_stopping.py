@@ -140,6 +140,7 @@ def test_the_optimisers_example_makes_one_claim_on_test(tmp_path, monkeypatch, c
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="needs a POSIX shell")
+@pytest.mark.slow
 def test_the_shell_loop_stops_early(tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = ["sh", EXAMPLES / "stop_early.sh"]

@@ -46,6 +46,7 @@ def published(folder):
     return {name: digest for name, digest in contents(folder).items() if not re.search(r"\.(draft|resume)/", name)}
 
 
+@pytest.mark.slow
 def test_run_killed_at_random_moments_finishes_with_the_same_bytes(cohort, undisturbed, tmp_path):
     rng, killed = random.Random(0), 0
     for step in (".study.", ".study.", ".clock.", ".hdcza.", ".trees.", "trees"):

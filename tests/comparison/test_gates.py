@@ -113,6 +113,7 @@ def test_a_winner_that_one_unseen_task_could_undo_says_what_it_assumes():
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
+@pytest.mark.slow
 def test_power_says_how_often_unchanged_code_passes(repeats):
     rng = np.random.default_rng(repeats)
 

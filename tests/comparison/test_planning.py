@@ -16,6 +16,7 @@ def test_power_agrees_with_a_simulation_of_compare():
     assert share_won(table_of(*table) for table in tables) == pytest.approx(0.8, abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_graded_pilot_agrees_with_a_simulation_of_compare():
     rng = np.random.default_rng(1)
 

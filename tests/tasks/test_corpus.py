@@ -54,6 +54,7 @@ def test_values_and_their_jackknife_equal_the_peers(metric):
 @pytest.mark.parametrize(
     ("metric", "trials"), [("macro_f1", 200), ("auc", 200), ("wer", 100), ("bleu", 60), ("chrf", 60)]
 )
+@pytest.mark.slow
 def test_they_hold_their_level_on_nulls(metric, trials):
     random = np.random.default_rng(0)
     results = [nightproof.compare(*simulated(metric, 60, random), metric=metric, boot=1) for _ in range(trials)]

@@ -172,6 +172,7 @@ def test_only_frames_with_a_missing_sample_have_probability_zero(trees):
     assert np.flatnonzero(trees.detect(series).probability == 0).tolist() == [1499, 1500]
 
 
+@pytest.mark.slow
 def test_trees_beat_inactivity_against_polysomnography_over_twelve_splits(shared, tmp_path):
     folder, gains = shared / "ichi14", []
     for seed in range(12):
