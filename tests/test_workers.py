@@ -60,6 +60,7 @@ def command(*arguments, **options):
     return subprocess.Popen([sys.executable, "-m", *map(str, arguments)], text=True, **options)
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_gives_a_clear_error(cohort, tmp_path):
     with socket.socket() as reserved:  # Ours, and never listening.
         reserved.bind(("127.0.0.1", 0))
@@ -101,6 +102,7 @@ def test_a_dask_cluster_gives_the_bytes_of_a_local_run_even_when_a_worker_is_kil
     assert contents(tmp_path / "cluster") == contents(local)
 
 
+@pytest.mark.slow
 def test_the_loss_of_the_last_worker_is_an_error_and_no_wait(monkeypatch):
     from distributed import LocalCluster
 

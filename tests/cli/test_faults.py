@@ -76,6 +76,7 @@ def test_an_interruption_leaves_no_draft(cohort, tmp_path, stop):
 
 
 @pytest.mark.parametrize("limit", [20_000, 300_000])
+@pytest.mark.slow
 def test_a_write_that_fails_gives_one_error_and_a_rerun_the_same_bytes(cohort, undisturbed, tmp_path, limit):
     """A limit on file size makes the kernel fail writes midway, as a full disk does."""
 
@@ -100,6 +101,7 @@ def test_a_write_that_fails_gives_one_error_and_a_rerun_the_same_bytes(cohort, u
         assert contents(tmp_path) == undisturbed
 
 
+@pytest.mark.slow
 def test_a_disk_that_really_fills_gives_one_error_and_a_rerun_the_same_bytes(cohort, undisturbed, tmp_path):
     def mount(options):
         return subprocess.run(

@@ -10,6 +10,7 @@ def share_won(pairs):
     return np.mean([compare(a, b, boot=1, allow_graded=True).verdict == "b_better" for a, b in pairs])
 
 
+@pytest.mark.slow
 def test_power_agrees_with_a_simulation_of_compare():
     plan = power(disagreement=0.3, delta=0.15)
     tables = np.random.default_rng(0).multinomial(plan.tasks_needed, [0.7, 0.075, 0.225], 600)

@@ -84,6 +84,7 @@ def test_asking_for_folds_changes_only_the_protocol(evaluated, tmp_path):
     assert nightproof.verify(asked).ok
 
 
+@pytest.mark.slow
 def test_trees_beats_inactivity_on_all_43_people_of_ichi14(shared, tmp_path):
     report = nightproof.run(
         shared / "ichi14/series.parquet", tmp_path / "s", labels="asleep", groups=shared / "ichi14/groups.json"
