@@ -97,3 +97,16 @@ def test_events_and_spans_are_gathered_by_their_example(tmp_path):
     for path in as_lines(tmp_path / "e.jsonl", events), as_lines(tmp_path / "s.jsonl", spans), tmp_path / "spans.json":
         result = nightproof.compare(path, aa=True)
         assert (result.n_tasks, result.rate_a) == (4, 0.75)
+
+
+def test_a_harbor_job_of_several_datasets_is_sliced_by_them(tmp_path):
+    for side in "ab":
+        for n in range(20):
+            source = "safety" if n < 10 else "tools"
+            rewards = {"reward": int((side, source) != ("b", "safety"))}
+            trial = {"task_name": f"t{n}", "source": source, "verifier_result": {"rewards": rewards}}
+            (folder := tmp_path / side / f"t{n}").mkdir(parents=True)
+            (folder / "result.json").write_text(json.dumps(trial))
+        (tmp_path / side / "result.json").write_text(json.dumps({"n_total_trials": 20, "stats": {}}))
+    result = nightproof.compare(tmp_path / "a", tmp_path / "b")
+    assert {cell.name: cell.delta for cell in result.slices} == {"safety": -1, "tools": 0}

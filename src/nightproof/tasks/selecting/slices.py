@@ -17,7 +17,7 @@ def slice_column(table: LongTable, choices: Choices, id_columns: list[str]) -> s
     """The one that `--by` names. Unasked, it is one that names several benchmarks, each with several tasks."""
     if choices.by is not None:
         return field_named(table, choices.by)
-    for name in named(table.candidates.benchmark, BENCHMARKS):
+    for name in named(table.candidates.benchmark, f"{BENCHMARKS} source"):  # Harbor calls its datasets so.
         held = table.fields[name].labels.texts
         is_taken = (
             [name] == id_columns
