@@ -223,7 +223,8 @@ def run(
     ['clock', 'hdcza', 'inactivity', 'trees']
     """
     is_new, codes = not located(output).exists(), named_stages(stages)
-    _check_owners([*(codes or ()), *(columns or ())], _tables(predictions, located(source), Reading()))
+    tables = _tables(predictions, located(source))
+    _check_owners([*(codes or ()), *(columns or ())], tables)
     study = freeze(
         source,
         output,
@@ -255,7 +256,7 @@ def run(
     )
     try:
         reading = msgspec.structs.replace(_for_predictions(study.folder), unscored=unscored)
-        tables = _with_their_own(_tables(predictions, located(source), reading), codes, columns)
+        tables = _with_their_own(tables, reading, codes, columns)
         _score_others(study.folder, located(source), tables, trained_on)
     except InputError:
         if is_new:  # Nothing was shown, and it would stand in the way of the corrected command.
@@ -266,12 +267,13 @@ def run(
     return study.report()
 
 
-def _tables(predictions: PathLike | Sequence[PathLike] | None, source: Path, reading: Reading) -> list[Predictions]:
+def _tables(predictions: PathLike | Sequence[PathLike] | None, source: Path) -> list[Predictions]:
+    """The predictions under their names. How to read them is known only once the study is frozen."""
     named = [
         each if isinstance(each, str) and not names_a_file(each, source) else located(each)
         for each in as_list(predictions)
     ]
-    return named_predictions(named, source, reading)
+    return named_predictions(named, source, Reading())
 
 
 def _check_owners(keys: Sequence[str], tables: Sequence[Predictions]) -> None:
@@ -286,15 +288,15 @@ def _check_owners(keys: Sequence[str], tables: Sequence[Predictions]) -> None:
 
 
 def _with_their_own(
-    tables: Sequence[Predictions], stages: Mapping[str, str] | None, columns: Mapping[str, str] | None
+    tables: Sequence[Predictions], shared: Reading, stages: Mapping[str, str] | None, columns: Mapping[str, str] | None
 ) -> list[Predictions]:
-    """Give each table the codes and columns that were named for it alone."""
+    """Give each table the `shared` reading, with any codes and columns that were named for it alone."""
     own = []
     for table in tables:
         reading = msgspec.structs.replace(
-            table.reading,
-            stages=owned_by(table.name, stages) or table.reading.stages,
-            columns=owned_by(table.name, columns) or table.reading.columns,
+            shared,
+            stages=owned_by(table.name, stages) or shared.stages,
+            columns=owned_by(table.name, columns) or shared.columns,
         )
         own.append(table._replace(reading=reading))
     return own

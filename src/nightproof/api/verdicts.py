@@ -199,7 +199,8 @@ def _gate_read_otherwise(
 ) -> str | None:
     """A sentence for a gate whose outcome rests on what the unscored were chosen to count as."""
     first, *further = lineups
-    if found.decision.passed is None or not first.lost or found.stopping:
+    # Where nothing was chosen, `judged` has already found that both readings agree.
+    if first.unscored is None or not first.lost or found.decision.passed is None or found.stopping:
         return None
     other = "drop" if first.policy == "fail" else "fail"
     try:

@@ -60,10 +60,14 @@ def telling_folders(names: Sequence[str], paths: Sequence[Path | None]) -> list[
     ['ring', 'watch', None]
     """
     telling: list[str | None] = [None] * len(names)
-    around = [[folder.name for folder in path.absolute().parents] if path else [] for path in paths]
     for name in {name for name in names if names.count(name) > 1}:
         alike = [at for at, each in enumerate(names) if each == name]
-        levels = [level for level in zip(*(around[at] for at in alike), strict=False) if len(set(level)) > 1]
+        levels = [level for level in zip(*(_folders(paths[at]) for at in alike), strict=False) if len(set(level)) > 1]
         for at, folder in zip(alike, max(levels, key=lambda level: len(set(level)), default=()), strict=False):
             telling[at] = folder
     return telling
+
+
+def _folders(path: Path | None) -> list[str]:
+    """The names of the folders around a path, from the nearest outwards."""
+    return [folder.name for folder in path.absolute().parents] if path else []

@@ -23,7 +23,7 @@ def within_the_baseline(conditions: Sequence[Outcomes], *, unscored: str | None,
     """
     listed = set(conditions[0].ids)
     _check_enough_is_left(conditions[0])
-    if unscored == "fail" and all(_is_as_flaky(outcomes, conditions[0]) for outcomes in conditions[1:]):
+    if unscored == "fail" and all(_is_as_flaky(outcomes, conditions[0], listed) for outcomes in conditions[1:]):
         return [conditions[0], *(_within(outcomes, conditions[0], listed) for outcomes in conditions[1:])]
     baseline = _scored_only(conditions[0], repeats_needed)
     kept = [baseline, *(_within(outcomes, baseline, listed) for outcomes in conditions[1:])]
@@ -36,12 +36,12 @@ def within_the_baseline(conditions: Sequence[Outcomes], *, unscored: str | None,
     return [replace(first, cautions=(*first.cautions, caution)), *others]
 
 
-def _is_as_flaky(outcomes: Outcomes, baseline: Outcomes) -> bool:
+def _is_as_flaky(outcomes: Outcomes, baseline: Outcomes, listed: set[str]) -> bool:
     """Whether the baseline lost only a few scores, and no clearly larger share of them than another condition."""
-    lost, known = np.isnan(baseline.values), set(baseline.ids)
-    if not 0 < lost.mean() <= _MOST_FLAKY or known.isdisjoint(outcomes.ids):
+    lost = np.isnan(baseline.values)
+    if not 0 < lost.mean() <= _MOST_FLAKY or listed.isdisjoint(outcomes.ids):
         return False
-    shared = outcomes.within([at for at, id_ in enumerate(outcomes.ids) if id_ in known])
+    shared = outcomes.within([at for at, id_ in enumerate(outcomes.ids) if id_ in listed])
     ours, theirs = lost.sum(), np.isnan(shared.values).mean() * len(lost)
     return bool(ours - theirs <= min(ours / 2, 2 * np.sqrt(ours + theirs)))
 
@@ -77,10 +77,8 @@ def _check_enough_is_left(baseline: Outcomes) -> None:
             f"{baseline.name} has no score for {(~is_scored).sum():,} of its {len(is_scored):,} tasks, "
             "which leaves too little to compare with. Run it again."
         )
-    sizes, scored = (
-        Counter(filter(None, map(baseline.slices.get, baseline.ids))),
-        set(map(baseline.slices.get, compress(baseline.ids, is_scored))),
-    )
+    sizes = Counter(filter(None, map(baseline.slices.get, baseline.ids)))
+    scored = set(map(baseline.slices.get, compress(baseline.ids, is_scored)))
     if empty := [name for name, size in sizes.items() if name not in scored and size >= FEWEST_IN_A_BENCHMARK]:
         raise InputError(
             f"{baseline.name} has no score in all of {some(empty)}. Run it again. --task chooses benchmarks."

@@ -6,8 +6,10 @@ from functools import lru_cache
 
 from nightproof.files.names import simplified
 
-# Each is matched against whole words. The first lines are English, and the last has some other languages'.
 BENCHMARKS = "benchmark benchmark_name dataset dataset_name suite suite_name eval_name task_name task"
+"""The usual names of a column that says which benchmark each task is of."""
+
+# Each is matched against whole words. The first lines are English, and the last has some other languages'.
 _MERIT = re.compile(
     r"""scores?|scored|rewards?|pass|passe[sd]|passing|passrate|success\w*|succeed\w*|correct\w*|resolved|solved|ok|
     acc|accura\w+|exact\w*|em|match\w*|hits?|wins?|won|winrate|grades?|graded|marks?|points|rating|stars|right|good|

@@ -23,14 +23,15 @@ _FEWEST_SWAPPED = 3
 def doubts_about(rows: Mapping[str, Annotated], extents: Extents) -> list[str]:
     """A sentence for each kind of doubt. A diary by person of which no night lies in any recording is refused."""
     diaries = {id_: own for id_, own in rows.items() if isinstance(own, Diary) and id_ in extents}
-    _check_dates_are_not_swapped(diaries, extents)
+    unused = _in_no_recording(_unused_nights, diaries, extents)
+    _check_dates_are_not_swapped(unused, diaries, extents)
     _check_some_night_is_used(diaries, extents)
     places: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for id_, diary in diaries.items():
         for part in diary.of_recording(*extents[id_]).parts:
             for doubt, is_so in _doubts(part, *extents[id_]):
                 places[doubt] += [(row, id_) for row in part.onsets.row_numbers[is_so].tolist()]
-    places["nights that lie outside the recordings"] = _in_no_recording(_unused_nights, diaries, extents)
+    places["nights that lie outside the recordings"] = unused
     places["times without the device, which mark nothing"] = _in_no_recording(_unused_nonwear, diaries, extents)
     return [
         f"Check the diary's {doubt}: {listed_places([f'row {row} ({id_})' for row, id_ in sorted(found)])}."
@@ -84,9 +85,10 @@ def _check_some_night_is_used(diaries: Mapping[str, Diary], extents: Extents) ->
         raise InputError(f"{by_person[0].onsets.path}: its dates lie outside the recordings. Check their years.")
 
 
-def _check_dates_are_not_swapped(diaries: Mapping[str, Diary], extents: Extents) -> None:
+def _check_dates_are_not_swapped(unused: list[tuple[int, str]], diaries: Mapping[str, Diary], extents: Extents) -> None:
     """A spreadsheet in another language takes 03/05 for the fifth of March, and leaves 13/05 as it was typed."""
-    unused = _in_no_recording(_unused_nights, diaries, extents)
+    if not unused:
+        return
     swapped = sorted(set(unused) - set(_in_no_recording(_unused_once_swapped, diaries, extents)))
     if len(swapped) >= max(_FEWEST_SWAPPED, len(unused) / 2):
         raise InputError(

@@ -124,10 +124,11 @@ class Sleeper:
         is_unknown = self._judge.missing[onset:wakeup] | self.wear.nonwear[onset:wakeup]
         known, asleep = wakeup - onset - int(is_unknown.sum()), self.asleep[frames]
         sleep = min(stride * int(asleep.sum()), known)
-        outside = self._sleep_outside(day, period, hours)
+        reach = self._reach(day, period, hours)
+        outside = self._sleep_outside(day, period, hours, reach)
         if outside > sleep:
             return msgspec.structs.replace(night, problem=FRAGMENT)
-        if self._outlasts_the_diary(day, period, hours):
+        if self._outlasts_the_diary(day, period, hours, reach):
             return msgspec.structs.replace(night, problem=BEYOND_THE_DIARY)
         if self._minutes(outside) >= _MINUTES_BEYOND_NONWEAR and self._judge.touches_nonwear(period):
             return msgspec.structs.replace(night, problem=PARTLY_WORN)
@@ -145,22 +146,21 @@ class Sleeper:
             sleep_outside_period=self._minutes(outside),
         )
 
-    def _sleep_outside(self, day: int, period: Span, hours: Span) -> int:
+    def _sleep_outside(self, day: int, period: Span, hours: Span, reach: Span) -> int:
         """The samples of that night's sleep that lie before or after its period."""
-        (onset, wakeup), (first, last) = period, self._reach(day, period, hours)
+        (onset, wakeup), (first, last) = period, reach
         before = (first if first < min(onset, hours[0]) else hours[0], min(onset, hours[1]))
         after = (max(wakeup, hours[0]), last if last > max(wakeup, hours[1]) else hours[1])
         others = [other for other in self._other_hours(day) if other[1] <= first or other[0] >= last]
         return sum(map(self._sleep_in, (before, after, *others)))
 
-    def _outlasts_the_diary(self, day: int, period: Span, hours: Span) -> bool:
+    def _outlasts_the_diary(self, day: int, period: Span, hours: Span, reach: Span) -> bool:
         """Whether the same sleep goes on for hours before or after the times that someone typed."""
         if day not in self.diary or self.guide_of[day].is_trusted:
             return False
-        first, last = self._reach(day, period, hours)
         return any(
             self._minutes(self._sleep_in(beyond)) >= _MUCH_SLEEP_MINUTES and self._judge.is_as_still(beyond, period)
-            for beyond in ((first, hours[0]), (hours[1], last))
+            for beyond in ((reach[0], hours[0]), (hours[1], reach[1]))
         )
 
     def _reach(self, day: int, period: Span, hours: Span) -> Span:
@@ -172,20 +172,27 @@ class Sleeper:
         far, stride = _FARTHEST_HOURS * self.series.clock.hour, self.series.clock.stride
         before = self.looks_asleep[self._frames(hours[0] - far, hours[0])][::-1]
         after = self.looks_asleep[self._frames(hours[1], hours[1] + far)]
-        return min(first, hours[0] - stride * _mostly_asleep(before)), max(
-            last, hours[1] + stride * _mostly_asleep(after)
-        )
+        earliest, latest = hours[0] - stride * _mostly_asleep(before), hours[1] + stride * _mostly_asleep(after)
+        return min(first, earliest), max(last, latest)
 
     def _sleep_in(self, span: Span) -> int:
         return self.series.clock.stride * int(self.looks_asleep[self._frames(*span)].sum())
 
     def _other_hours(self, day: int) -> list[Span]:
         """Where the guide has a night in several parts, those that lie in the usual hours of sleep."""
-        if day not in self.diary:
+        if day not in self._parts_by_day:
             return []
-        parts, (start, end) = self.guide_of[day].joined(self.series.clock), self.wear.usual_hours(day)
-        is_own = (self.wear.day_of(parts[:, 0]) == day) & (parts[:, 0] < end) & (parts[:, 1] > start)
-        return [(first, last) for first, last in parts[is_own].tolist()]
+        start, end = self.wear.usual_hours(day)
+        return [(first, last) for first, last in self._parts_by_day[day] if first < end and last > start]
+
+    @cached_property
+    def _parts_by_day(self) -> dict[int, list[Span]]:
+        parts: dict[int, list[Span]] = {}
+        for guide in dict.fromkeys(self.guide_of.values()):
+            for first, last in guide.joined(self.series.clock).tolist():
+                if self.guide_of.get(day := int(self.wear.day_of(first))) is guide:
+                    parts.setdefault(day, []).append((first, last))
+        return parts
 
     def _frames(self, start: int, end: int) -> slice:
         return slice(*np.searchsorted(self.series.frame_steps, [start, end]))
